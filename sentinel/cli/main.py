@@ -1,0 +1,69 @@
+"""The `sentinel` command. Each subcommand is the `command` of the module with its name."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sentinel.errors import SentinelError
+
+# Listed here so that `--help`, and each command, imports only what it needs.
+COMMANDS = {
+    "demo": "Watch Sentinel repair a bundled site.",
+    "init": "Write a starter config.",
+    "add": "Find a wrapper for a URL and add it to the config.",
+    "validate": "Check the config.",
+    "run": "Run the daemon.",
+    "check": "Check sources now.",
+    "status": "Show each source's health and the age of its data.",
+    "export": "Print the published records.",
+    "review": "Decide on repairs that Sentinel is unsure of.",
+    "wrappers": "List, show and roll back wrapper versions.",
+    "replay": "Run a wrapper over stored snapshots.",
+    "suggest": "Rank wrappers for a page.",
+    "query": "Join sources and CSV files by text similarity.",
+    "templates": "Group saved pages by template.",
+}
+
+
+class BadInput(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"sentinel.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SentinelError as error:
+            raise BadInput(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--config",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="sentinel.toml",
+    envvar="SENTINEL_CONFIG",
+    show_default=True,
+    show_envvar=True,
+    help="The config file.",
+)
+@click.version_option(package_name="wrapper-sentinel")
+@click.pass_context
+def main(ctx: click.Context, config: Path) -> None:
+    """Keep web scrapers alive: verify each extraction, and repair what breaks."""
+    ctx.obj = config

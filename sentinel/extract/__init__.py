@@ -1,0 +1,1 @@
+"""Bytes to a tree to records. The only user of selectolax."""

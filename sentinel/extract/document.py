@@ -1,0 +1,79 @@
+"""A page, parsed once."""
+
+from functools import cached_property
+from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from sentinel.errors import WrapperError
+from sentinel.extract.decode import decode
+from sentinel.extract.tree import Node, Tree
+from sentinel.model import Page
+
+URL_ATTRIBUTES = frozenset({"href", "src"})
+
+
+class Document:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.parser = LexborHTMLParser(decode(page))
+        assert self.parser.root is not None
+        self.root: LexborNode = self.parser.root
+        self._resolved: dict[str, str] = {}
+
+    @cached_property
+    def tree(self) -> Tree:
+        """Built on first use: a healthy check does not need it."""
+        return Tree(self.root)
+
+    @cached_property
+    def base_url(self) -> str:
+        base = self.parser.css_first("base[href]")
+        return _join(self.page.url, (base.attributes["href"] or "") if base else "")
+
+    @cached_property
+    def _in_noscript(self) -> frozenset[int]:
+        return frozenset(node.mem_id for node in self.parser.css("noscript *"))
+
+    def matches(self, css: str) -> list[LexborNode]:
+        """Each match once, in page order. `noscript` content counts only if `css` names it."""
+        try:
+            found = {node.mem_id: node for node in self.parser.css(css)}
+        except SelectolaxError as error:
+            raise WrapperError(f'"{css}" is not a CSS selector.') from error
+        unseen = frozenset() if "noscript" in css else self._in_noscript
+        return [node for identity, node in found.items() if identity not in unseen]
+
+    def first_below(self, scope: LexborNode, css: str) -> LexborNode | None:
+        try:
+            first = scope.css_first(css)
+        except SelectolaxError as error:
+            raise WrapperError(f'"{css}" is not a CSS selector.') from error
+        if first is None:
+            return None
+        unseen = frozenset() if "noscript" in css else self._in_noscript
+        if first.mem_id != scope.mem_id and first.mem_id not in unseen:
+            return first
+        others = (n for n in scope.css(css) if n.mem_id != scope.mem_id and n.mem_id not in unseen)
+        return next(others, None)
+
+    def select(self, css: str) -> list[Node]:
+        """`matches`, as nodes of `tree`."""
+        by_id = self.tree.by_id
+        return [by_id[node.mem_id] for node in self.matches(css) if node.mem_id in by_id]
+
+    def attribute_value(self, name: str, raw: str | None) -> str | None:
+        """An attribute as a field gives it: trimmed, and absolute if it is an address."""
+        value = (raw or "").strip()
+        if not value or name not in URL_ATTRIBUTES:
+            return value or None
+        if value not in self._resolved:
+            self._resolved[value] = _join(self.base_url, value)
+        return self._resolved[value]
+
+
+def _join(base: str, link: str) -> str:
+    try:
+        return urljoin(base, link.strip())
+    except ValueError:
+        return link

@@ -1,0 +1,50 @@
+"""The one definition of a node's text."""
+
+import re
+import unicodedata
+
+from selectolax.lexbor import LexborNode
+
+INVISIBLE = frozenset({"script", "style", "template", "noscript"})
+
+SEPARATING = frozenset(
+    """address article aside blockquote body br button caption center dd details dialog dir div
+    dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr legend
+    li main menu nav ol optgroup option p pre section select summary table tbody td textarea
+    tfoot th thead title tr ul""".split()  # noqa: SIM905
+)
+"""Elements at whose edges a browser breaks the line or leaves a gap."""
+
+NOT_LETTERS_OR_DIGITS = re.compile(r"[\W_]+")
+
+
+def collapse(text: str) -> str:
+    return " ".join(text.split())
+
+
+def match_key(text: str | None) -> str:
+    """What two spellings of one value share: the letters and digits, without case."""
+    return NOT_LETTERS_OR_DIGITS.sub("", unicodedata.normalize("NFKC", text or "").casefold())
+
+
+def text_of(node: LexborNode) -> str:
+    """The visible text under `node`, with white space collapsed."""
+    parts: list[str] = []
+    resume: list[tuple[LexborNode | None, str]] = []
+    child = node.child
+    while child is not None or resume:
+        if child is None:
+            child, gap = resume.pop()
+            parts.append(gap)
+            continue
+        tag = child.tag
+        if tag == "-text":
+            parts.append(child.text_content or "")
+        elif tag not in INVISIBLE:
+            gap = " " if tag in SEPARATING else ""
+            parts.append(gap)
+            resume.append((child.next, gap))
+            child = child.child
+            continue
+        child = child.next
+    return collapse("".join(parts))

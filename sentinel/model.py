@@ -1,0 +1,242 @@
+"""The frozen values that every layer shares."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import Any, Literal, Self
+
+Row = dict[str, str | None]
+"""One item's values as the page writes them."""
+
+Value = str | int | float | None
+Record = dict[str, Value]
+"""A row as it is published: typed fields are converted."""
+
+FieldType = Literal["number", "price", "date"]
+DateOrder = Literal["DMY", "MDY", "YMD"]
+
+WHOLE_PAGE = "html"
+"""The item selector that makes the page one record."""
+
+
+@dataclass(frozen=True)
+class Field:
+    """Where a value is, and what it must be.
+
+    The search starts at the item, or where one of `after`, `above`, `label` and `column` leads.
+    Then `css` goes down from there, `attr` reads an attribute, and `regex` keeps a part.
+    """
+
+    css: str | None = None
+    attr: str | None = None
+    after: str | None = None
+    above: str | None = None
+    label: str | None = None
+    column: str | None = None
+    jsonld: str | None = None
+    regex: str | None = None
+    type: FieldType | None = None
+    date_order: DateOrder | None = None
+    decimal: Literal[".", ","] | None = None
+    required: bool = False
+
+    def with_rules_of(self, other: "Field") -> "Field":
+        """This place on the page, with what `other` demands of the value."""
+        return replace(
+            self,
+            type=other.type,
+            date_order=other.date_order,
+            decimal=other.decimal,
+            required=other.required,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value}
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """How to get records from a page: one for each match of `item`."""
+
+    item: str
+    fields: Mapping[str, Field]
+    next: str | None = None
+    """The selector of the link to the next page."""
+
+    def with_rules_of(self, other: "Wrapper") -> "Wrapper":
+        fields = {
+            name: spec.with_rules_of(other.fields.get(name, Field()))
+            for name, spec in self.fields.items()
+        }
+        return replace(self, fields=fields)
+
+    def selects_like(self, other: "Wrapper") -> bool:
+        """Whether the two differ at most in types and `required`."""
+        return self.with_rules_of(other) == other
+
+    def to_dict(self) -> dict[str, Any]:
+        """The wrapper as the config writes it."""
+        pager = {"next": self.next} if self.next else {}
+        fields = {name: spec.to_dict() for name, spec in self.fields.items()}
+        return {"item": self.item, **pager, "fields": fields}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_dict`. For a user's input, see `extract.parse_wrapper`."""
+        fields = {name: Field(**spec) for name, spec in data["fields"].items()}
+        return cls(data["item"], fields, data.get("next"))
+
+
+@dataclass(frozen=True)
+class Page:
+    body: bytes
+    url: str = ""
+    """The final address, after redirects. Links resolve against it."""
+    content_type: str | None = None
+    encoding: str | None = None
+    """Overrides what the header and the page declare."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All pages of one fetch, in order."""
+
+    pages: tuple[Page, ...]
+    next: str | None = None
+    """The selector that led from page to page, where it is not the wrapper's own."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A fetch that gave no snapshot."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What a source's page shares with the other pages of its template."""
+
+    texts: frozenset[str] = frozenset()
+    """The template's text nodes, white space collapsed."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What good data looks like for one source. Only verified rows go in."""
+
+    wrapper: Wrapper
+    """The wrapper that extracted `rows`."""
+    rows: tuple[Row, ...]
+    """The last good rows; an even sample of a long list."""
+    reference: tuple[Row, ...]
+    """Rows from the first checks and from pages a person vouched for. Drift never moves them."""
+    counts: tuple[int, ...]
+    """Record counts of the latest good checks, oldest first."""
+    layouts: tuple[str, ...] = ()
+    """Digests of the markup in which good rows were found."""
+    page_count: int = 1
+    date_orders: Mapping[str, DateOrder] = field(default_factory=dict)
+    """For each date field, the order of day and month that its values have proved."""
+
+
+class Health(StrEnum):
+    HEALTHY = "healthy"
+    DOUBTFUL = "doubtful"
+    """Unusual, but a break only if something else on the page fits the baseline better."""
+    BROKEN = "broken"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    health: Health
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def healthy(self) -> bool:
+        return self.health is Health.HEALTHY
+
+
+@dataclass(frozen=True)
+class Candidate:
+    wrapper: Wrapper
+    records: tuple[Record, ...]
+    confidence: float
+    """The estimated probability that `records` are right."""
+    reasons: tuple[str, ...] = ()
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    REPAIRED = "repaired"
+    SUSPECT = "suspect"
+    REVIEW = "review"
+    UNAVAILABLE = "unavailable"
+
+    @property
+    def publishes(self) -> bool:
+        return self in (Outcome.OK, Outcome.REPAIRED)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The per-source settings that bear on a decision."""
+
+    allow_empty: bool = False
+    confirm: int = 2
+    min_confidence: float = 0.9
+    min_records: int = 0
+    patience: timedelta = timedelta(hours=6)
+    """How long a source may be unavailable before a person is asked."""
+    examples: tuple[Row, ...] = ()
+    """For a source with no wrapper. A bare string is `{"text": string}`."""
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """An unbroken run of checks that published nothing."""
+
+    since: datetime
+    breaks: int = 0
+    """How many of them saw a page with a break, as opposed to no page or no data."""
+    proposal: Wrapper | None = None
+    sightings: int = 0
+    """How many fetches in a row have agreed on `proposal`."""
+
+
+@dataclass(frozen=True)
+class SourceState:
+    """Everything that a decision may know about a source."""
+
+    wrapper: Wrapper | None
+    baseline: Baseline | None = None
+    """None for a new source and after a person's edit: the next extraction is trusted."""
+    policy: Policy = Policy()
+    good_page: Page | None = None
+    """The first page of the snapshot that `baseline.rows` came from."""
+    earlier: tuple[Wrapper, ...] = ()
+    """Versions that a repair replaced, newest first. A layout may come back."""
+    rejected: tuple[Wrapper, ...] = ()
+    trouble: Trouble | None = None
+    frame: Frame = Frame()
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What a check found, and what to store."""
+
+    outcome: Outcome
+    reasons: tuple[str, ...] = ()
+    records: tuple[Record, ...] = ()
+    """To publish, if `outcome.publishes`."""
+    wrapper: Wrapper | None = None
+    """What extracted `records`: new if `repaired`, else the current or an earlier version."""
+    baseline: Baseline | None = None
+    """The new baseline, whose snapshot is the new good page. None keeps both as they are."""
+    confidence: float | None = None
+    """Of the repair, if `repaired`."""
+    candidates: tuple[Candidate, ...] = ()
+    """Best first."""
+    trouble: Trouble | None = None
+    """Replaces the stored one."""
