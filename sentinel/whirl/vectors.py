@@ -1,0 +1,111 @@
+"""Texts as unit TF-IDF vectors, whose dot product is their similarity."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from sentinel.whirl.terms import terms_of
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+CELLS_PER_BLOCK = 2_000_000
+"""Bounds the memory of a product, however many pairs share a term."""
+
+
+class Vocabulary:
+    """Numbers the terms, so that the vectors of several collections can be compared."""
+
+    def __init__(self) -> None:
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def count(self, texts: Sequence[str]) -> csr_array:
+        """How often each term occurs: a row for each text."""
+        terms = [terms_of(text) for text in texts]
+        starts = np.cumsum([0, *map(len, terms)], dtype=np.int32)
+        numbers = map(self._numbers.__getitem__, chain.from_iterable(terms))
+        columns = np.fromiter(numbers, np.int32, starts[-1])
+        counts = csr_array((np.ones(len(columns)), columns, starts), shape=(len(texts), len(self)))
+        counts.sum_duplicates()
+        return counts
+
+
+def widened(vectors: csr_array, width: int) -> csr_array:
+    """The same vectors in a vocabulary that has grown since."""
+    return csr_array(
+        (vectors.data, vectors.indices, vectors.indptr), shape=(vectors.shape[0], width)
+    )
+
+
+def inverse_frequencies(counts: csr_array, repeats: Indices | None = None) -> Floats:
+    """`log(N / df)` in a collection that holds each row of `counts`, `repeats` times if given.
+
+    A term that the collection lacks counts as the rarest.
+    """
+    copies = np.ones(counts.shape[0]) if repeats is None else repeats
+    holders = np.bincount(
+        counts.indices, np.repeat(copies, np.diff(counts.indptr)), minlength=counts.shape[1]
+    )
+    return np.log(max(float(copies.sum()), 1.0) / np.maximum(holders, 1))
+
+
+def unit_vectors(counts: csr_array, idf: Floats) -> csr_array:
+    """Rows of length 1 with the weights `(log tf + 1) * idf`.
+
+    A text whose every term has an IDF of 0, as in a collection of one, would match nothing, not
+    even itself. It is weighted by `log tf + 1` alone.
+    """
+    size = counts.shape[0]
+    rows = np.repeat(np.arange(size), np.diff(counts.indptr))
+    frequency = np.log(counts.data) + 1
+    weights = frequency * idf[counts.indices]
+    weightless = np.bincount(rows, weights, minlength=size) == 0
+    weights = np.where(weightless[rows], frequency, weights)
+    weights /= np.sqrt(np.bincount(rows, weights**2, minlength=size))[rows]
+    vectors = csr_array((weights, counts.indices.copy(), counts.indptr.copy()), shape=counts.shape)
+    vectors.eliminate_zeros()
+    return vectors
+
+
+def product_blocks(left: csr_array, right: csr_array) -> Iterator[tuple[int, csr_array]]:
+    """The similarities of `left`'s rows to `right`'s, some rows at a time, with the first row."""
+    index = right.T.tocsr()
+    postings = np.diff(index.indptr)[left.indices]
+    cells_before = np.concatenate([[0], np.cumsum(postings, dtype=np.int64)])[left.indptr]
+    start = 0
+    while start < left.shape[0]:
+        fitting = np.searchsorted(cells_before, cells_before[start] + CELLS_PER_BLOCK, "right") - 1
+        stop = max(int(fitting), start + 1)
+        yield start, left[start:stop] @ index
+        start = stop
+
+
+def paired_similarities(left: csr_array, right: csr_array) -> Floats:
+    """The similarity of each row to the same row of the other."""
+    return np.minimum(np.asarray(left.multiply(right).sum(axis=1), np.float64).ravel(), 1.0)
+
+
+def best_similarities(texts: Sequence[str], examples: Sequence[str]) -> Floats:
+    """For each text, its highest similarity to any example; 0 with no examples.
+
+    The distinct texts and examples are one collection, so equal texts score 1. It counts one
+    document more than it has, so that a term which all of them hold keeps some weight.
+    """
+    if not len(texts) or not len(examples):
+        return np.zeros(len(texts))
+    distinct_examples = dict.fromkeys(examples)
+    row_of = {text: row for row, text in enumerate(distinct_examples | dict.fromkeys(texts))}
+    counts = Vocabulary().count(list(row_of))
+    vectors = unit_vectors(counts, inverse_frequencies(counts) + np.log1p(1 / len(row_of)))
+    best = np.zeros(len(row_of))
+    for start, block in product_blocks(vectors, vectors[: len(distinct_examples)]):
+        matched = np.flatnonzero(np.diff(block.indptr))
+        best[start + matched] = np.maximum.reduceat(block.data, block.indptr[matched])
+    return np.minimum(best[[row_of[text] for text in texts]], 1.0)
