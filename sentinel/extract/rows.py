@@ -1,0 +1,119 @@
+"""Runs a wrapper over a page."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import regex
+from selectolax.lexbor import LexborNode
+
+from sentinel.extract import jsonld
+from sentinel.extract.document import Document
+from sentinel.extract.labels import beside_label
+from sentinel.extract.tables import Tables
+from sentinel.extract.text import text_of
+from sentinel.extract.tree import Node
+from sentinel.model import Field, Row, Wrapper
+
+Place = LexborNode | str | None
+"""Where a field's value is: a node, bare text between nodes, or nowhere."""
+
+
+def extract_rows(wrapper: Wrapper, document: Document) -> list[Row]:
+    return [row for row in _rows(wrapper, document, document.matches(wrapper.item)) if _holds(row)]
+
+
+def locate(wrapper: Wrapper, document: Document) -> list[tuple[Node, dict[str, Node | None]]]:
+    """For each row of `extract_rows`, its item and the node that each value came from."""
+    by_id = document.tree.by_id
+    items = document.matches(wrapper.item)
+    places = {name: _places(spec, document, items) for name, spec in wrapper.fields.items()}
+    located = []
+    for number, item in enumerate(items):
+        found = {name: column[number] for name, column in places.items()}
+        row = {name: _value(at, wrapper.fields[name], document) for name, at in found.items()}
+        if _holds(row) and item.mem_id in by_id:
+            nodes = {
+                name: by_id.get(at.mem_id) if isinstance(at, LexborNode) and row[name] else None
+                for name, at in found.items()
+            }
+            located.append((by_id[item.mem_id], nodes))
+    return located
+
+
+def part_of(text: str, pattern: str) -> str | None:
+    """The first group of the first match, or all of it if the pattern has no group."""
+    found = regex.search(pattern, text)
+    if found is None:
+        return None
+    return (found[1 if found.re.groups else 0] or "").strip() or None
+
+
+def _holds(row: Row) -> bool:
+    return any(row.values())
+
+
+def _rows(wrapper: Wrapper, document: Document, items: Sequence[LexborNode]) -> list[Row]:
+    columns = [
+        [_value(place, spec, document) for place in _places(spec, document, items)]
+        for spec in wrapper.fields.values()
+    ]
+    return [dict(zip(wrapper.fields, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _value(place: Place, spec: Field, document: Document) -> str | None:
+    if place is None:
+        return None
+    if isinstance(place, str):
+        text: str | None = place
+    elif spec.attr:
+        text = document.attribute_value(spec.attr, place.attributes.get(spec.attr))
+    else:
+        text = text_of(place)
+    return part_of(text, spec.regex) if text and spec.regex else text or None
+
+
+def _places(spec: Field, document: Document, items: Sequence[LexborNode]) -> Sequence[Place]:
+    if spec.jsonld:
+        return [jsonld.lookup(jsonld.read(item), spec.jsonld) for item in items]
+    starts: Sequence[Place] = items
+    if spec.after or spec.above or spec.label or spec.column:
+        tree = document.tree
+        nodes = [tree.by_id[item.mem_id] for item in items if item.mem_id in tree.by_id]
+        found = dict(zip(nodes, _starts(spec, document, nodes), strict=True))
+        starts = [
+            tree.sources[at.index] if isinstance(at, Node) else at
+            for at in (found.get(tree.by_id.get(item.mem_id, tree.root)) for item in items)
+        ]
+    if not spec.css:
+        return starts
+    return [
+        document.first_below(start, spec.css) if isinstance(start, LexborNode) else None
+        for start in starts
+    ]
+
+
+def _starts(spec: Field, document: Document, items: Sequence[Node]) -> Sequence[Node | str | None]:
+    if spec.label:
+        return [
+            beside_label(item, spec.label, only_nodes=bool(spec.css or spec.attr)) for item in items
+        ]
+    if spec.column:
+        tables = Tables()
+        return [tables.cell_under(item, spec.column) for item in items]
+    matches = document.select(spec.after or spec.above or "")
+    indexes = [node.index for node in matches]
+    if spec.above:
+        before = (bisect_left(indexes, item.index) - 1 for item in items)
+        return [matches[number] if number >= 0 else None for number in before]
+    found: list[Node | None] = []
+    for number, item in enumerate(items):
+        first = bisect_left(indexes, item.stop)
+        limit = reach_after(item, items[number + 1] if number + 1 < len(items) else None)
+        found.append(matches[first] if first < len(matches) and indexes[first] < limit else None)
+    return found
+
+
+def reach_after(item: Node, next_item: Node | None) -> int:
+    """The index at which the siblings that belong to `item` end."""
+    limit = item.parent.stop if item.parent else item.stop
+    return min(limit, next_item.index) if next_item else limit

@@ -1,0 +1,135 @@
+"""Reads a wrapper as a person writes it, and says what is wrong with it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import fields as dataclass_fields
+from difflib import get_close_matches
+from functools import lru_cache
+from typing import Any, get_args
+
+import regex
+import tinycss2
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from sentinel.errors import WrapperError
+from sentinel.model import DateOrder, Field, FieldType, Wrapper
+
+FIELD_KEYS = [spec.name for spec in dataclass_fields(Field)]
+STARTS = ("after", "above", "label", "column", "jsonld")
+CHOICES = {"type": get_args(FieldType), "date_order": get_args(DateOrder), "decimal": (".", ",")}
+SHORTHAND = re.compile(r"""(.*?)\s*::(?:attr\(\s*["']?([^()"'\s]+)["']?\s*\)|text)\s*$""", re.S)
+XPATH = re.compile(r"^\s*(\(*\.{0,2}/|@)|\[\s*@|text\(\)|\w/[@\w*/]")
+QUOTED = re.compile(r""""[^"]*"|'[^']*'|\\.""")
+HINTS = {
+    r":contains\(": "CSS cannot match text. Use a field's `label` or `column`.",
+    r":scope|^\s*[>+~]": "A field's selector already starts at the item: leave that part out. "
+    "For a sibling of the item, use `after`.",
+    r"\.[\w-]+:(?!nth|not|has|is|first|last|only|where|empty)": "In a class name, write a colon "
+    "as \\: and put the selector in single quotes.",
+    r"[.#]\d": 'A name that starts with a digit needs the form [id="1a"] or [class~="1a"].',
+}
+
+
+def parse_wrapper(data: Mapping[str, Any]) -> Wrapper:
+    """Takes `item`, `fields` and `next`. With no fields, the item's text is the field `text`."""
+    _refuse_unknown(data, ["item", "fields", "next"], "the wrapper")
+    if data.get("item") is None:
+        raise WrapperError(
+            '`item` is missing. Give a CSS selector that matches once for each record, or "html" '
+            "to make the page one record."
+        )
+    fields = data.get("fields") or {"text": {}}
+    if not isinstance(fields, Mapping):
+        raise WrapperError('`fields` must be a table, as in fields = { title = "h2" }.')
+    return Wrapper(
+        _selector(data["item"], "`item`"),
+        {name: _field(name, spec) for name, spec in fields.items()},
+        None if data.get("next") is None else _selector(data["next"], "`next`"),
+    )
+
+
+def _field(name: str, written: Any) -> Field:
+    place = f"`fields.{name}`"
+    if not name.strip():
+        raise WrapperError("a field has no name. Give it one.")
+    if not isinstance(written, str | Mapping):
+        raise WrapperError(f'{place} must be a selector, or a table such as {{ css = "a" }}.')
+    spec = {"css": written} if isinstance(written, str) else dict(written)
+    _refuse_unknown(spec, FIELD_KEYS, place)
+    for key, value in spec.items():
+        _check_value(f"`fields.{name}.{key}`", key, value)
+    if short := SHORTHAND.match(spec.get("css", "")):
+        if short[2] and spec.get("attr"):
+            raise WrapperError(f"{place} has both ::attr() and `attr`. Keep one.")
+        spec["css"], spec["attr"] = short[1] or None, short[2] or spec.get("attr")
+    if spec.get("attr"):
+        spec["attr"] = spec["attr"].strip().lower()
+    for key in ("css", "after", "above"):
+        if spec.get(key):
+            spec[key] = _selector(spec[key], place if key == "css" else f"`fields.{name}.{key}`")
+    starts = [key for key in STARTS if spec.get(key)]
+    clash = starts + [key for key in ("css", "attr") if spec.get(key) and "jsonld" in starts]
+    if len(clash) > 1:
+        raise WrapperError(f"{place} has both `{clash[0]}` and `{clash[1]}`. Keep one.")
+    if "date_order" in spec and spec.get("type") != "date":
+        raise WrapperError(f'{place} has `date_order`, which needs type = "date".')
+    if "decimal" in spec and spec.get("type") not in ("number", "price"):
+        raise WrapperError(f'{place} has `decimal`, which needs type = "number" or "price".')
+    return Field(**spec)
+
+
+def _check_value(place: str, key: str, value: Any) -> None:
+    if key == "required":
+        if not isinstance(value, bool):
+            raise WrapperError(f"{place} must be true or false.")
+    elif not isinstance(value, str):
+        raise WrapperError(f"{place} must be text in quotes.")
+    elif not value.strip():
+        raise WrapperError(f"{place} is empty. For the item's own text, write the field as {{}}.")
+    elif key in CHOICES and value not in CHOICES[key]:
+        allowed = ", ".join(f'"{choice}"' for choice in CHOICES[key])
+        raise WrapperError(f'{place} is "{value}". Use one of {allowed}.')
+    elif key == "regex":
+        try:
+            regex.compile(value)
+        except regex.error as error:
+            raise WrapperError(
+                f"{place} is no regular expression: {error}. Put a backslash before a "
+                "bracket or other sign that stands for itself."
+            ) from error
+
+
+def _refuse_unknown(data: Mapping[str, Any], known: list[str], place: str) -> None:
+    for key in data:
+        if key not in known:
+            close = get_close_matches(key, known, 1)
+            way_out = f"Did you mean `{close[0]}`?" if close else f"Use {', '.join(known)}."
+            raise WrapperError(f"{place} has an unknown key `{key}`. {way_out}")
+
+
+def _selector(css: Any, place: str) -> str:
+    if not isinstance(css, str) or not css.strip():
+        raise WrapperError(f"{place} must be a CSS selector in quotes.")
+    if problem := _problem_with(css):
+        raise WrapperError(f"{place} {problem}")
+    return css.strip()
+
+
+@lru_cache(maxsize=4096)
+def _problem_with(css: str) -> str | None:
+    bare = QUOTED.sub("q", css)
+    if XPATH.search(bare):
+        return (
+            f'looks like XPath ("{css}"). Use a CSS selector, or give `examples` and Sentinel '
+            "will find one."
+        )
+    # The parser closes an open bracket silently. Inside one, the added sign is not the last token.
+    if tinycss2.parse_component_value_list(f"{css} ;")[-1] != ";":
+        return f'("{css}") has a bracket or quote that is not closed.'
+    try:
+        LexborHTMLParser("<p>").css(css)
+    except SelectolaxError:
+        hints = (hint for pattern, hint in HINTS.items() if re.search(pattern, bare))
+        way_out = next(hints, "Try it with document.querySelectorAll in a browser.")
+        return f'("{css}") is not a CSS selector. {way_out}'
+    return None
