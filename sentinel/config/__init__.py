@@ -1,0 +1,16 @@
+"""sentinel.toml: reading it, validating it, and writing wrappers in its form."""
+
+from sentinel.config.file import load_config, parse_config, read_toml, read_toml_text
+from sentinel.config.settings import Config, ConfigError, Source
+from sentinel.config.writing import wrapper_toml
+
+__all__ = [
+    "Config",
+    "ConfigError",
+    "Source",
+    "load_config",
+    "parse_config",
+    "read_toml",
+    "read_toml_text",
+    "wrapper_toml",
+]

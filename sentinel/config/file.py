@@ -1,0 +1,206 @@
+"""From the bytes of a config file to a Config, or to every reason why not."""
+
+import codecs
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from sentinel.config.settings import Config, ConfigError, Source
+from sentinel.errors import WrapperError
+from sentinel.extract import parse_wrapper
+
+TOP_KEYS = ("database", "listen", "defaults", "sources")
+WRAPPER_KEYS = ("item", "fields")
+SOURCE_KEYS = (*(key for key in Source.model_fields if key != "wrapper"), *WRAPPER_KEYS)
+SCHEDULE_KEYS = {"every", "cron"}
+LISTEN = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
+MOST_PROBLEMS_SHOWN = 20
+BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+SYNTAX_HINTS = {
+    "[“”„‘’]": 'Replace the curly quotes with straight ones (").',
+    "[\u00a0\u200b\u3000\ufeff]": "The line has an invisible or non-breaking space: type it again.",
+    r"\\": "Put text with a backslash in single quotes.",
+    r"^\s*\[sources\]": "Start each source with [[sources]].",
+    r"""=\s*[^\s"'\[{]""": "Put text in quotes.",
+}
+EXPECTED = {
+    "bool_type": "must be true or false, without quotes.",
+    "int_type": "must be a whole number, without quotes.",
+    "float_type": "must be a number, without quotes.",
+    "string_type": "must be text in quotes.",
+    "dict_type": 'must be a table, as in { Accept-Language = "en" }.',
+    "tuple_type": 'must be a list, as in ["docket"].',
+    "byte_size": 'must be a size, such as "10MB".',
+    "byte_size_unit": 'must be a size, such as "10MB".',
+    "missing": "is missing. Add it.",
+}
+
+
+def load_config(path: Path) -> Config:
+    if not path.exists():
+        raise ConfigError(
+            f"{path}: there is no such file. Run `sentinel init` to write one, or name yours "
+            "with --config."
+        )
+    return parse_config(read_toml_text(path), path)
+
+
+def parse_config(text: str, path: Path) -> Config:
+    """`path` names the file in errors, and the default database lies beside it."""
+    data = _parse_toml(text, path)
+    try:
+        _refuse_unknown(data, TOP_KEYS)
+        database, listen = _database(data, path), _listen(data)
+        defaults, tables = _defaults(data), _source_tables(data)
+    except ValueError as error:
+        raise ConfigError(f"{path}: {error}") from error
+    sources: dict[str, Source] = {}
+    problems: list[str] = []
+    for number, table in enumerate(tables, 1):
+        name = table.get("name")
+        place = f'source "{name}"' if isinstance(name, str) else f"source number {number}"
+        try:
+            source = _source(table, defaults)
+        except ValidationError as error:
+            for key, problem in _explain(error):
+                inherited = key in defaults and key not in table
+                problems.append(f"{'[defaults]' if inherited else place}: {problem}")
+        except (ValueError, WrapperError) as error:
+            problems.append(f"{place}: {error}")
+        else:
+            if sources.setdefault(source.name, source) is not source:
+                problems.append(f"{place}: an earlier source has this `name`. Rename one of them.")
+    if problems:
+        shown = list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]
+        raise ConfigError("\n".join(f"{path}: {problem}" for problem in shown))
+    return Config(path, database, listen, sources)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return _parse_toml(read_toml_text(path), path)
+
+
+def read_toml_text(path: Path) -> str:
+    """The text of a TOML file as any editor saves it, with plain line ends."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise ConfigError(f"{path}: cannot be read: {error.strerror}.") from error
+    marked = (codec for mark, codec in BYTE_ORDER_MARKS.items() if raw.startswith(mark))
+    try:
+        text = raw.decode(next(marked, "utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise ConfigError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
+    if "\0" in text:
+        raise ConfigError(f"{path}: has NUL bytes, as UTF-16 does. Save the file as UTF-8.")
+    return re.sub(r"\r+\n?", "\n", text)
+
+
+def _parse_toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1 if found else -1]
+        hints = (hint for pattern, hint in SYNTAX_HINTS.items() if re.search(pattern, line))
+        raise ConfigError(f"{path}: not valid TOML: {error}. {next(hints, '')}".strip()) from error
+
+
+def _database(data: Mapping[str, Any], path: Path) -> str:
+    url = data.get("database", "sqlite:///sentinel.db")
+    if isinstance(url, str) and url.startswith("postgresql://"):
+        return url
+    file = url.removeprefix("sqlite:///") if isinstance(url, str) else ""
+    if file in (url, "", ":memory:"):
+        raise ValueError('`database` must name a file, as in "sqlite:///sentinel.db".')
+    return f"sqlite:///{path.absolute().parent / Path(file).expanduser()}"
+
+
+def _listen(data: Mapping[str, Any]) -> tuple[str, int]:
+    found = LISTEN.fullmatch(str(data.get("listen", "127.0.0.1:8470")))
+    if not found or int(found[3]) > 65535:
+        raise ValueError('`listen` must be an address and a port, as in "127.0.0.1:8470".')
+    return found[1] or found[2], int(found[3])
+
+
+def _defaults(data: Mapping[str, Any]) -> dict[str, Any]:
+    defaults = data.get("defaults", {})
+    if not isinstance(defaults, dict):
+        raise ValueError("`defaults` must be a table. Start it with [defaults].")
+    if "name" in defaults:
+        raise ValueError("[defaults]: `name` has no default. Is a [[sources]] line missing?")
+    try:
+        _refuse_unknown(defaults, SOURCE_KEYS)
+    except ValueError as error:
+        raise ValueError(f"[defaults]: {error}") from error
+    return defaults
+
+
+def _source_tables(data: Mapping[str, Any]) -> list[dict[str, Any]]:
+    tables = data.get("sources", [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise ValueError("`sources` must be a list of tables. Start each with [[sources]].")
+    return tables
+
+
+def _source(table: dict[str, Any], defaults: dict[str, Any]) -> Source:
+    _refuse_unknown(table, SOURCE_KEYS)
+    replaced = SCHEDULE_KEYS if SCHEDULE_KEYS & table.keys() else set()
+    settings = {key: value for key, value in defaults.items() if key not in replaced} | table
+    if isinstance(defaults.get("headers"), dict) and isinstance(table.get("headers"), dict):
+        own = {name.lower() for name in table["headers"]}
+        shared = {k: v for k, v in defaults["headers"].items() if k.lower() not in own}
+        settings["headers"] = shared | table["headers"]
+    if written := {key: settings.pop(key) for key in WRAPPER_KEYS if key in settings}:
+        try:
+            settings["wrapper"] = parse_wrapper(written)
+        except WrapperError as error:
+            raise WrapperError(f"{error}{_misplaced_setting_hint(written, error)}") from error
+    return Source.model_validate(settings)
+
+
+def _misplaced_setting_hint(written: Mapping[str, Any], error: WrapperError) -> str:
+    """TOML reads every key below [sources.fields] as a field."""
+    fields = written.get("fields")
+    for key in fields if isinstance(fields, dict) else ():
+        blamed = f"`fields.{key}`" in str(error) or f"`{key}` is missing" in str(error)
+        if blamed and key in SOURCE_KEYS and key not in ("name", "url"):
+            return f" If `{key}` is meant as a setting, move it above [sources.fields]."
+    return ""
+
+
+def _refuse_unknown(table: Mapping[str, Any], known: tuple[str, ...]) -> None:
+    for key in table:
+        if key in known:
+            continue
+        if key in TOP_KEYS:
+            way_out = "Move it to the top of the file, above every [table]."
+        elif key in SOURCE_KEYS:
+            way_out = "Move it below [defaults] or [[sources]]."
+        elif close := get_close_matches(key.lower(), known, 1):
+            way_out = f"Did you mean `{close[0]}`?"
+        else:
+            way_out = f"Use one of {', '.join(sorted(known))}."
+        raise ValueError(f"unknown key `{key}`. {way_out}")
+
+
+def _explain(error: ValidationError) -> Iterable[tuple[str, str]]:
+    """Each problem's key, and a sentence about it. Never pydantic's own, which quotes secrets."""
+    for detail in error.errors():
+        path = [part for part in detail["loc"] if isinstance(part, str)]
+        if detail["type"] == "value_error":
+            problem = str(detail["ctx"]["error"])
+        else:
+            problem = EXPECTED.get(detail["type"], f"{detail['msg'].removeprefix('Input ')}.")
+        yield (path[0], f"`{'.'.join(path)}` {problem}") if path else ("", problem)

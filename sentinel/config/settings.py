@@ -1,0 +1,241 @@
+"""The settings, and the rules for each. A ValueError here continues a sentence about its key."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    field_validator,
+    model_validator,
+)
+
+from sentinel.config.durations import parse_duration
+from sentinel.config.schedule import Cron, Interval, offset_within
+from sentinel.errors import SentinelError
+from sentinel.extract import codec_named
+from sentinel.model import Policy, Row, Wrapper
+
+NAME = re.compile(r"\w[\w.-]{0,199}")
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+HEADER_VALUE = re.compile(r"[\t -~]*")
+DEFAULT_INTERVAL = timedelta(hours=1)
+
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+
+
+class ConfigError(SentinelError):
+    """A config file that cannot be used."""
+
+
+class Request(BaseModel):
+    """The settings that bear on a fetch."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: str
+    headers: dict[str, str] = Field(default={}, repr=False)
+    encoding: str | None = None
+    host_delay: Duration = timedelta(seconds=1)
+    timeout: Duration = timedelta(seconds=30)
+    max_size: ByteSize = Field(default=ByteSize(10_000_000), gt=0)
+
+    @cached_property
+    def public_url(self) -> str:
+        """The address without its user and password, fit to store and show."""
+        parts = urlsplit(self.url)
+        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+    @field_validator("url")
+    @classmethod
+    def _is_web_address(cls, url: str) -> str:
+        url = url.strip()
+        try:
+            parts = urlsplit(url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or not url.isprintable() or " " in parts.netloc:
+            raise ValueError('is no web address. Write it in full: "https://example.org/page".')
+        return url
+
+    @field_validator("headers")
+    @classmethod
+    def _can_be_sent(cls, headers: dict[str, str]) -> dict[str, str]:
+        for name, value in headers.items():
+            if not HEADER_NAME.fullmatch(name):
+                raise ValueError(f"has the name {name!r}. Use letters, digits and hyphens.")
+            if not HEADER_VALUE.fullmatch(value):
+                raise ValueError(f"has a line break or a non-ASCII sign in `{name}`. Remove it.")
+        return {name: value.strip() for name, value in headers.items()}
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known_encoding(cls, label: str) -> str:
+        if codec_named(label) is None:
+            raise ValueError(f'is "{label}", which is unknown. Try "utf-8" or "windows-1252".')
+        return label
+
+    @field_validator("timeout")
+    @classmethod
+    def _leaves_time(cls, timeout: timedelta) -> timedelta:
+        if not timeout:
+            raise ValueError('leaves no time for a fetch. Try "30s".')
+        return timeout
+
+
+class Source(Request):
+    """One `[[sources]]` table, with `[defaults]` applied."""
+
+    name: str
+    wrapper: InstanceOf[Wrapper] | None = None
+    """What the file writes as `item` and `fields`."""
+    examples: tuple[Row, ...] = ()
+    key: tuple[str, ...] = ()
+
+    every: Duration | None = None
+    cron: str | None = None
+    timezone: str = "UTC"
+    jitter: Duration | None = None
+
+    allow_empty: bool = Field(default=Policy.allow_empty, strict=True)
+    confirm: int = Field(default=Policy.confirm, ge=1, strict=True)
+    min_confidence: float = Field(default=Policy.min_confidence, ge=0, le=1, strict=True)
+    min_records: int = Field(default=Policy.min_records, ge=0, strict=True)
+    patience: Duration = Policy.patience
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(
+            allow_empty=self.allow_empty,
+            confirm=self.confirm,
+            min_confidence=self.min_confidence,
+            min_records=self.min_records,
+            patience=self.patience,
+            examples=self.examples,
+        )
+
+    @property
+    def schedule(self) -> Interval | Cron:
+        if self.cron:
+            offset = offset_within(self.jitter or timedelta(), self.name)
+            return Cron(self.cron, self.timezone, offset)
+        every = self.every or DEFAULT_INTERVAL
+        jitter = every if self.jitter is None else self.jitter
+        return Interval(every, offset_within(jitter, self.name))
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with any setting, and gives none of them away."""
+        written = self.model_dump(mode="json", exclude={"wrapper"}, exclude_defaults=True)
+        wrapper = self.wrapper.to_dict() if self.wrapper else None
+        return sha256(json.dumps([written, wrapper]).encode()).hexdigest()
+
+    @field_validator("name")
+    @classmethod
+    def _fits_in_addresses(cls, name: str) -> str:
+        if not NAME.fullmatch(name):
+            raise ValueError(
+                'must be up to 200 letters, digits, "-", "_" and ".", such as "court-opinions".'
+            )
+        return name
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _as_rows(cls, examples: Any) -> list[Row]:
+        if isinstance(examples, list) and all(isinstance(example, str) for example in examples):
+            examples = [{"text": example} for example in examples]
+        if not isinstance(examples, list) or not all(isinstance(e, dict) for e in examples):
+            raise ValueError(
+                'must be a list of texts, as in ["Tea", "Coffee"], or a list of tables, as in '
+                '[{ name = "Tea", price = "4.20" }].'
+            )
+        if not all(isinstance(value, str) for example in examples for value in example.values()):
+            raise ValueError("has a value without quotes. Quote it as the page writes it.")
+        names = dict.fromkeys(name for example in examples for name in example)
+        rows: list[Row] = [
+            {name: " ".join(example.get(name, "").split()) or None for name in names}
+            for example in examples
+        ]
+        if not all(any(row.values()) for row in rows):
+            raise ValueError("has an empty example. Remove it.")
+        return rows
+
+    @field_validator("key", mode="before")
+    @classmethod
+    def _as_list(cls, key: Any) -> Any:
+        return [key] if isinstance(key, str) else key
+
+    @field_validator("every")
+    @classmethod
+    def _is_a_second_or_more(cls, every: timedelta) -> timedelta:
+        if every < timedelta(seconds=1):
+            raise ValueError('is too short. Use "1s" or more.')
+        return every
+
+    @field_validator("cron")
+    @classmethod
+    def _comes_round(cls, cron: str) -> str:
+        try:
+            next(CronSim(cron, datetime.now(UTC)))
+        except (CronSimError, StopIteration) as error:
+            cause = str(error).lower() or "it never comes round"
+            raise ValueError(
+                f'is "{cron}", which is no schedule ({cause}). Write minute, hour, day, month '
+                'and weekday, such as "30 2 * * *".'
+            ) from error
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known_zone(cls, timezone: str) -> str:
+        try:
+            ZoneInfo(timezone)
+        except (KeyError, ValueError, OSError) as error:
+            raise ValueError(
+                f'is "{timezone}", which is unknown. Use a name such as "Europe/Berlin".'
+            ) from error
+        return timezone
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.every and self.cron:
+            raise ValueError("it has both `every` and `cron`. Keep one.")
+        if not self.wrapper and not self.examples:
+            raise ValueError(
+                "it has neither `item` nor `examples`. Give a CSS selector as `item`, or a few "
+                "values from the page as `examples`."
+            )
+        fields = self.wrapper.fields if self.wrapper else self.examples[0]
+        if unknown := [name for name in self.key if name not in fields]:
+            raise ValueError(
+                f'`key` names "{unknown[0]}", which is no field. Use {", ".join(fields)}.'
+            )
+        return self
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    database: str
+    """An SQLAlchemy URL. The path of an SQLite file is absolute."""
+    listen: tuple[str, int]
+    sources: Mapping[str, Source]
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(" ".join(s.digest for s in self.sources.values()).encode()).hexdigest()

@@ -1,0 +1,29 @@
+"""A wrapper as TOML, to paste into a source."""
+
+import tomlkit
+
+from sentinel.model import Wrapper
+
+
+def wrapper_toml(wrapper: Wrapper) -> str:
+    written = wrapper.to_dict()
+    fields = written.pop("fields")
+    lines = [f"{key} = {_quoted(value)}" for key, value in written.items()]
+    lines.append("[sources.fields]")
+    for name, spec in fields.items():
+        pairs = ", ".join(f"{key} = {_quoted(value)}" for key, value in spec.items())
+        table = f"{{ {pairs} }}" if spec else "{}"
+        value = _quoted(spec["css"]) if list(spec) == ["css"] else table
+        lines.append(f"{tomlkit.key(name).as_string()} = {value}")
+    return "\n".join(lines) + "\n"
+
+
+def _quoted(value: str | bool) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if not value.isprintable():
+        # tomlkit writes some control characters in forms that TOML 1.0 does not have.
+        signs = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08X}" for c in value)
+        return f'"{"".join(signs)}"'
+    literal = "'" not in value and ("\\" in value or '"' in value)
+    return tomlkit.string(value, literal=literal).as_string()
