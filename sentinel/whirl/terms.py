@@ -1,8 +1,11 @@
 """Text to terms: Porter stems, and pairs of characters where a script has no spaces."""
 
+import re
+import threading
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import regex
 import Stemmer
@@ -17,6 +20,7 @@ WORD = regex.compile(
     rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]*)",
     regex.V1,
 )
+ASCII_WORD = re.compile("[a-z0-9]+")
 CHARACTER = regex.compile(r"\P{M}\p{M}*")
 IDEOGRAPH = regex.compile(r"\p{Han}")
 # Accents and vowel points, which writers leave out at will. In Indic scripts marks are letters.
@@ -27,37 +31,42 @@ UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": 
 LONGEST_CACHED = 64
 
 
+class _Porter(threading.local):
+    """A stemmer must not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.stem: Callable[[str], str] = Stemmer.Stemmer("porter", 0).stemWord
+
+
+_porter = _Porter()
+
+
 def terms_of(text: str) -> list[str]:
     """The terms of `text` in order, with repeats. Case, accents and punctuation do not count."""
-    return list(
-        chain.from_iterable(
-            [
-                _cached_terms(chunk) if len(chunk) <= LONGEST_CACHED else _terms(chunk)
-                for chunk in text.split()
-            ]
-        )
-    )
+    terms: list[str] = []
+    for chunk in text.split():
+        terms += _cached_terms(chunk) if len(chunk) <= LONGEST_CACHED else _terms(chunk)
+    return terms
 
 
 def _terms(chunk: str) -> tuple[str, ...]:
-    # A stemmer must not be shared between threads, and one without a cache is cheap to make.
-    stemmer = Stemmer.Stemmer("porter", 0)
+    if chunk.isascii():
+        return tuple(map(_stem, ASCII_WORD.findall(chunk.lower())))
     terms: list[str] = []
     for unspaced, word in WORD.findall(_fold(chunk)):
-        if unspaced:
-            terms += _character_terms(unspaced)
-        else:
-            # Porter's own program spares short words: the rules would make "s" empty and "us" "u".
-            terms.append(stemmer.stemWord(word) if len(word) > 2 else word)
+        terms += _character_terms(unspaced) if unspaced else [_stem(word)]
     return tuple(terms)
 
 
 _cached_terms = lru_cache(maxsize=1 << 16)(_terms)
 
 
+def _stem(word: str) -> str:
+    # Porter's own program spares short words: the rules would make "s" empty and "us" "u".
+    return _porter.stem(word) if len(word) > 2 else word
+
+
 def _fold(chunk: str) -> str:
-    if chunk.isascii():
-        return chunk.lower()
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chunk).casefold())
     return unicodedata.normalize("NFC", OPTIONAL_MARKS.sub("", decomposed)).translate(UNDECOMPOSED)
 

@@ -1,7 +1,7 @@
 """Texts as unit TF-IDF vectors, whose dot product is their similarity."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count
 
 import numpy as np
@@ -12,8 +12,9 @@ from sentinel.whirl.terms import terms_of
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Splitter = Callable[[str], Sequence[str]]
 
-CELLS_PER_BLOCK = 2_000_000
+CELLS_PER_BLOCK = 500_000
 """Bounds the memory of a product, however many pairs share a term."""
 
 
@@ -26,9 +27,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._numbers)
 
-    def count(self, texts: Sequence[str]) -> csr_array:
+    def count(self, texts: Sequence[str], split: Splitter = terms_of) -> csr_array:
         """How often each term occurs: a row for each text."""
-        terms = [terms_of(text) for text in texts]
+        terms = [split(text) for text in texts]
         starts = np.cumsum([0, *map(len, terms)], dtype=np.int32)
         numbers = map(self._numbers.__getitem__, chain.from_iterable(terms))
         columns = np.fromiter(numbers, np.int32, starts[-1])
@@ -74,22 +75,52 @@ def unit_vectors(counts: csr_array, idf: Floats) -> csr_array:
     return vectors
 
 
-def product_blocks(left: csr_array, right: csr_array) -> Iterator[tuple[int, csr_array]]:
-    """The similarities of `left`'s rows to `right`'s, some rows at a time, with the first row."""
-    index = right.T.tocsr()
-    postings = np.diff(index.indptr)[left.indices]
-    cells_before = np.concatenate([[0], np.cumsum(postings, dtype=np.int64)])[left.indptr]
+def batches(sizes: Indices) -> Iterator[slice]:
+    """Runs of rows whose sizes add up to a block at most. A larger row stands alone."""
+    before = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
     start = 0
-    while start < left.shape[0]:
-        fitting = np.searchsorted(cells_before, cells_before[start] + CELLS_PER_BLOCK, "right") - 1
+    while start < len(sizes):
+        fitting = np.searchsorted(before, before[start] + CELLS_PER_BLOCK, "right") - 1
         stop = max(int(fitting), start + 1)
-        yield start, left[start:stop] @ index
+        yield slice(start, stop)
         start = stop
 
 
-def paired_similarities(left: csr_array, right: csr_array) -> Floats:
-    """The similarity of each row to the same row of the other."""
-    return np.minimum(np.asarray(left.multiply(right).sum(axis=1), np.float64).ravel(), 1.0)
+def product_costs(left: csr_array, right: csr_array) -> Indices:
+    """For each row of `left`, how many times a row of `right` shares a term with it."""
+    postings = np.bincount(right.indices, minlength=left.shape[1])[left.indices]
+    return np.diff(np.concatenate([[0], np.cumsum(postings)])[left.indptr])
+
+
+def product_blocks(left: csr_array, right: csr_array) -> Iterator[tuple[int, csr_array]]:
+    """The similarities of `left`'s rows to `right`'s, some rows at a time, with the first row."""
+    width = max(left.shape[1], right.shape[1])
+    left, index = widened(left, width), widened(right, width).T.tocsr()
+    for rows in batches(product_costs(left, right)):
+        yield rows.start, left[rows] @ index
+
+
+def paired_similarities(
+    left: csr_array, left_rows: Indices, right: csr_array, right_rows: Indices
+) -> Floats:
+    """The similarity of each of `left_rows` to the one of `right_rows` in the same place."""
+    left_sizes, right_sizes = np.diff(left.indptr)[left_rows], np.diff(right.indptr)[right_rows]
+    # The short texts' terms are looked up in the long ones, so a whole page costs no more.
+    if left_sizes.sum() > right_sizes.sum():
+        return paired_similarities(right, right_rows, left, left_rows)
+    similarities = np.zeros(len(left_rows))
+    if not right.nnz:
+        return similarities
+    width = max(left.shape[1], right.shape[1])
+    cells = np.repeat(np.arange(right.shape[0]), np.diff(right.indptr)) * width + right.indices
+    for pairs in batches(left_sizes):
+        short = left[left_rows[pairs]]
+        pair = np.repeat(np.arange(short.shape[0]), np.diff(short.indptr))
+        wanted = right_rows[pairs][pair] * width + short.indices
+        found = np.minimum(np.searchsorted(cells, wanted), len(cells) - 1)
+        products = short.data * right.data[found] * (cells[found] == wanted)
+        similarities[pairs] = np.bincount(pair, products, minlength=short.shape[0])
+    return np.minimum(similarities, 1.0)
 
 
 def best_similarities(texts: Sequence[str], examples: Sequence[str]) -> Floats:
