@@ -1,0 +1,150 @@
+"""MTD: pages, taken one by one, join the first group with which they share a large template."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sentinel.template.matching import Fingerprint, Mark, Template
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The defaults are the paper's."""
+
+    path: int = 10
+    """A group is a candidate if it shares more root-to-leaf paths than this with the page."""
+    tree: int = 20
+    """The page joins if their common template has more nodes than this."""
+    min_pages: int = 10
+    """A template is trusted once it has held for this many different pages."""
+    keep: float = 0.0
+    """The share of a trusted template that a page must have to join. Not in the paper."""
+
+
+class Member(NamedTuple):
+    address: str
+    wording: str
+
+
+@dataclass(eq=False)
+class Group:
+    number: int
+    template: Template
+    """Every member has all of it."""
+    texts: tuple[str, ...] = ()
+    """The template's text nodes in page order. Kept up only while the group is trusted."""
+    members: dict[str, Member] = field(default_factory=dict, init=False)
+    _addresses: Counter[str] = field(default_factory=Counter, init=False, repr=False)
+    _wordings: Counter[str] = field(default_factory=Counter, init=False, repr=False)
+
+    @property
+    def different_pages(self) -> int:
+        """Copies count once: what ten copies of a page share is the page, not a template."""
+        return min(len(self._addresses), len(self._wordings))
+
+    def admit(self, name: str, member: Member) -> None:
+        self.members[name] = member
+        self._addresses[member.address] += 1
+        self._wordings[member.wording] += 1
+
+    def dismiss(self, name: str) -> None:
+        member = self.members.pop(name)
+        for counts, key in ((self._addresses, member.address), (self._wordings, member.wording)):
+            counts[key] -= 1
+            if not counts[key]:
+                del counts[key]
+
+
+class Grouping:
+    """The groups of one host. Only templates are kept, never pages."""
+
+    def __init__(
+        self, thresholds: Thresholds, groups: Iterable[Group] = (), last_number: int = 0
+    ) -> None:
+        self.thresholds = thresholds
+        self.last_number = last_number
+        self._groups: dict[int, Group] = {}
+        self._group_of: dict[str, Group] = {}
+        self._holders: dict[Mark, list[Group]] = {}
+        for group in groups:
+            self._register(group)
+
+    @property
+    def groups(self) -> list[Group]:
+        """Oldest first."""
+        return list(self._groups.values())
+
+    def trusts(self, group: Group) -> bool:
+        return group.different_pages >= max(2, self.thresholds.min_pages)
+
+    def add(self, name: str, page: Fingerprint) -> Group:
+        """Place a page. A known name brings a newer page, which stays in its group if it fits."""
+        group = self._group_of.get(name)
+        if group and len(group.members) > 1 and self._fits(group, page.template):
+            group.dismiss(name)
+        else:
+            self.remove(name)
+            group = self._first_fit(page.template) or self._start(page.template)
+        if lost := group.template.nodes - page.template.nodes:
+            self._unlist(group, lost)
+            group.template &= page.template
+        group.admit(name, Member(page.address, page.wording))
+        self._group_of[name] = group
+        nodes = group.template.nodes if self.trusts(group) else frozenset()
+        group.texts = tuple(text for mark, text in page.texts.items() if mark in nodes)
+        return group
+
+    def remove(self, name: str) -> None:
+        """The template does not grow back: the pages that it came from are not kept."""
+        if group := self._group_of.pop(name, None):
+            group.dismiss(name)
+            if not group.members:
+                self._unlist(group, group.template.nodes)
+                del self._groups[group.number]
+
+    def _first_fit(self, page: Template) -> Group | None:
+        best_first = sorted(
+            self._candidates(page),
+            key=lambda group: (-len(group.template.leaves & page.leaves), group.number),
+        )
+        return next((group for group in best_first if self._fits(group, page)), None)
+
+    def _fits(self, group: Group, page: Template) -> bool:
+        common, limits = group.template & page, self.thresholds
+        if self.trusts(group) and len(common.nodes) < limits.keep * len(group.template.nodes):
+            return False
+        return len(common.leaves) > limits.path and len(common.nodes) > limits.tree
+
+    def _candidates(self, page: Template) -> set[Group]:
+        """Every group that fits, and few others.
+
+        A group that shares more than n marks still shares one when any n are ignored. Ignoring
+        the commonest keeps what all pages have, such as `<meta charset>`, from making every
+        group a candidate for every page.
+        """
+        by_paths = self._holders_of(page.leaves, ignoring=self.thresholds.path)
+        by_nodes = self._holders_of(page.nodes, ignoring=self.thresholds.tree)
+        return set().union(*min(by_paths, by_nodes, key=lambda lists: sum(map(len, lists))))
+
+    def _holders_of(self, marks: frozenset[Mark], ignoring: int) -> list[list[Group]]:
+        lists = [self._holders[mark] for mark in marks if mark in self._holders]
+        return sorted(lists, key=len, reverse=True)[ignoring:]
+
+    def _start(self, template: Template) -> Group:
+        self.last_number += 1
+        group = Group(self.last_number, template)
+        self._register(group)
+        return group
+
+    def _register(self, group: Group) -> None:
+        self._groups[group.number] = group
+        self._group_of.update(dict.fromkeys(group.members, group))
+        for mark in group.template.nodes:
+            self._holders.setdefault(mark, []).append(group)
+
+    def _unlist(self, group: Group, marks: Iterable[Mark]) -> None:
+        for mark in marks:
+            self._holders[mark].remove(group)
+            if not self._holders[mark]:
+                del self._holders[mark]
