@@ -1,0 +1,163 @@
+"""`sentinel templates`: group saved pages by template."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+from rich.filesize import decimal as size
+
+from sentinel.cli.output import json_option, print_json, print_table, progress_bar, say, warn
+from sentinel.errors import SentinelError
+from sentinel.service.page_folder import OutputFolder, PageFolder
+from sentinel.service.templates import PageGroup, Saving, group_pages, strip_pages
+from sentinel.template.grouping import Thresholds
+
+PAPER = Thresholds()
+UNTRUSTED_ROWS = 10
+
+
+@click.command("templates", context_settings={"show_default": True})
+@click.argument("directory", metavar="DIR", type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--path",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=PAPER.path,
+    help="Try the groups that share more than N root-to-leaf paths with a page.",
+)
+@click.option(
+    "--tree",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=PAPER.tree,
+    help="Join a group if the common template has more than N nodes.",
+)
+@click.option(
+    "--min-pages",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=PAPER.min_pages,
+    help="Trust a template that N different pages share.",
+)
+@click.option(
+    "--strip",
+    metavar="OUT",
+    type=click.Path(path_type=Path, readable=False),
+    help="Write the pages without their trusted templates to this new or empty folder.",
+)
+@json_option
+def command(
+    directory: Path, path: int, tree: int, min_pages: int, strip: Path | None, as_json: bool
+) -> None:
+    """Group the saved pages in DIR by template. DIR is only read, and no config is needed.
+
+    Top folders named like hosts (DIR/example.com/...) are grouped apart.
+    """
+    folder = PageFolder(directory)
+    names = folder.find(_report_skip)
+    if not names:
+        raise SentinelError(f"{directory} holds no HTML pages, in any of its folders.")
+    output = OutputFolder(strip, apart_from=folder) if strip else None
+
+    with progress_bar() as progress:
+        tracked = progress.track(names, description="Grouping")
+        groups = group_pages(folder, tracked, Thresholds(path, tree, min_pages), _report_skip)
+    if not groups:
+        raise SentinelError(f"None of the pages in {directory} could be read.")
+    savings = _strip(folder, groups, output) if output else []
+
+    if as_json:
+        for index, group in enumerate(groups):
+            print_json(_json_line(group, savings[index] if savings else None))
+    else:
+        _print_groups(groups, min_pages)
+    if output:
+        (warn if as_json else say)(_describe_saving(sum(savings, Saving()), output))
+
+
+def _report_skip(name: str, cause: str) -> None:
+    warn(f"Skipped {click.format_filename(name)}: {cause}.")
+
+
+def _strip(folder: PageFolder, groups: Sequence[PageGroup], output: OutputFolder) -> list[Saving]:
+    savings = [Saving()] * len(groups)
+    with progress_bar() as progress:
+        task = progress.add_task("Writing", total=sum(len(group.pages) for group in groups))
+        for index, group in enumerate(groups):
+            for saving in strip_pages(folder, group, output, _report_skip):
+                savings[index] += saving
+                progress.advance(task)
+                for name in map(click.format_filename, saving.undecodable):
+                    warn(f"Copied {name} whole: some of its bytes do not fit its encoding.")
+    return savings
+
+
+def _json_line(group: PageGroup, saving: Saving | None) -> dict[str, object]:
+    line: dict[str, object] = {
+        "pages": group.pages,
+        "template_nodes": len(group.template.nodes),
+        "template_texts": group.texts,
+        "trusted": group.trusted,
+        "host": group.host,
+    }
+    if saving:
+        line["bytes_before"] = saving.bytes_before
+        line["bytes_after"] = saving.bytes_after
+        line["words_removed"] = saving.words_removed
+    return line
+
+
+def _print_groups(groups: Sequence[PageGroup], min_pages: int) -> None:
+    trusted = [group for group in groups if group.trusted]
+    others = [group for group in groups if not group.trusted]
+    print_table(
+        ("Pages", "Template nodes", "First page", "Template text"),
+        (
+            (
+                len(group.pages),
+                len(group.template.nodes),
+                click.format_filename(group.pages[0]),
+                _sample_text(group),
+            )
+            for group in trusted + others[:UNTRUSTED_ROWS]
+        ),
+    )
+    if hidden := others[UNTRUSTED_ROWS:]:
+        say(f"... and {_count(len(hidden), 'more untrusted group')}; --json lists all.")
+    total = sum(len(group.pages) for group in groups)
+    covered = sum(len(group.pages) for group in trusted)
+    hosts = {group.host for group in groups} - {None}
+    say(
+        f"\n{_count(total, 'page')} in {_count(len(groups), 'group')}"
+        + (f", with {_count(len(hosts), 'host')} kept apart. " if hosts else ". ")
+        + f"Trusted: {_count(len(trusted), 'group')} with {covered / total:.1%} of the pages."
+    )
+    if not trusted:
+        say(
+            f"No template is on {max(2, min_pages)} different pages. "
+            "For few or plain pages, lower --min-pages, or --path and --tree."
+        )
+
+
+def _sample_text(group: PageGroup) -> str:
+    if group.trusted:
+        worded = (text for text in group.texts if any(map(str.isalnum, text)))
+        text = " | ".join(dict.fromkeys(worded))
+        return text if len(text) <= 60 else text[:57] + "..."
+    if group.different_pages < len(group.pages):
+        return f"(not trusted: copies of {_count(group.different_pages, 'page')})"
+    return "(not trusted)"
+
+
+def _describe_saving(saving: Saving, output: OutputFolder) -> str:
+    change = 1 - saving.bytes_after / saving.bytes_before if saving.pages else 0
+    return (
+        f"Wrote {_count(saving.pages, 'page')} to {click.format_filename(output.root)}: "
+        f"{size(saving.bytes_before)} became {size(saving.bytes_after)} "
+        f"({abs(change):.1%} {'saved' if change >= 0 else 'more'}), "
+        f"with {_count(saving.words_removed, 'word')} of template removed."
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
