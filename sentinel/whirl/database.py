@@ -13,7 +13,8 @@ from sentinel.whirl.checks import checked, dependencies
 from sentinel.whirl.facts import Collection, Facts, Texts
 from sentinel.whirl.program import Clause, Program, ProgramError, Variable, names_of
 from sentinel.whirl.proofs import Conjunction, Scope
-from sentinel.whirl.tables import Floor, Table
+from sentinel.whirl.search import Floor
+from sentinel.whirl.tables import Table
 from sentinel.whirl.terms import terms_of
 from sentinel.whirl.vectors import Floats, Indices
 

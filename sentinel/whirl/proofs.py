@@ -19,8 +19,9 @@ from sentinel.whirl.program import (
     names_of,
     variables_in,
 )
-from sentinel.whirl.tables import EqualRows, Floor, Table, joined, similar_rows
-from sentinel.whirl.vectors import Floats, Indices, paired_similarities, product_costs
+from sentinel.whirl.search import Floor, count_shared_terms, similar_rows
+from sentinel.whirl.tables import EqualRows, Table, joined
+from sentinel.whirl.vectors import Floats, Indices, paired_similarities
 
 Condition = Comparison | Many
 
@@ -129,7 +130,7 @@ class Conjunction:
         cheapest, cost = None, float(equal.count * PAIR_COST if on else np.inf)
         for link, ours, theirs in _links("~", left, right, conditions):
             vectors = self._vectors(ours, left), self._vectors(theirs, right)
-            if (cells := float(product_costs(*vectors).sum())) < cost:
+            if (cells := float(count_shared_terms(*vectors))) < cost:
                 cheapest, cost = (link, vectors), cells
         if cheapest is None:
             for pairs in equal.blocks():

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from sentinel.whirl.vectors import Floats, Indices, batches, product_blocks
+from sentinel.whirl.vectors import Floats, Indices, batches
 
 LARGEST_KEY = 2**62
 
@@ -97,21 +96,6 @@ class EqualRows:
             shifts = np.repeat(self._firsts[rows] - (np.cumsum(sizes) - sizes), sizes)
             left_rows = np.repeat(np.arange(rows.start, rows.stop), sizes)
             yield left_rows, self._order[np.arange(len(shifts)) + shifts]
-
-
-@dataclass
-class Floor:
-    """The score below which a proof cannot matter. It rises as better answers are found."""
-
-    score: float = 0.0
-
-
-def similar_rows(left: csr_array, right: csr_array, floor: Floor) -> Iterator[tuple[Pairs, Floats]]:
-    """The pairs of rows that share a term, with their similarities."""
-    for start, block in product_blocks(left, right):
-        cells = np.flatnonzero(block.data >= floor.score)
-        rows = np.repeat(np.arange(block.shape[0]), np.diff(np.searchsorted(cells, block.indptr)))
-        yield (start + rows, block.indices[cells].astype(np.intp)), np.minimum(block.data[cells], 1)
 
 
 def joined(left: Table, right: Table, pairs: Pairs) -> Table:

@@ -59,6 +59,7 @@ def _terms(chunk: str) -> tuple[str, ...]:
 
 
 _cached_terms = lru_cache(maxsize=1 << 16)(_terms)
+forget_stems = _cached_terms.cache_clear
 
 
 def _stem(word: str) -> str:

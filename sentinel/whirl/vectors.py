@@ -86,17 +86,22 @@ def batches(sizes: Indices) -> Iterator[slice]:
         start = stop
 
 
-def product_costs(left: csr_array, right: csr_array) -> Indices:
-    """For each row of `left`, how many times a row of `right` shares a term with it."""
-    postings = np.bincount(right.indices, minlength=left.shape[1])[left.indices]
+def inverted_index(vectors: csr_array, probes: csr_array) -> csr_array:
+    """A row for each term that `vectors` or `probes` know, listing the vectors that hold it."""
+    return widened(vectors, max(vectors.shape[1], probes.shape[1])).T.tocsr()
+
+
+def product_costs(left: csr_array, index: csr_array) -> Indices:
+    """For each row of `left`, how many entries of an inverted index its terms lead to."""
+    postings = np.diff(index.indptr)[left.indices]
     return np.diff(np.concatenate([[0], np.cumsum(postings)])[left.indptr])
 
 
 def product_blocks(left: csr_array, right: csr_array) -> Iterator[tuple[int, csr_array]]:
     """The similarities of `left`'s rows to `right`'s, some rows at a time, with the first row."""
-    width = max(left.shape[1], right.shape[1])
-    left, index = widened(left, width), widened(right, width).T.tocsr()
-    for rows in batches(product_costs(left, right)):
+    index = inverted_index(right, left)
+    left = widened(left, index.shape[0])
+    for rows in batches(product_costs(left, index)):
         yield rows.start, left[rows] @ index
 
 

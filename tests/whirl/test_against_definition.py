@@ -6,7 +6,7 @@ from math import hypot, log, prod
 
 import pytest
 
-from sentinel.whirl import vectors
+from sentinel.whirl import search, vectors
 from sentinel.whirl.database import Database, Relation
 from sentinel.whirl.parser import parse
 from sentinel.whirl.program import Atom, Many, Variable
@@ -117,6 +117,8 @@ def by_definition(program, relations):
 @pytest.mark.parametrize("text", PROGRAMS)
 def test_scores_and_limits_follow_the_definition(text, cells_per_block, monkeypatch):
     monkeypatch.setattr(vectors, "CELLS_PER_BLOCK", cells_per_block)
+    monkeypatch.setattr(search, "FIRST_ROWS", 1)
+    monkeypatch.setattr(search, "CROWDED", 0)
     program = parse(text)
     answered = 0
     for seed in range(15):
@@ -130,3 +132,20 @@ def test_scores_and_limits_follow_the_definition(text, cells_per_block, monkeypa
         assert [a.values for a in limited] == [a.values for a in answers if a.score >= 0.11][:2]
         answered += len(answers)
     assert answered
+
+
+@pytest.mark.parametrize(("r", "epsilon"), [(1, 0), (40, 0), (None, 0.3), (None, 0.9), (500, 0.5)])
+def test_skipping_light_terms_loses_no_pair(r, epsilon, monkeypatch):
+    monkeypatch.setattr(search, "CROWDED", 0)
+    rng = random.Random(0)
+    words, weights = [f"w{n}" for n in range(60)], [1 / (n + 1) for n in range(60)]
+
+    def names():
+        texts = (" ".join(rng.choices(words, weights, k=rng.randint(1, 6))) for _ in range(250))
+        return Relation(["name"], [[text] for text in texts])
+
+    program, relations = parse("?- a(X), b(Y), X ~ Y"), {"a": names(), "b": names()}
+    everything = Database(program, relations).materialise()
+    expected = [answer.values for answer in everything if answer.score >= epsilon][:r]
+    found = Database(program, relations).materialise(None, r, epsilon)
+    assert [answer.values for answer in found] == expected != []
