@@ -1,0 +1,63 @@
+"""Ranked pieces as wrappers that a person can choose from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from sentinel.extract import Document, extract_rows
+from sentinel.extract.text import match_key
+from sentinel.model import Row, Wrapper
+from sentinel.repair.recognisers.direct import Recogniser
+from sentinel.repair.recognisers.pieces import Method, Ranked, union_of
+
+PIECES_TRIED_FOR_A_UNION = 20
+
+
+@dataclass(frozen=True)
+class Proposal:
+    score: float
+    wrapper: Wrapper
+    rows: tuple[Row, ...]
+
+
+def propose(
+    recogniser: Recogniser, method: Method, examples: Sequence[str] = ()
+) -> Iterator[Proposal]:
+    """Best first, leaving out a wrapper whose rows a better one gives too."""
+    document = recogniser.document
+    ranking = recogniser.rank(method, examples)
+    leading = list(islice(ranking, PIECES_TRIED_FOR_A_UNION))
+    by_examples = method in ("rlike", "backoff")
+    unions = _covering_union(leading, examples, document) if by_examples else []
+    pieces = ((score, piece.wrapper()) for score, piece in chain(leading, ranking))
+    seen: set[tuple[tuple[str | None, ...], ...]] = {()}
+    for score, wrapper in chain(unions, pieces):
+        rows = tuple(extract_rows(wrapper, document))
+        if (values := tuple(tuple(row.values()) for row in rows)) not in seen:
+            seen.add(values)
+            yield Proposal(score, wrapper, rows)
+
+
+def _covering_union(
+    ranking: Sequence[Ranked], examples: Sequence[str], document: Document
+) -> list[tuple[float, Wrapper]]:
+    """The best piece with those that hold, word for word, examples which it lacks, if any do."""
+    missing = {match_key(example) for example in examples} - {""}
+    chosen: list[Ranked] = []
+    union = None
+    for ranked in ranking:
+        if not missing or any(ranked.piece.overlaps(other.piece) for other in chosen):
+            continue
+        rows = extract_rows(ranked.piece.wrapper(), document)
+        found = missing & {match_key(row["text"]) for row in rows}
+        if chosen:
+            wrappers = [each.piece.wrapper() for each in (*chosen, ranked)]
+            if not found or not (larger := union_of(wrappers, document)):
+                continue
+            union = larger
+        elif not found:
+            # The examples are only like the data, so an exact match elsewhere is chance.
+            break
+        chosen.append(ranked)
+        missing -= found
+    return [(min(sum(each.score for each in chosen), 1.0), union)] if union else []
