@@ -1,6 +1,6 @@
 """sentinel.toml: reading it, validating it, and writing wrappers in its form."""
 
-from sentinel.config.file import load_config, parse_config, read_toml, read_toml_text
+from sentinel.config.file import load_config, parse_config, read_toml_text, read_wrapper
 from sentinel.config.settings import Config, ConfigError, Source
 from sentinel.config.writing import wrapper_toml
 
@@ -10,7 +10,7 @@ __all__ = [
     "Source",
     "load_config",
     "parse_config",
-    "read_toml",
     "read_toml_text",
+    "read_wrapper",
     "wrapper_toml",
 ]

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from sentinel.config.settings import Config, ConfigError, Source
 from sentinel.errors import WrapperError
 from sentinel.extract import parse_wrapper
+from sentinel.model import Wrapper
 
 TOP_KEYS = ("database", "listen", "defaults", "sources")
 WRAPPER_KEYS = ("item", "fields")
@@ -86,8 +87,15 @@ def parse_config(text: str, path: Path) -> Config:
     return Config(path, database, listen, sources)
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    return _parse_toml(read_toml_text(path), path)
+def read_wrapper(path: Path) -> Wrapper:
+    """Takes a source's `item` and `fields`, or the output of `sentinel wrappers show`."""
+    data = _parse_toml(read_toml_text(path), path)
+    if isinstance(data.get("sources"), dict):
+        data |= data.pop("sources")
+    try:
+        return parse_wrapper(data)
+    except WrapperError as error:
+        raise WrapperError(f"{path}: {error}") from error
 
 
 def read_toml_text(path: Path) -> str:

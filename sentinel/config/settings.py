@@ -34,6 +34,15 @@ NAME = re.compile(r"\w[\w.-]{0,199}")
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 HEADER_VALUE = re.compile(r"[\t -~]*")
 DEFAULT_INTERVAL = timedelta(hours=1)
+CRON_MACROS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
 
@@ -190,6 +199,7 @@ class Source(Request):
     @field_validator("cron")
     @classmethod
     def _comes_round(cls, cron: str) -> str:
+        cron = CRON_MACROS.get(cron.strip().lower(), cron)
         try:
             next(CronSim(cron, datetime.now(UTC)))
         except (CronSimError, StopIteration) as error:

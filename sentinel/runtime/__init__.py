@@ -1,0 +1,1 @@
+"""The processes: workers that parse pages, and the daemon's scheduler."""

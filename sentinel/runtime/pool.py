@@ -1,0 +1,168 @@
+"""Worker processes with a time and a memory limit. One that passes a limit is killed."""
+
+import asyncio
+import os
+import pickle
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ParamSpec, Self, TypeVar, cast
+
+import psutil
+import structlog
+
+from sentinel.runtime.worker import LENGTH, READY
+from sentinel.service.runner import JobFailed
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+WATCH_SECONDS = 0.05
+SLOW_JOB_SECONDS = 2
+MOST_SLOW_JOBS = 4
+MOST_WORKERS = 8
+START_SECONDS = 120
+# Each worker would otherwise start a thread, with its buffers, for every core.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 30
+    megabytes: int = 1024
+
+
+class _Worker:
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdin and process.stdout
+        self._process, self._jobs, self._answers = process, process.stdin, process.stdout
+
+    @classmethod
+    async def spawn(cls, limits: Limits, module: str) -> Self:
+        # -P keeps files in the current folder from standing in for our modules.
+        command = ["-P", "-m", "sentinel.runtime.worker", str(limits.seconds + 10), module]
+        pipe = asyncio.subprocess.PIPE
+        return cls(
+            await asyncio.create_subprocess_exec(
+                sys.executable, *command, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD
+            )
+        )
+
+    async def until_ready(self) -> None:
+        async with asyncio.timeout(START_SECONDS):
+            await self._answers.readexactly(len(READY))
+
+    async def ask(self, message: bytes) -> bytes:
+        self._jobs.write(LENGTH.pack(len(message)) + message)
+        await self._jobs.drain()
+        (length,) = LENGTH.unpack(await self._answers.readexactly(LENGTH.size))
+        return await self._answers.readexactly(length)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.returncode is None
+
+    @property
+    def megabytes(self) -> float:
+        # Watched from outside: under an rlimit the parser could return half a tree instead.
+        try:
+            return psutil.Process(self._process.pid).memory_info().rss / 2**20
+        except psutil.Error:
+            return 0
+
+    async def kill(self) -> None:
+        if self.alive:
+            with suppress(psutil.Error):
+                psutil.Process(self._process.pid).kill()
+        await self._process.communicate()
+
+
+class WorkerPool:
+    """Workers start when they are first needed."""
+
+    def __init__(self, size: int | None = None, limits: Limits | None = None) -> None:
+        self._size = size or min(MOST_WORKERS, _usable_cores())
+        self._limits = limits or Limits()
+        self._slots = asyncio.Semaphore(self._size)
+        self._slow_jobs = 0
+        self._idle: list[_Worker] = []
+
+    async def aclose(self) -> None:
+        while self._idle:
+            await self._idle.pop().kill()
+
+    async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        await self._slots.acquire()
+        stepped_aside = False
+
+        def step_aside() -> None:
+            """Give the slot to a fresh worker, so that a slow page holds up no other source."""
+            nonlocal stepped_aside
+            if not stepped_aside and self._slow_jobs < MOST_SLOW_JOBS:
+                stepped_aside = True
+                self._slow_jobs += 1
+                self._slots.release()
+
+        try:
+            message = pickle.dumps((job, args, kwargs))
+            status, value = await self._run(message, job.__module__, step_aside)
+        finally:
+            if stepped_aside:
+                self._slow_jobs -= 1
+            else:
+                self._slots.release()
+        if status == "refused":
+            raise value
+        if status == "crashed":
+            kind, trace = value
+            log.error("worker.job_crashed", exception=trace)
+            raise JobFailed(f"Sentinel failed on this page ({kind}). The log has the details.")
+        return cast(T, value)
+
+    async def _run(
+        self, message: bytes, module: str, on_slow: Callable[[], None]
+    ) -> tuple[str, Any]:
+        worker, keep = None, False
+        try:
+            self._idle = [idle for idle in self._idle if idle.alive]
+            if self._idle:
+                worker = self._idle.pop()
+            else:
+                worker = await _Worker.spawn(self._limits, module)
+                await worker.until_ready()
+            answer: tuple[str, Any] = pickle.loads(await self._watch(worker, message, on_slow))
+            # Freed memory is seldom given back, and would count against the next page.
+            keep = len(self._idle) < self._size and worker.megabytes < self._limits.megabytes / 2
+            return answer
+        except (asyncio.IncompleteReadError, OSError) as error:
+            raise JobFailed("The process that reads the page died before it was done.") from error
+        finally:
+            if worker and keep:
+                self._idle.append(worker)
+            elif worker:
+                await worker.kill()
+
+    async def _watch(self, worker: _Worker, message: bytes, on_slow: Callable[[], None]) -> bytes:
+        limits, started = self._limits, time.monotonic()
+        answer = asyncio.create_task(worker.ask(message))
+        try:
+            while not (await asyncio.wait([answer], timeout=WATCH_SECONDS))[0]:
+                seconds = time.monotonic() - started
+                if worker.megabytes > limits.megabytes:
+                    raise JobFailed(f"Reading the page takes over {limits.megabytes} MB of memory.")
+                if seconds > limits.seconds:
+                    raise JobFailed(f"Reading the page takes over {limits.seconds:g} seconds.")
+                if seconds > SLOW_JOB_SECONDS:
+                    on_slow()
+            return answer.result()
+        finally:
+            if answer.cancel():
+                await asyncio.wait([answer])
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

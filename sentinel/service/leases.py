@@ -1,0 +1,92 @@
+"""One check or decision at a time for each source, across all processes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+from uuid import uuid4
+
+from sqlalchemy import Connection
+
+from sentinel.config import Source
+from sentinel.service.workspace import Refusal, Workspace, now
+from sentinel.store import StoreError, sources
+from sentinel.store.tables import StoredSource
+
+T = TypeVar("T")
+
+# Short, and renewed while its holder lives, so a killed process delays a source only briefly.
+LEASE_TIME = timedelta(seconds=15)
+POLL_SECONDS = 0.1
+
+
+class Overtaken(Refusal):
+    """The source was edited or taken over while this process worked on it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f'source "{name}" changed meanwhile, so nothing was stored. Try again.')
+
+
+@dataclass
+class Lease:
+    workspace: Workspace
+    source: StoredSource
+    settings: Source
+    released: bool = False
+
+    async def commit(self, change: Callable[[Connection], T]) -> T:
+        """Make the change and release the lease in one transaction, if the lease still holds."""
+
+        def checked(db: Connection) -> T:
+            if not sources.release_unchanged(db, self.source):
+                raise Overtaken(self.source.name)
+            return change(db)
+
+        result = await self.workspace.write(checked)
+        self.released = True
+        return result
+
+
+class Leases:
+    def __init__(self, workspace: Workspace, lease_time: timedelta = LEASE_TIME) -> None:
+        self._workspace = workspace
+        self._lease_time = lease_time
+        self._held: set[str] = set()
+        self._renewal: asyncio.Task[None] | None = None
+
+    @asynccontextmanager
+    async def hold(self, name: str) -> AsyncIterator[Lease]:
+        """Waits for whoever holds the source now."""
+        token, lease = uuid4().hex, None
+        try:
+            while not (source := await self._workspace.write(self._claim, name, token)):
+                await asyncio.sleep(POLL_SECONDS)
+            settings = self._workspace.config.sources.get(name)
+            if settings is None or settings.digest != source.settings_digest:
+                raise Overtaken(name)
+            lease = Lease(self._workspace, source, settings)
+            self._held.add(token)
+            self._renewal = self._renewal or asyncio.create_task(self._keep_renewing())
+            yield lease
+        finally:
+            self._held.discard(token)
+            if self._renewal and not self._held:
+                self._renewal.cancel()
+                self._renewal = None
+            if not (lease and lease.released):
+                # If this fails too, the lease runs out, and the first error is the one to show.
+                with suppress(StoreError):
+                    await self._workspace.write(sources.release, name, token)
+
+    def _claim(self, db: Connection, name: str, token: str) -> StoredSource | None:
+        return sources.claim(db, name, token, now(), now() + self._lease_time)
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await asyncio.sleep(self._lease_time.total_seconds() / 3)
+            # A lease that lapses is caught when its holder commits.
+            with suppress(StoreError):
+                until = now() + self._lease_time
+                await self._workspace.write(sources.renew, list(self._held), until)

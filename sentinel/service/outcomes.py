@@ -1,0 +1,176 @@
+"""Stores what a check, or a person, decided."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from sentinel.model import Candidate, Decision, Outcome
+from sentinel.service.edits import end_trouble
+from sentinel.service.state import Known
+from sentinel.store import baselines, checks, records, reviews, sources, versions
+from sentinel.store.tables import Author, ReviewStatus, StoredReview, StoredSource
+
+MOST_EARLIER_VERSIONS = 10
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A stored snapshot, and when the site served it."""
+
+    snapshot_id: int
+    fetched_at: datetime
+
+
+@dataclass(frozen=True)
+class Report:
+    source: str
+    outcome: Outcome
+    wrapper_version: int | None
+    reasons: tuple[str, ...]
+    records: int
+    """How many are published now."""
+    review: int | None = None
+    """The open review."""
+
+
+def publish(
+    db: Connection,
+    known: Known,
+    decision: Decision,
+    seen: Sighting,
+    now: datetime,
+    verdict: ReviewStatus = ReviewStatus.RECOVERED,
+) -> Report:
+    """`verdict` closes the open review, and tells a person's decision from a check's."""
+    source = known.source
+    version = _version_for(db, known, decision, now, verdict is not ReviewStatus.RECOVERED)
+    records.replace(db, source, decision.records)
+    if decision.baseline:
+        baselines.save(db, source.id, decision.baseline, seen.snapshot_id)
+    end_trouble(db, source, verdict, now)
+    report = Report(source.name, decision.outcome, version, decision.reasons, len(decision.records))
+    log_check(db, source, report, seen, now, trouble=decision.trouble)
+    return report
+
+
+def hold(
+    db: Connection, source: StoredSource, decision: Decision, seen: Sighting | None, now: datetime
+) -> Report:
+    """Leave the last good records published."""
+    review = reviews.find(db, source.review_id)
+    review_id = source.review_id
+    is_open = review is not None and review.status is ReviewStatus.OPEN
+    if decision.outcome is Outcome.REVIEW:
+        snapshot_id = seen.snapshot_id if seen else None
+        if review is None or is_open or _is_news(review, decision, snapshot_id):
+            review_id = _ask(db, source, review if is_open else None, decision, snapshot_id, now)
+            is_open = True
+    report = Report(
+        source.name,
+        decision.outcome,
+        source.wrapper_version,
+        decision.reasons,
+        source.record_count,
+        review_id if is_open else None,
+    )
+    log_check(db, source, report, seen, now, trouble=decision.trouble, review_id=review_id)
+    return report
+
+
+def log_check(
+    db: Connection,
+    source: StoredSource,
+    report: Report,
+    seen: Sighting | None,
+    now: datetime,
+    **changes: Any,
+) -> None:
+    """Add the check to the history, and make it the source's latest."""
+    common = {"checked_at": now, "outcome": report.outcome, "reasons": report.reasons}
+    published = seen if report.outcome.publishes else None
+    checks.add(
+        db,
+        source_id=source.id,
+        wrapper_version=report.wrapper_version,
+        record_count=report.records if published else None,
+        snapshot_id=seen.snapshot_id if seen else None,
+        fetched_at=seen.fetched_at if seen else None,
+        **common,
+    )
+    if seen:
+        changes["snapshot_id"] = seen.snapshot_id
+    if published:
+        changes |= {
+            "published_version": report.wrapper_version,
+            "published_at": published.fetched_at,
+        }
+    sources.update(db, source.id, **common, **changes)
+
+
+def _version_for(
+    db: Connection, known: Known, decision: Decision, now: datetime, by_person: bool
+) -> int | None:
+    """The number of the version that extracted the records, which is added if it is new."""
+    source, wrapper = known.source, decision.wrapper
+    if wrapper is None or wrapper == known.state.wrapper:
+        return source.wrapper_version
+    same = [number for number, other in known.versions.items() if other == wrapper]
+    if same and decision.outcome is Outcome.OK and not by_person:
+        return same[0]
+    author = Author.REVIEW if by_person else Author.REPAIR if known.versions else Author.EXAMPLES
+    version = versions.add(
+        db, source.id, wrapper, author, decision.reasons, now, decision.confidence
+    )
+    earlier = tuple(number for number in known.versions if number not in same)
+    sources.update(
+        db, source.id, wrapper_version=version, earlier_versions=earlier[:MOST_EARLIER_VERSIONS]
+    )
+    return version
+
+
+def _is_news(rejected: StoredReview, decision: Decision, snapshot_id: int | None) -> bool:
+    """Whether there is something to ask that the person has not turned down already."""
+    if snapshot_id in (None, rejected.snapshot_id):
+        return False
+    return bool(decision.candidates) or rejected.snapshot_id is None
+
+
+def _ask(
+    db: Connection,
+    source: StoredSource,
+    review: StoredReview | None,
+    decision: Decision,
+    snapshot_id: int | None,
+    now: datetime,
+) -> int:
+    """Open a review, or refresh the open one."""
+    fresh: dict[str, Any] = {"reasons": decision.reasons, "updated_at": now}
+    if review and snapshot_id is None:
+        reviews.update(db, review.id, **fresh)
+        return review.id
+    fresh["snapshot_id"] = snapshot_id
+    if review and (kept := _in_their_places(review.candidates, decision.candidates)) is not None:
+        reviews.update(db, review.id, candidates=kept, **fresh)
+        return review.id
+    reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, now)
+    opened_at = review.opened_at if review else now
+    return reviews.add(
+        db, source_id=source.id, opened_at=opened_at, candidates=decision.candidates, **fresh
+    )
+
+
+def _in_their_places(
+    shown: tuple[Candidate, ...], found: tuple[Candidate, ...]
+) -> tuple[Candidate, ...] | None:
+    """The candidates brought up to date, or None if the best one is now another.
+
+    A person may approve what they read a while ago, so under one review's number a candidate's
+    number must never come to mean another wrapper.
+    """
+    if not shown:
+        return found
+    if not found or found[0].wrapper != shown[0].wrapper:
+        return None
+    return tuple(next((new for new in found if new.wrapper == old.wrapper), old) for old in shown)

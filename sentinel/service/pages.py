@@ -1,0 +1,34 @@
+"""One page, now, for commands that need no config."""
+
+import asyncio
+from contextlib import aclosing
+from typing import Any
+
+from pydantic import ValidationError
+
+from sentinel.config.settings import Request
+from sentinel.errors import SentinelError
+from sentinel.model import Failure, Page
+
+
+def fetch_page(url: str, **settings: Any) -> Page:
+    """`settings` are a source's request settings, written as in the config."""
+    try:
+        request = Request.model_validate({"url": url, "host_delay": "0s", **settings})
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = first["msg"].removeprefix("Value error, ")
+        raise SentinelError(f"`{first['loc'][0]}` {problem}") from error
+    return asyncio.run(_fetch(request))
+
+
+async def _fetch(request: Request) -> Page:
+    # Every command imports this package, and most of them never fetch.
+    from sentinel.fetch import Fetched, Fetcher
+
+    async with aclosing(Fetcher()) as fetcher:
+        result = await fetcher.fetch(request)
+    if isinstance(result, Failure):
+        raise SentinelError(f"{request.public_url}: {result.reason}")
+    assert isinstance(result, Fetched), "the request was not conditional"
+    return result.snapshot.pages[0]

@@ -1,0 +1,18 @@
+"""Where page parsing runs. A page can cost any amount of time and memory, so it is elsewhere."""
+
+from collections.abc import Callable
+from typing import ParamSpec, Protocol, TypeVar
+
+from sentinel.errors import SentinelError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class JobFailed(SentinelError):
+    """A job went past a limit, or crashed. The message is the reason."""
+
+
+class Runner(Protocol):
+    async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """The result of a pure function. Raises JobFailed, or the job's own SentinelError."""

@@ -1,0 +1,48 @@
+"""Gathers from the store what a decision may know."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from sentinel.config import Source
+from sentinel.model import SourceState, Wrapper
+from sentinel.store import baselines, versions
+from sentinel.store.tables import StoredSource
+
+
+@dataclass(frozen=True)
+class Known:
+    source: StoredSource
+    state: SourceState
+    versions: Mapping[int, Wrapper]
+    """The current wrapper and then the earlier ones, as `state` has them."""
+
+
+def load_known(db: Connection, source: StoredSource, settings: Source) -> Known:
+    in_use: dict[int, Wrapper] = {}
+    current = None
+    if source.wrapper_version is not None:
+        numbers = (source.wrapper_version, *source.earlier_versions)
+        stored = versions.wrappers(db, source.id, numbers)
+        current = stored[source.wrapper_version]
+        in_use = {number: under_rules_of(current, stored[number]) for number in numbers}
+    baseline, good_page = baselines.load(db, source.id)
+    state = SourceState(
+        wrapper=current,
+        baseline=baseline,
+        policy=settings.policy,
+        good_page=good_page,
+        earlier=tuple(in_use.values())[1:],
+        rejected=tuple(under_rules_of(current, wrapper) for wrapper in source.rejected),
+        trouble=source.trouble,
+    )
+    return Known(source, state, in_use)
+
+
+def under_rules_of(current: Wrapper | None, old: Wrapper) -> Wrapper:
+    """An old wrapper with today's types and order of fields, where it has the same fields."""
+    if current is None or current.fields.keys() != old.fields.keys():
+        return old
+    fields = {name: old.fields[name] for name in current.fields}
+    return Wrapper(old.item, fields, old.next).with_rules_of(current)

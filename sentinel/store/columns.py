@@ -1,0 +1,32 @@
+"""Columns that hold model values."""
+
+import json
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Dialect, Text, TypeDecorator
+
+
+def to_json(value: object) -> str:
+    # ASCII only: PostgreSQL refuses NUL, and no database takes half a surrogate pair.
+    return json.dumps(value, separators=(",", ":"))
+
+
+class JsonText(TypeDecorator[Any]):
+    """A value as JSON in a text column, which unlike JSONB keeps the order of fields."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, kind: Any) -> None:
+        super().__init__()
+        self.kind = kind
+        self._adapter: TypeAdapter[Any] = TypeAdapter(kind)
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        if value is None:
+            return None
+        return to_json(self._adapter.dump_python(value, mode="json", exclude_defaults=True))
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.validate_python(json.loads(value))

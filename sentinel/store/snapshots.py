@@ -1,0 +1,51 @@
+"""Snapshots, compressed, and each kept once however often it is fetched."""
+
+import json
+from hashlib import sha256
+
+import zstandard
+from sqlalchemy import Connection, insert, select
+
+from sentinel.model import Page, Snapshot
+from sentinel.store.tables import PAGES, SNAPSHOTS
+
+
+def digest_of(snapshot: Snapshot, url: str) -> str:
+    """Covers everything that extraction reads, and the address that was asked for."""
+    facts = [(p.url, p.content_type, p.encoding, len(p.body)) for p in snapshot.pages]
+    digest = sha256(json.dumps([url, snapshot.next, facts]).encode())
+    for page in snapshot.pages:
+        digest.update(page.body)
+    return digest.hexdigest()
+
+
+def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: str) -> int:
+    known: int | None = db.scalar(
+        select(SNAPSHOTS.c.id).where(
+            SNAPSHOTS.c.source_id == source_id, SNAPSHOTS.c.digest == digest
+        )
+    )
+    if known is not None:
+        return known
+    values = {"source_id": source_id, "digest": digest, "url": url, "next": snapshot.next}
+    snapshot_id: int = db.execute(insert(SNAPSHOTS).returning(SNAPSHOTS.c.id), values).scalar_one()
+    pages = [
+        {
+            "snapshot_id": snapshot_id,
+            "position": position,
+            "url": page.url,
+            "content_type": page.content_type,
+            "encoding": page.encoding,
+            "body": zstandard.compress(page.body),
+        }
+        for position, page in enumerate(snapshot.pages)
+    ]
+    db.execute(insert(PAGES), pages)
+    return snapshot_id
+
+
+def load(db: Connection, snapshot_id: int, most_pages: int | None = None) -> Snapshot:
+    query = select(PAGES, SNAPSHOTS.c.next).join(SNAPSHOTS).where(SNAPSHOTS.c.id == snapshot_id)
+    rows = db.execute(query.order_by(PAGES.c.position).limit(most_pages)).all()
+    pages = (Page(zstandard.decompress(r.body), r.url, r.content_type, r.encoding) for r in rows)
+    return Snapshot(tuple(pages), rows[0].next)

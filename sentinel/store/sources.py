@@ -1,0 +1,138 @@
+"""Sources: their state, their due times and their leases."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select
+from sqlalchemy import update as sql_update
+
+from sentinel.model import Outcome
+from sentinel.store.tables import FACTS, REVIEWS, SOURCES, Declaration, ReviewStatus, StoredSource
+
+CONFIG_DIGEST = "config_digest"
+
+# Built once: these run on every check.
+_NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
+_UPDATE = sql_update(SOURCES).where(SOURCES.c.id == bindparam("source"))
+_IS_FREE = or_(SOURCES.c.leased_until.is_(None), SOURCES.c.leased_until < bindparam("now"))
+_CLAIM = (
+    sql_update(SOURCES).where(SOURCES.c.name == bindparam("source"), _IS_FREE).returning(SOURCES)
+)
+_RELEASE_UNCHANGED = _UPDATE.where(
+    SOURCES.c.lease == bindparam("held"),
+    SOURCES.c.settings_digest == bindparam("digest"),
+    SOURCES.c.wrapper_version.is_not_distinct_from(bindparam("version")),
+).values(lease=None, leased_until=None)
+_DUE = select(SOURCES.c.name).where(SOURCES.c.due_at <= bindparam("now"), _IS_FREE)
+
+
+@dataclass(frozen=True)
+class Status:
+    """What is shown of a source. Cheap enough to read for all of them at once."""
+
+    source: str
+    paused: bool
+    outcome: Outcome | None
+    reasons: tuple[str, ...]
+    wrapper_version: int | None
+    records: int
+    fetched_at: datetime | None
+    checked_at: datetime | None
+    due_at: datetime | None
+    review: int | None
+
+    @property
+    def broken(self) -> bool:
+        return not self.paused and self.outcome is not None and not self.outcome.publishes
+
+
+def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
+    blank = {"earlier_versions": (), "rejected": (), "reasons": (), "record_count": 0}
+    values = {"name": name, "declaration": declaration, **blank}
+    return _source(db.execute(insert(SOURCES).returning(SOURCES), values).mappings().one())
+
+
+def find(db: Connection, name: str) -> StoredSource | None:
+    row = db.execute(_NAMED, {"source": name}).mappings().first()
+    return None if row is None else _source(row)
+
+
+def name_of(db: Connection, source_id: int) -> str:
+    return str(db.scalar(select(SOURCES.c.name).where(SOURCES.c.id == source_id)))
+
+
+def update(db: Connection, source_id: int, **changes: Any) -> None:
+    db.execute(_UPDATE, {"source": source_id, **changes})
+
+
+def statuses(db: Connection) -> list[Status]:
+    is_open = (REVIEWS.c.id == SOURCES.c.review_id) & (REVIEWS.c.status == ReviewStatus.OPEN)
+    query = select(
+        SOURCES.c.name.label("source"),
+        SOURCES.c.due_at.is_(None).label("paused"),
+        SOURCES.c.outcome,
+        SOURCES.c.reasons,
+        SOURCES.c.wrapper_version,
+        SOURCES.c.record_count.label("records"),
+        SOURCES.c.published_at.label("fetched_at"),
+        SOURCES.c.checked_at,
+        SOURCES.c.due_at,
+        REVIEWS.c.id.label("review"),
+    ).outerjoin_from(SOURCES, REVIEWS, is_open)
+    return [Status(**row) for row in db.execute(query.order_by(SOURCES.c.id)).mappings()]
+
+
+def due(db: Connection, now: datetime) -> Sequence[str]:
+    """The names of the due sources that nobody is checking, longest due first."""
+    return db.scalars(_DUE.order_by(SOURCES.c.due_at), {"now": now}).all()
+
+
+def claim(
+    db: Connection, name: str, lease: str, now: datetime, until: datetime
+) -> StoredSource | None:
+    """Take the source's lease, unless someone holds it."""
+    values = {"source": name, "now": now, "lease": lease, "leased_until": until}
+    row = db.execute(_CLAIM, values).mappings().first()
+    return None if row is None else _source(row)
+
+
+def renew(db: Connection, leases: Collection[str], until: datetime) -> None:
+    db.execute(sql_update(SOURCES).where(SOURCES.c.lease.in_(leases)).values(leased_until=until))
+
+
+def release(db: Connection, name: str, lease: str) -> None:
+    held = sql_update(SOURCES).where(SOURCES.c.name == name, SOURCES.c.lease == lease)
+    db.execute(held.values(lease=None, leased_until=None))
+
+
+def release_unchanged(db: Connection, claimed: StoredSource) -> bool:
+    """Release the lease if it still holds and no edit has touched the source since its claim."""
+    values = {
+        "source": claimed.id,
+        "held": claimed.lease,
+        "digest": claimed.settings_digest,
+        "version": claimed.wrapper_version,
+    }
+    return db.execute(_RELEASE_UNCHANGED, values).rowcount == 1
+
+
+def settings_digests(db: Connection) -> dict[str, str | None]:
+    rows = db.execute(select(SOURCES.c.name, SOURCES.c.settings_digest))
+    return {row.name: row.settings_digest for row in rows}
+
+
+def config_digest(db: Connection) -> str | None:
+    """Of the config that was applied last."""
+    digest: str | None = db.scalar(select(FACTS.c.value).where(FACTS.c.name == CONFIG_DIGEST))
+    return digest
+
+
+def set_config_digest(db: Connection, digest: str) -> None:
+    db.execute(delete(FACTS).where(FACTS.c.name == CONFIG_DIGEST))
+    db.execute(insert(FACTS).values(name=CONFIG_DIGEST, value=digest))
+
+
+def _source(row: Any) -> StoredSource:
+    return StoredSource.model_construct(**row)

@@ -1,0 +1,219 @@
+"""The schema. Every change here needs a migration in migrations/versions.
+
+Each `Stored...` class is a row as the store returns it. Statements go through SQLAlchemy Core,
+which costs a tenth of the ORM.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import BigInteger, Enum, Index, Integer, LargeBinary, Table, Text
+from sqlmodel import Field, SQLModel
+
+from sentinel.model import Baseline, Candidate, Outcome, Row, Trouble, Wrapper
+from sentinel.store.columns import JsonText
+
+metadata = SQLModel.metadata
+metadata.naming_convention = {
+    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    "fk": "fk_%(table_name)s_%(column_0_name)s",
+    "pk": "pk_%(table_name)s",
+}
+# SQLite numbers rows by itself only in a column of exactly the type INTEGER.
+BIG_ID: Any = BigInteger().with_variant(Integer(), "sqlite")
+
+
+def _json(kind: Any, *, nullable: bool = False) -> Any:
+    column_type: Any = JsonText(kind)
+    return Field(sa_type=column_type, nullable=nullable)
+
+
+def _choice(kind: type[StrEnum], *, index: bool = False) -> Any:
+    column_type: Any = Enum(
+        kind, native_enum=False, length=20, values_callable=lambda members: list(map(str, members))
+    )
+    return Field(sa_type=column_type, index=index)
+
+
+class Author(StrEnum):
+    CONFIG = "config"
+    EXAMPLES = "examples"
+    REPAIR = "repair"
+    REVIEW = "review"
+    ROLLBACK = "rollback"
+
+
+class ReviewStatus(StrEnum):
+    OPEN = "open"
+    APPROVED = "approved"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    RECOVERED = "recovered"
+    SUPERSEDED = "superseded"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """The settings whose edit changes what is known about a source, as last seen in the file."""
+
+    url: str
+    encoding: str | None = None
+    wrapper: Wrapper | None = None
+    examples: tuple[Row, ...] = ()
+
+
+@dataclass(frozen=True)
+class Shortcut:
+    """The snapshot that the last check verified. The same one again needs no second look."""
+
+    digest: str
+    downloaded_at: datetime
+    validators: Mapping[str, str]
+
+
+class StoredSource(SQLModel):
+    id: int = Field(primary_key=True)
+    name: str = Field(unique=True)
+    declaration: Declaration = _json(Declaration)
+    settings_digest: str | None
+    """None while the source is not in the config file."""
+
+    due_at: datetime | None = Field(index=True)
+    """None while the source is paused."""
+    lease: str | None
+    leased_until: datetime | None
+
+    wrapper_version: int | None
+    earlier_versions: tuple[int, ...] = _json(tuple[int, ...])
+    rejected: tuple[Wrapper, ...] = _json(tuple[Wrapper, ...])
+    trouble: Trouble | None = _json(Trouble, nullable=True)
+    review_id: int | None
+    """The review of the present trouble: open, or rejected."""
+    shortcut: Shortcut | None = _json(Shortcut, nullable=True)
+
+    outcome: Outcome | None = _choice(Outcome)
+    reasons: tuple[str, ...] = _json(tuple[str, ...])
+    checked_at: datetime | None
+    snapshot_id: int | None = Field(sa_type=BIG_ID)
+    """The newest snapshot, good or not."""
+
+    published_version: int | None
+    published_at: datetime | None
+    """When the published records were last fetched."""
+    record_count: int
+    records_digest: str | None
+
+
+class StoredVersion(SQLModel):
+    source_id: int = Field(foreign_key="sources.id", primary_key=True)
+    version: int = Field(primary_key=True)
+    wrapper: Wrapper = _json(Wrapper)
+    author: Author = _choice(Author)
+    reasons: tuple[str, ...] = _json(tuple[str, ...])
+    confidence: float | None
+    created_at: datetime
+
+
+class StoredCheck(SQLModel):
+    """A check, or a person's decision that changed what is published."""
+
+    id: int = Field(sa_type=BIG_ID, primary_key=True)
+    source_id: int = Field(foreign_key="sources.id", index=True)
+    checked_at: datetime
+    outcome: Outcome = _choice(Outcome)
+    reasons: tuple[str, ...] = _json(tuple[str, ...])
+    wrapper_version: int | None
+    record_count: int | None
+    snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id", index=True)
+    fetched_at: datetime | None
+
+
+class StoredReview(SQLModel):
+    id: int = Field(primary_key=True)
+    source_id: int = Field(foreign_key="sources.id", index=True)
+    status: ReviewStatus = _choice(ReviewStatus, index=True)
+    reasons: tuple[str, ...] = _json(tuple[str, ...])
+    candidates: tuple[Candidate, ...] = _json(tuple[Candidate, ...])
+    snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id")
+    opened_at: datetime
+    updated_at: datetime
+
+
+class _Source(StoredSource, table=True):
+    __tablename__ = "sources"
+
+
+class _Version(StoredVersion, table=True):
+    __tablename__ = "wrapper_versions"
+
+
+class _Check(StoredCheck, table=True):
+    __tablename__ = "checks"
+
+
+class _Review(StoredReview, table=True):
+    __tablename__ = "reviews"
+
+
+class _Baseline(SQLModel, table=True):
+    __tablename__ = "baselines"
+
+    source_id: int = Field(foreign_key="sources.id", primary_key=True)
+    baseline: Baseline = _json(Baseline)
+    snapshot_id: int = Field(sa_type=BIG_ID, foreign_key="snapshots.id")
+
+
+class _Snapshot(SQLModel, table=True):
+    __tablename__ = "snapshots"
+    __table_args__ = (Index(None, "source_id", "digest", unique=True),)
+
+    id: int = Field(sa_type=BIG_ID, primary_key=True)
+    source_id: int = Field(foreign_key="sources.id")
+    digest: str
+    url: str
+    """The source's address at the time, before redirects."""
+    next: str | None
+
+
+class _Page(SQLModel, table=True):
+    __tablename__ = "pages"
+
+    snapshot_id: int = Field(sa_type=BIG_ID, foreign_key="snapshots.id", primary_key=True)
+    position: int = Field(primary_key=True)
+    url: str
+    content_type: str | None
+    encoding: str | None
+    body: bytes = Field(sa_type=LargeBinary)
+    """Compressed with zstd."""
+
+
+class _Record(SQLModel, table=True):
+    __tablename__ = "records"
+
+    source_id: int = Field(foreign_key="sources.id", primary_key=True)
+    position: int = Field(primary_key=True)
+    data: str = Field(sa_type=Text)
+
+
+class _Fact(SQLModel, table=True):
+    """What holds for the store as a whole."""
+
+    __tablename__ = "facts"
+
+    name: str = Field(primary_key=True)
+    value: str
+
+
+SOURCES: Table = metadata.tables["sources"]
+VERSIONS: Table = metadata.tables["wrapper_versions"]
+CHECKS: Table = metadata.tables["checks"]
+REVIEWS: Table = metadata.tables["reviews"]
+BASELINES: Table = metadata.tables["baselines"]
+SNAPSHOTS: Table = metadata.tables["snapshots"]
+PAGES: Table = metadata.tables["pages"]
+RECORDS: Table = metadata.tables["records"]
+FACTS: Table = metadata.tables["facts"]

@@ -1,0 +1,50 @@
+"""Wrapper versions. They are added, and never changed."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import Connection, func, insert, select
+
+from sentinel.model import Wrapper
+from sentinel.store.tables import VERSIONS, Author, StoredVersion
+
+
+def add(
+    db: Connection,
+    source_id: int,
+    wrapper: Wrapper,
+    author: Author,
+    reasons: tuple[str, ...],
+    now: datetime,
+    confidence: float | None = None,
+) -> int:
+    newest = db.scalar(
+        select(func.max(VERSIONS.c.version)).where(VERSIONS.c.source_id == source_id)
+    )
+    version = StoredVersion.model_construct(
+        source_id=source_id,
+        version=(newest or 0) + 1,
+        wrapper=wrapper,
+        author=author,
+        reasons=reasons,
+        confidence=confidence,
+        created_at=now,
+    )
+    db.execute(insert(VERSIONS), dict(version))
+    return version.version
+
+
+def wrappers(db: Connection, source_id: int, numbers: Collection[int]) -> dict[int, Wrapper]:
+    query = select(VERSIONS.c.version, VERSIONS.c.wrapper).where(
+        VERSIONS.c.source_id == source_id, VERSIONS.c.version.in_(numbers)
+    )
+    return {row.version: row.wrapper for row in db.execute(query)}
+
+
+def wrapper(db: Connection, source_id: int, number: int | None) -> Wrapper | None:
+    return None if number is None else wrappers(db, source_id, [number]).get(number)
+
+
+def history(db: Connection, source_id: int) -> list[StoredVersion]:
+    query = select(VERSIONS).where(VERSIONS.c.source_id == source_id).order_by(VERSIONS.c.version)
+    return [StoredVersion.model_construct(**row) for row in db.execute(query).mappings()]
