@@ -5,8 +5,8 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import Any, ParamSpec, Self, TypeVar, cast
 
@@ -162,6 +162,16 @@ class WorkerPool:
         finally:
             if answer.cancel():
                 await asyncio.wait([answer])
+
+
+def with_worker(work: Callable[[WorkerPool], Awaitable[T]]) -> T:
+    """For a command that has no event loop, and one job at a time."""
+
+    async def run() -> T:
+        async with aclosing(WorkerPool(1)) as pool:
+            return await work(pool)
+
+    return asyncio.run(run())
 
 
 def _usable_cores() -> int:

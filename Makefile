@@ -1,0 +1,33 @@
+# Needs only Python 3.11+ and make. If uv is missing, it is installed into .tools/.
+PYTHON ?= python3
+UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
+BIN := .venv/bin
+
+.PHONY: demo test lint format wheel install
+
+demo: install
+	$(BIN)/sentinel demo $(ARGS)
+
+test: install
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: install
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+wheel: | $(filter .tools/%,$(UV))
+	$(UV) build --quiet --wheel $(ARGS)
+
+install: | $(filter .tools/%,$(UV))
+	$(UV) sync --quiet --frozen --inexact
+
+# Debian's Python can have pip and no venv.
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools && .tools/bin/pip install --quiet uv \
+		|| { rm -rf .tools; $(PYTHON) -m pip install --quiet --target .tools uv; }

@@ -1,0 +1,71 @@
+"""sentinel check"""
+
+import asyncio
+import logging
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from sentinel.cli.output import json_option, print_json, print_table, progress_bar, warn
+from sentinel.cli.views import outcome_cell, remarks
+from sentinel.errors import SentinelError
+from sentinel.runtime.checking import open_checker
+from sentinel.service.outcomes import Report
+from sentinel.service.workspace import Workspace, open_workspace
+from sentinel.telemetry import Metrics, configure_logging
+
+
+@click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@json_option
+@click.pass_obj
+def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
+    """Check these sources, or all, now. Needs no daemon, and is safe beside one.
+
+    Exits with 1 if a source is not healthy.
+    """
+    configure_logging(logging.ERROR)
+    with open_workspace(path) as workspace:
+        chosen = workspace.active_names(names)
+        results = asyncio.run(_check_all(workspace, chosen))
+    reports = [result for result in results if isinstance(result, Report)]
+    if not chosen:
+        warn(f"{path} has no sources. Add one to it, or run `sentinel add URL`.")
+    elif as_json:
+        for report in reports:
+            print_json(asdict(report))
+    elif reports:
+        print_table(["source", "outcome", "records", "version", ""], map(_row, reports))
+    if errors := [str(result) for result in results if isinstance(result, SentinelError)]:
+        raise SentinelError("\n".join(dict.fromkeys(errors)))
+    if not all(report.outcome.publishes for report in reports):
+        raise SystemExit(1)
+
+
+async def _check_all(workspace: Workspace, names: list[str]) -> list[Report | SentinelError]:
+    async with open_checker(workspace, Metrics()) as checker:
+        with progress_bar() as progress:
+            bar = progress.add_task("Checking", total=len(names))
+
+            async def check(name: str) -> Report | SentinelError:
+                try:
+                    return await checker.check(name)
+                except SentinelError as error:
+                    return error
+                finally:
+                    progress.advance(bar)
+
+            async with asyncio.TaskGroup() as group:
+                tasks = [group.create_task(check(name)) for name in names]
+    return [task.result() for task in tasks]
+
+
+def _row(report: Report) -> list[object]:
+    return [
+        report.source,
+        outcome_cell(report.outcome),
+        report.records,
+        report.wrapper_version,
+        remarks(report.reasons, report.review),
+    ]

@@ -1,0 +1,133 @@
+"""sentinel replay"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from sentinel.cli.output import json_option, plain, print_json, print_table, say
+from sentinel.cli.views import ago, counted, outcome_cell, print_records, timestamp
+from sentinel.config import read_wrapper
+from sentinel.model import Wrapper
+from sentinel.runtime.pool import with_worker
+from sentinel.service.fixtures import load_fixture, run_fixture, save_fixture
+from sentinel.service.replays import Replayed, last_incident, replay_snapshots
+from sentinel.service.workspace import Workspace, open_workspace
+from sentinel.service.wrappers import wrapper_history
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--version", type=int, metavar="N", help="Run this version, not the current one.")
+@click.option(
+    "--wrapper",
+    "file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Run the wrapper in this TOML file.",
+)
+@click.option(
+    "--last",
+    type=click.IntRange(1, 1_000_000),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many different snapshots.",
+)
+@click.option("--save", type=FOLDER, help="Write the source's last incident here, as a fixture.")
+@click.option("--fixture", type=FOLDER, help="Run a saved fixture. Needs no config.")
+@json_option
+@click.pass_obj
+def command(
+    path: Path,
+    name: str | None,
+    version: int | None,
+    file: Path | None,
+    last: int,
+    save: Path | None,
+    fixture: Path | None,
+    as_json: bool,
+) -> None:
+    """Run a wrapper over a source's stored snapshots. Nothing is fetched or published.
+
+    Exits with 1 if the wrapper is not healthy on the newest snapshot, or if a fixture does not
+    give the expected records.
+    """
+    if sum(option is not None for option in (version, file, save, fixture)) > 1:
+        raise click.UsageError("Give only one of --version, --wrapper, --save and --fixture.")
+    if fixture and name is None:
+        _run_fixture(fixture, as_json)
+        return
+    if fixture or name is None:
+        raise click.UsageError("Give either a source's NAME or --fixture.")
+    with open_workspace(path) as workspace:
+        if save:
+            _save(workspace, name, save, as_json)
+        elif file:
+            _replay(workspace, name, read_wrapper(file), last, as_json)
+        else:
+            wrapper = wrapper_history(workspace, name).version(version).wrapper
+            _replay(workspace, name, wrapper, last, as_json)
+
+
+def _replay(workspace: Workspace, name: str, wrapper: Wrapper, last: int, as_json: bool) -> None:
+    results = with_worker(lambda runner: replay_snapshots(workspace, runner, name, wrapper, last))
+    if as_json:
+        for result in results:
+            print_json(_line(name, result))
+    else:
+        print_table(["fetched", "was", "now", "records", ""], map(_row, results))
+        if results[-1].records:
+            say("\nFrom the newest snapshot:", "bold")
+            print_records(results[-1].records)
+    if not results[-1].verdict.healthy:
+        raise SystemExit(1)
+
+
+def _line(name: str, result: Replayed) -> dict[str, object]:
+    return {
+        "source": name,
+        "fetched_at": timestamp(result.check.fetched_at),
+        "outcome": result.check.outcome,
+        "health": result.verdict.health,
+        "reasons": result.verdict.reasons,
+        "records": result.records,
+    }
+
+
+def _row(result: Replayed) -> list[object]:
+    return [
+        ago(result.check.fetched_at),
+        outcome_cell(result.check.outcome),
+        plain(result.verdict.health, "green" if result.verdict.healthy else "red"),
+        len(result.records),
+        " ".join(result.verdict.reasons),
+    ]
+
+
+def _save(workspace: Workspace, name: str, folder: Path, as_json: bool) -> None:
+    fixture = with_worker(lambda runner: last_incident(workspace, runner, name))
+    save_fixture(fixture, folder)
+    if as_json:
+        print_json({"source": name, "fixture": str(folder), "records": len(fixture.expected)})
+    elif fixture.expected:
+        say(f"Wrote {folder}, which expects {counted(len(fixture.expected), 'record')}.")
+    else:
+        say(
+            f"Wrote {folder}, which expects that nothing is published. If the broken page has "
+            "the data, put the right records in expected.jsonl."
+        )
+
+
+def _run_fixture(folder: Path, as_json: bool) -> None:
+    fixture = load_fixture(folder)
+    result = with_worker(lambda runner: runner.run(run_fixture, fixture))
+    if as_json:
+        print_json({"fixture": str(folder), **asdict(result)})
+    elif result.mismatch:
+        say(f"{folder}: {result.outcome}. {result.mismatch} {' '.join(result.reasons)}", "red")
+    else:
+        say(f"{folder}: {result.outcome}, as expected.")
+    if result.mismatch:
+        raise SystemExit(1)

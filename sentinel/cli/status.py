@@ -1,0 +1,48 @@
+"""sentinel status"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from sentinel.cli.output import json_option, plain, print_json, print_table, warn
+from sentinel.cli.views import ago, outcome_cell, remarks, timestamp
+from sentinel.service.published import statuses
+from sentinel.service.workspace import open_workspace
+from sentinel.store.sources import Status
+
+TIMES = ("fetched_at", "checked_at", "due_at")
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def command(path: Path, as_json: bool) -> None:
+    """Show each source's health and the age of its data.
+
+    Exits with 1 if a source is not healthy.
+    """
+    with open_workspace(path) as workspace:
+        found = statuses(workspace)
+    if not found:
+        warn(f"{path} has no sources. Add one to it, or run `sentinel add URL`.")
+    elif as_json:
+        for status in found:
+            print_json(asdict(status) | {key: timestamp(getattr(status, key)) for key in TIMES})
+    else:
+        urgent_first = sorted(found, key=lambda status: (not status.broken, status.paused))
+        headers = ["source", "outcome", "records", "fetched", "version", ""]
+        print_table(headers, map(_row, urgent_first))
+    if any(status.broken for status in found):
+        raise SystemExit(1)
+
+
+def _row(status: Status) -> list[object]:
+    return [
+        status.source,
+        plain("paused", "dim") if status.paused else outcome_cell(status.outcome),
+        status.records,
+        ago(status.fetched_at),
+        status.wrapper_version,
+        remarks(status.reasons, status.review) if status.broken else "",
+    ]

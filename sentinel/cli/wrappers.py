@@ -1,0 +1,95 @@
+"""sentinel wrappers"""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from sentinel.cli.output import json_option, print_json, print_table, say
+from sentinel.cli.views import ago, counted, timestamp
+from sentinel.config import wrapper_toml
+from sentinel.runtime.pool import with_worker
+from sentinel.service.workspace import open_workspace
+from sentinel.service.wrappers import History, roll_back, wrapper_history
+from sentinel.store.tables import StoredVersion
+
+
+@click.group()
+def command() -> None:
+    """List, show and roll back a source's wrapper versions."""
+
+
+@command.command("history")
+@click.argument("name")
+@json_option
+@click.pass_obj
+def list_versions(path: Path, name: str, as_json: bool) -> None:
+    """List the versions, oldest first, with who made each and why."""
+    with open_workspace(path) as workspace:
+        history = wrapper_history(workspace, name)
+    if as_json:
+        for version in history.versions:
+            print_json(_line(history, version))
+    else:
+        rows = (_row(history, version) for version in history.versions)
+        print_table(["version", "by", "made", "item", "why"], rows)
+
+
+@command.command()
+@click.argument("name")
+@click.option("--version", "number", type=int, metavar="N", help="Default: the current one.")
+@json_option
+@click.pass_obj
+def show(path: Path, name: str, number: int | None, as_json: bool) -> None:
+    """Print a version as TOML, to paste into the config."""
+    with open_workspace(path) as workspace:
+        history = wrapper_history(workspace, name)
+    version = history.version(number)
+    if as_json:
+        print_json(_line(history, version))
+    else:
+        click.echo(wrapper_toml(version.wrapper).encode(), nl=False)
+
+
+@command.command()
+@click.argument("name")
+@click.option("--to", type=int, metavar="N", help="Default: the version before the current one.")
+@json_option
+@click.pass_obj
+def rollback(path: Path, name: str, to: int | None, as_json: bool) -> None:
+    """Go back to an earlier version, and to the last records that it published.
+
+    The versions that are undone are never committed again.
+    """
+    with open_workspace(path) as workspace:
+        report = with_worker(lambda runner: roll_back(workspace, runner, name, to))
+    if as_json:
+        print_json(asdict(report))
+    else:
+        say(f"{report.reasons[0]} That is now version {report.wrapper_version}.")
+        say(f"Published: {counted(report.records, 'record')}. Next: `sentinel check {name}`.")
+
+
+def _line(history: History, version: StoredVersion) -> dict[str, object]:
+    return {
+        "source": history.source.name,
+        "version": version.version,
+        "current": version.version == history.source.wrapper_version,
+        "author": version.author,
+        "reasons": version.reasons,
+        "confidence": version.confidence,
+        "created_at": timestamp(version.created_at),
+        "wrapper": version.wrapper.to_dict(),
+    }
+
+
+def _row(history: History, version: StoredVersion) -> list[object]:
+    current = version.version == history.source.wrapper_version
+    confidence = "" if version.confidence is None else f" ({version.confidence:.0%})"
+    return [
+        f"{version.version}{' (current)' if current else ''}",
+        f"{version.author}{confidence}",
+        ago(version.created_at),
+        version.wrapper.item,
+        " ".join(version.reasons),
+    ]

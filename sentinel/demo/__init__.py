@@ -1,0 +1,1 @@
+"""`sentinel demo`: the real daemon, and a small site on loopback that changes under it."""

@@ -1,0 +1,80 @@
+"""The pages of a made-up island's site, before and after their redesigns."""
+
+from html import escape
+
+TEAS = [
+    ("Harbour Fog Oolong", "Taiwan", "£8.40"),
+    ("Lighthouse Breakfast", "India", "£4.95"),
+    ("Salt Marsh Sencha", "Japan", "£7.20"),
+    ("Smoked Driftwood Souchong", "China", "£6.75"),
+    ("First Ferry Ceylon", "Sri Lanka", "£5.10"),
+    ("Gorse Flower White", "Nepal", "£11.50"),
+    ("Low Tide Rooibos", "South Africa", "£4.30"),
+    ("Storm Warning Purple", "Kenya", "£9.60"),
+]
+# A route, its old fare, and the two fares that replace it.
+FERRIES = [
+    ("North Quay to Seal Rock", "£12.00", "£13.50", "£11.20"),
+    ("Old Harbour to Tern Island", "£18.50", "£17.40", "£19.80"),
+    ("Kelp Bay to the Mainland", "£24.00", "£26.10", "£22.70"),
+    ("Chapel Point to Long Sands", "£14.50", "£13.90", "£15.60"),
+    ("Herring Steps to West Light", "£16.00", "£17.20", "£14.80"),
+    ("Mill Creek to Outer Skerry", "£21.50", "£20.30", "£23.40"),
+]
+
+
+def _page(title: str, content: str) -> str:
+    return f"""<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><title>{title} | Puffin Island</title></head>
+<body>
+<nav><a href="/teas">Tea shop</a> <a href="/ferries">Ferries</a></nav>
+<main><h1>{title}</h1>
+{content}
+</main>
+<footer>Puffin Island is made up, and so is all that it sells.</footer>
+</body></html>"""
+
+
+def _link(name: str) -> str:
+    return f'<a href="/teas#{name.lower().replace(" ", "-")}">{escape(name)}</a>'
+
+
+def tea_table() -> str:
+    rows = "\n".join(
+        f"<tr><td>{_link(name)}</td><td>{origin}</td><td>{price}</td></tr>"
+        for name, origin, price in TEAS
+    )
+    head = "<thead><tr><th>Tea</th><th>Origin</th><th>Price</th></tr></thead>"
+    return _page("Tea shop", f'<table class="teas">{head}<tbody>\n{rows}\n</tbody></table>')
+
+
+def tea_cards() -> str:
+    cards = "\n".join(
+        f'<article class="product"><span class="price">{price}</span><h2>{_link(name)}</h2>'
+        f'<p class="origin">{origin}</p><button>Add to basket</button></article>'
+        for name, origin, price in TEAS
+    )
+    return _page("Tea shop", f'<section class="catalogue">\n{cards}\n</section>')
+
+
+def maintenance() -> str:
+    return _page(
+        "Down for maintenance", "<p>We are restocking the shelves. Back in 10 minutes.</p>"
+    )
+
+
+def ferry_list() -> str:
+    items = "\n".join(
+        f'<li><span class="route">{route}</span> <span class="fare">{fare}</span></li>'
+        for route, fare, _, _ in FERRIES
+    )
+    return _page("Ferries", f'<ul class="crossings">\n{items}\n</ul>')
+
+
+def ferry_table() -> str:
+    rows = "\n".join(
+        f"<tr><td>{route}</td><td>{morning}</td><td>{evening}</td></tr>"
+        for route, _, morning, evening in FERRIES
+    )
+    head = "<thead><tr><th>Crossing</th><th>Morning</th><th>Evening</th></tr></thead>"
+    return _page("Ferries", f'<table id="timetable">{head}<tbody>\n{rows}\n</tbody></table>')

@@ -1,0 +1,85 @@
+"""Changes the site, and reports what the daemon makes of it. Only the site is staged."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from sentinel.demo import pages
+from sentinel.demo.stage import Stage
+from sentinel.errors import SentinelError
+from sentinel.model import Outcome, Record, Wrapper
+from sentinel.service.published import published, statuses
+from sentinel.service.workspace import source_named
+from sentinel.store import versions
+from sentinel.store.sources import Status
+
+PATIENCE_SECONDS = 60
+POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Act:
+    title: str
+
+
+@dataclass(frozen=True)
+class Scene:
+    status: Status
+    moral: str
+    records: Sequence[Record] = ()
+    wrapper: Wrapper | None = None
+
+
+def tell(stage: Stage) -> Iterator[Act | Scene]:
+    yield Act("1. A healthy check")
+    for name in ("teas", "ferries"):
+        status = _await(stage, name, lambda status: status.outcome is Outcome.OK)
+        moral = f"{status.records} records are published, and are now the baseline."
+        yield Scene(status, moral, _records(stage, name))
+    teas = _records(stage, "teas")
+
+    yield Act("2. The tea shop goes down, and comes back")
+    stage.site.show("teas", pages.maintenance(), HTTPStatus.SERVICE_UNAVAILABLE)
+    status = _await(stage, "teas", lambda status: status.outcome is Outcome.UNAVAILABLE)
+    yield Scene(status, f"The last {status.records} good records stay published.")
+    stage.site.show("teas", pages.tea_table())
+    status = _await(stage, "teas", lambda status: status.outcome is Outcome.OK)
+    yield Scene(status, "The outage is over. The wrapper was left alone.")
+
+    yield Act("3. The tea shop is redesigned: its table becomes cards")
+    stage.site.show("teas", pages.tea_cards())
+    status = _await(stage, "teas", lambda status: status.wrapper_version != 1)
+    if _records(stage, "teas") != teas:
+        raise SentinelError("The repaired wrapper does not give the records of the old one.")
+    moral = f"Two fetches agreed, so version {status.wrapper_version} gives the same records:"
+    yield Scene(status, moral, _records(stage, "teas"), _wrapper(stage, status))
+
+    yield Act("4. The ferry page is redesigned: each route has two fares, and both are new")
+    stage.site.show("ferries", pages.ferry_table())
+    status = _await(stage, "ferries", lambda status: status.review is not None)
+    moral = f"Review {status.review} waits for a person. The last good records stay published:"
+    yield Scene(status, moral, _records(stage, "ferries"))
+
+
+def _await(stage: Stage, name: str, reached: Callable[[Status], bool]) -> Status:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        status = next(status for status in statuses(stage.workspace) if status.source == name)
+        if reached(status):
+            return status
+        stage.require_daemon()
+        if time.monotonic() > deadline:
+            said = " ".join(status.reasons)
+            raise SentinelError(f'The story is stuck: "{name}" is {status.outcome}. {said}')
+        time.sleep(POLL_SECONDS)
+
+
+def _records(stage: Stage, name: str) -> list[Record]:
+    (table,) = published(stage.workspace, [name])
+    return table.records
+
+
+def _wrapper(stage: Stage, status: Status) -> Wrapper | None:
+    with stage.workspace.store.read() as db:
+        return versions.wrapper(db, source_named(db, status.source).id, status.wrapper_version)
