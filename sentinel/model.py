@@ -64,6 +64,10 @@ class Wrapper:
     next: str | None = None
     """The selector of the link to the next page."""
 
+    @property
+    def one_record(self) -> bool:
+        return self.item in (WHOLE_PAGE, "body", ":root")
+
     def with_rules_of(self, other: "Wrapper") -> "Wrapper":
         fields = {
             name: spec.with_rules_of(other.fields.get(name, Field()))

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sentinel.errors import WrapperError
 from sentinel.extract.decode import decode
+from sentinel.extract.text import collapse
 from sentinel.extract.tree import Node, Tree
 from sentinel.model import Page
 
@@ -16,7 +17,10 @@ URL_ATTRIBUTES = frozenset({"href", "src"})
 class Document:
     def __init__(self, page: Page) -> None:
         self.page = page
-        self.parser = LexborHTMLParser(decode(page))
+        text = decode(page)
+        self.undecodable = "\ufffd" in text and "\ufffd".encode() not in page.body
+        """Whether some bytes fitted no encoding."""
+        self.parser = LexborHTMLParser(text)
         assert self.parser.root is not None
         self.root: LexborNode = self.parser.root
         self._resolved: dict[str, str] = {}
@@ -25,6 +29,11 @@ class Document:
     def tree(self) -> Tree:
         """Built on first use: a healthy check does not need it."""
         return Tree(self.root)
+
+    @cached_property
+    def rough_text(self) -> str:
+        """Quicker than `tree.text`, with scripts left in."""
+        return collapse(self.root.text())
 
     @cached_property
     def base_url(self) -> str:

@@ -24,20 +24,26 @@ def extract_rows(wrapper: Wrapper, document: Document) -> list[Row]:
 
 def locate(wrapper: Wrapper, document: Document) -> list[tuple[Node, dict[str, Node | None]]]:
     """For each row of `extract_rows`, its item and the node that each value came from."""
-    by_id = document.tree.by_id
-    items = document.matches(wrapper.item)
-    places = {name: _places(spec, document, items) for name, spec in wrapper.fields.items()}
-    located = []
-    for number, item in enumerate(items):
-        found = {name: column[number] for name, column in places.items()}
-        row = {name: _value(at, wrapper.fields[name], document) for name, at in found.items()}
-        if _holds(row) and item.mem_id in by_id:
-            nodes = {
-                name: by_id.get(at.mem_id) if isinstance(at, LexborNode) and row[name] else None
-                for name, at in found.items()
-            }
-            located.append((by_id[item.mem_id], nodes))
-    return located
+    items = document.select(wrapper.item)
+    columns = {name: column_of(spec, document, items) for name, spec in wrapper.fields.items()}
+    return [
+        (item, {name: column[number][0] for name, column in columns.items()})
+        for number, item in enumerate(items)
+        if any(column[number][1] for column in columns.values())
+    ]
+
+
+def column_of(
+    spec: Field, document: Document, items: Sequence[Node]
+) -> list[tuple[Node | None, str | None]]:
+    """One field's node and value in each item. Bare text and JSON-LD have no node."""
+    tree = document.tree
+    column: list[tuple[Node | None, str | None]] = []
+    for place in _places(spec, document, [tree.sources[item.index] for item in items]):
+        node = tree.by_id.get(place.mem_id) if isinstance(place, LexborNode) else None
+        value = _value(node.text if node and not spec.attr else place, spec, document)
+        column.append((node if value else None, value))
+    return column
 
 
 def part_of(text: str, pattern: str) -> str | None:

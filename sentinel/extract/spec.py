@@ -54,7 +54,7 @@ def _field(name: str, written: Any) -> Field:
         raise WrapperError("a field has no name. Give it one.")
     if not isinstance(written, str | Mapping):
         raise WrapperError(f'{place} must be a selector, or a table such as {{ css = "a" }}.')
-    spec = {"css": written} if isinstance(written, str) else dict(written)
+    spec: dict[str, Any] = {"css": written} if isinstance(written, str) else dict(written)
     _refuse_unknown(spec, FIELD_KEYS, place)
     for key, value in spec.items():
         _check_value(f"`fields.{name}.{key}`", key, value)

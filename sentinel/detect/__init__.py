@@ -1,0 +1,1 @@
+"""Tells good rows from bad ones, and a page without the data from a redesign."""

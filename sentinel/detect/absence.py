@@ -1,0 +1,136 @@
+"""Tells why a page has no data: an outage, a block, a login, a script's shell or a notice."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sentinel.extract import Document
+from sentinel.extract.rows import locate
+from sentinel.model import Baseline, Frame
+
+
+class Cause(StrEnum):
+    OUTAGE = "The site reports an error or maintenance"
+    BLOCK = "The site blocks the request or asks for proof of a human"
+    LOGIN = "The site asks for a login"
+    SHELL = "The page is a shell that JavaScript fills"
+    REDIRECT = "The page only forwards to another"
+    BLANK = "The page is blank"
+    EMPTY = "The page is there, but its list is empty"
+    NOTICE = "The page shows a short message in place of the data"
+
+
+PHRASES = {
+    Cause.BLOCK: r"captcha|access (?:is )?denied|forbidden|(?:been|are|request) blocked|not a robot"
+    r"|are (?:you )?(?:a )?(?:human|robot)|just a moment|checking your browser|unusual traffic"
+    r"|too many requests|rate limit|error code:? 10\d\d|attention required|permission"
+    r"|zugriff verweigert|accès refusé|acceso denegado|验证码|доступ запрещ",
+    Cause.LOGIN: r"(?:log|sign) ?in (?:to|required)|please (?:log|sign) ?in"
+    r"|session (?:has )?expired",
+    Cause.OUTAGE: r"maintenance|back (?:in|soon|shortly)|right back|temporarily|unavailable"
+    r"|try again|\berror\b|\bexception\b|bad gateway|time[d -]* ?out|went wrong|not found"
+    r"|wartung|\bfehler\b|\berreur\b|indisponible|mantenimiento|manutenção|维护|メンテナンス|ошибка",
+    Cause.EMPTY: r"\bno (?:\w+ ){0,3}(?:results?|records?|items?|entries|data|match\w*|found"
+    r"|available|yet)\b|there (?:are|is|were) (?:currently )?no\b|nothing (?:found|here|to)"
+    r"|\b0 results"
+    r"|keine (?:ergebnisse|treffer|einträge|daten)|aucun résultat|(?:sin|no hay) resultados"
+    r"|nenhum resultado|nessun risultato|暂无|見つかりません|ничего не найдено",
+}
+PATTERNS = {cause: re.compile(phrase, re.IGNORECASE) for cause, phrase in PHRASES.items()}
+APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, [ng-app], [data-reactroot], noscript"
+SHORT_MESSAGE = 600
+LONGEST_NOTICE = 200
+
+
+@dataclass(frozen=True)
+class Absence:
+    cause: Cause
+    quote: str = ""
+
+    @property
+    def reason(self) -> str:
+        if self.cause is Cause.SHELL:
+            return f"{self.cause}. Set `render = true`, or use the address that it loads data from."
+        return f'{self.cause}: "{self.quote[:120]}".' if self.quote else f"{self.cause}."
+
+
+def reads_as_notice(text: str) -> bool:
+    return len(text) <= LONGEST_NOTICE and any(p.search(text) for p in PATTERNS.values())
+
+
+def diagnose(
+    document: Document, baseline: Baseline | None, good_page: Document | None, frame: Frame
+) -> Absence | None:
+    """None if the page has enough new text that the data could be in it."""
+    around, data_size = _around_data(baseline, good_page)
+    texts = _texts(document)
+    new = [text for text in texts if text not in around and text not in frame.texts]
+    size = sum(map(len, new))
+    framed = bool(around) and len(around.intersection(texts)) >= 0.7 * len(around)
+    # Too little to be the data in another layout.
+    scant = size < min(SHORT_MESSAGE, data_size / 2) or not new
+    said = {
+        cause: next((t for t in new if len(t) <= 2 * LONGEST_NOTICE and pattern.search(t)), "")
+        for cause, pattern in PATTERNS.items()
+    }
+    if size <= 3 * SHORT_MESSAGE:
+        if _asks_for_password(document) and not (good_page and _asks_for_password(good_page)):
+            return Absence(Cause.LOGIN)
+        for cause, quote in said.items():
+            if quote and (size <= SHORT_MESSAGE or len(quote) <= 80):
+                return Absence(cause, quote)
+    if scant and _grew_scripts(document, good_page, framed=framed):
+        return Absence(Cause.SHELL)
+    if scant and document.matches('meta[http-equiv="refresh" i]') and not framed:
+        return Absence(Cause.REDIRECT)
+    if not new:
+        kept_markup = not around and document.matches("body ul, body ol, body table")
+        return Absence(
+            Cause.EMPTY if framed or kept_markup or (texts and not around) else Cause.BLANK
+        )
+    if scant and baseline:
+        message = max(new, key=len)
+        # A changed date or counter in the frame is no message.
+        if framed and len(message.split()) < 3:
+            return Absence(Cause.EMPTY)
+        return Absence(Cause.NOTICE, message)
+    if framed and said[Cause.EMPTY]:
+        return Absence(Cause.EMPTY, said[Cause.EMPTY])
+    return None
+
+
+def _texts(document: Document) -> list[str]:
+    tree = document.tree
+    return [tree.text[start:end] for start, end, _ in tree.runs]
+
+
+def _around_data(baseline: Baseline | None, good_page: Document | None) -> tuple[set[str], float]:
+    """The good page's text outside the data, and how much text the data had."""
+    if baseline is None:
+        return set(), 100
+    values = [value for row in baseline.rows for value in row.values() if value]
+    size = sum(len(value) for value in values if not value.startswith("http"))
+    if good_page is None:
+        return set(), size
+    tree = good_page.tree
+    inside = bytearray(len(tree.nodes))
+    for item, nodes in locate(baseline.wrapper, good_page):
+        for node in filter(None, [*nodes.values(), None if baseline.wrapper.one_record else item]):
+            inside[node.index : node.stop] = b"\1" * (node.stop - node.index)
+    around = {tree.text[start:end] for start, end, parent in tree.runs if not inside[parent.index]}
+    return around, max(size, 150) if baseline.wrapper.one_record else size
+
+
+def _asks_for_password(document: Document) -> bool:
+    return bool(document.matches('input[type="password" i]'))
+
+
+def _grew_scripts(document: Document, good_page: Document | None, *, framed: bool) -> bool:
+    scripts = len(document.matches("script"))
+    if not framed:
+        return scripts > 0 and (len(document.tree.text) < 200 or bool(document.matches(APP_ROOTS)))
+    return (
+        good_page is not None
+        and scripts > len(good_page.matches("script"))
+        and (len(document.matches(APP_ROOTS)) > len(good_page.matches(APP_ROOTS)))
+    )

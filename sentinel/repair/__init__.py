@@ -1,0 +1,1 @@
+"""Finds the data again: candidates, evidence, ranking, selector writing, confidence."""

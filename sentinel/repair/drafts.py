@@ -1,0 +1,244 @@
+"""Drafts: candidates that have nodes, values and evidence, but no selectors yet."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from math import exp, log
+
+import numpy as np
+
+from sentinel.extract.tree import Node
+from sentinel.model import Field
+from sentinel.repair.field_evidence import slot_evidence
+from sentinel.repair.groups import item_sets
+from sentinel.repair.memory import FieldMemory, outermost
+from sentinel.repair.parts import parts_of
+from sentinel.repair.reading import Reading, Slot, any_value
+from sentinel.repair.set_evidence import SetJudge
+from sentinel.repair.singles import single_slots
+from sentinel.repair.slots import SlotFinder
+from sentinel.repair.view import Flags, Floats, Indexes
+from sentinel.repair.weights import Evidence, Weights, score
+
+LIST_SETS, RECORD_SETS = 48, 10
+ASSIGNMENTS = 6
+OVERLAP_COST = 3.0
+SAME_NODE_COST = 8.0
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One slot for one field."""
+
+    slot: Slot
+    evidence: Evidence
+
+
+@dataclass(frozen=True)
+class Assignment:
+    choices: Mapping[str, Choice]
+    probability: float
+    """That each field has the right slot, if the items are right."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    items: Indexes
+    options: Mapping[str, list[Choice]]
+    """Every slot that was weighed for each field."""
+    assignments: list[Assignment]
+    """Likeliest first."""
+    evidence: Evidence
+    """For the items, with the likeliest assignment."""
+
+
+def drafts_for(reading: Reading, weights: Weights) -> list[Draft]:
+    memory = reading.memory
+    if not reading.view.tree.text and not any(k.spec.attr for k in memory.fields.values()):
+        return []
+    if memory.one_record:
+        slots = {name: single_slots(reading, known) for name, known in memory.fields.items()}
+        options = _options(reading, slots, 1)
+        return [Draft(np.zeros(1, np.intp), options, assign(reading, options, weights), {})]
+    drafter = _list_drafts if len(memory.fields) == 1 else _record_drafts
+    return list(drafter(reading, SetJudge(reading), weights))
+
+
+def _current_items(reading: Reading) -> Indexes:
+    wrapper = reading.memory.wrapper
+    return reading.view.matches(wrapper.item) if wrapper else np.zeros(0, np.intp)
+
+
+def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterator[Draft]:
+    """With one field, the item is the value's own node."""
+    known, view = reading.memory.anchor, reading.view
+    promise = reading.measure(known)
+    sets = item_sets(view, promise, reading.recalled(), reading.memory.count)
+    current = reading.run(known.spec, [view.nodes[index] for index in _current_items(reading)])
+    seen = set()
+    for items in [current.nodes[current.nodes >= 0], *sets]:
+        attr = max(reading.attributes_for(known), key=lambda a: reading.values_at(items, a).any())
+        values = reading.values_at(items, attr)
+        items, values = items[values > 0], values[values > 0]
+        identity = view.start[items].tobytes() + values.tobytes()
+        if not len(items) or identity in seen:
+            continue
+        seen.add(identity)
+        whole = Slot(Field(attr=attr), items, values)
+        cuts = [] if known.is_link or len(seen) > 6 else parts_of(reading, known, [whole], whole)
+        for slot in [whole, *cuts]:
+            choices = {known.name: Choice(slot, {})}
+            yield Draft(
+                items, {}, [Assignment(choices, 1.0)], judge.evidence(items, {known.name: slot})
+            )
+        if len(seen) == LIST_SETS:
+            return
+
+
+def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterator[Draft]:
+    memory, view = reading.memory, reading.view
+    promise = _record_promise(reading)
+    recalled = reading.best_inside(reading.recalled())
+    current = _current_items(reading)
+    sets = item_sets(view, promise, recalled, memory.count)
+    # Items of a record that spans siblings hold only some fields, so the anchor proposes too.
+    anchors = item_sets(view, reading.measure(memory.anchor), reading.recalled(), memory.count)
+    lifted = (_lifted(reading, items) for items in [*sets[:3], *anchors[:3], *sets[3:]])
+    queue = [current] if len(current) else []
+    seen: set[bytes] = set()
+    results: set[bytes] = set()
+    while len(seen) < RECORD_SETS or queue:
+        items = queue.pop() if queue else next(lifted, None)
+        if items is None:
+            return
+        if items.tobytes() in seen:
+            continue
+        seen.add(items.tobytes())
+        finder = SlotFinder(reading, items, promise)
+        same_items = len(current) > 0 and bool(np.isin(items, current).all())
+        slots = {name: finder.slots(known, same_items) for name, known in memory.fields.items()}
+        options = _options(reading, slots, len(items))
+        assignments = assign(reading, options, weights)
+        best = {name: choice.slot for name, choice in assignments[0].choices.items()}
+        present = any_value(best.values())
+        result = b"".join(slot.nodes[present].tobytes() for slot in best.values())
+        if not present.any() or result in results:
+            continue
+        results.add(result)
+        if len(seen) < 2 * RECORD_SETS:
+            queue += _trimmed(reading, items, best, promise)
+        kept = {name: _only(slot, present) for name, slot in best.items()}
+        yield Draft(items, options, assignments, judge.evidence(items[present], kept))
+
+
+def _only(slot: Slot, present: Flags) -> Slot:
+    return replace(slot, nodes=slot.nodes[present], values=slot.values[present])
+
+
+def _record_promise(reading: Reading) -> Floats:
+    """How well each node's contents cover the fields, less a charge for being far too big."""
+    memory, view = reading.memory, reading.view
+    fields = [known for known in memory.fields.values() if known.values] or [memory.anchor]
+    best = [reading.best_inside(reading.measure(known)) for known in fields]
+    covered = np.average(best, axis=0, weights=[known.fill for known in fields])
+    shown = sum(
+        np.mean([len(v) for v in known.values or [""]]) for known in fields if not known.is_link
+    )
+    room = 4 * (memory.item_length or shown) + 200
+    promise: Floats = covered * np.minimum(1.0, room / np.maximum(view.length, 1)) ** 0.15
+    for known in memory.fields.values():
+        if known.is_link and not known.values:
+            promise = promise * (reading.best_inside(reading.measure(known)) > 0)
+    return promise
+
+
+def _lifted(reading: Reading, items: Indexes) -> Indexes:
+    nodes: list[Node] = [reading.view.nodes[index] for index in items]
+    return np.array([node.index for node in outermost(nodes)], np.intp)
+
+
+def _trimmed(
+    reading: Reading, items: Indexes, slots: Mapping[str, Slot], promise: Floats
+) -> list[Indexes]:
+    """The items without those that look like a header row or a pager."""
+    fields = reading.memory.fields
+    needed = [slot.values > 0 for name, slot in slots.items() if fields[name].fill > 0.97]
+    present = any_value(slots.values())
+    complete = np.all([present, *(filled for filled in needed if filled.any())], axis=0)
+    usual = promise[items] > 0.75 * np.median(promise[items])
+    return [
+        items[keep]
+        for keep in (complete, usual & present)
+        if present.sum() / 3 <= keep.sum() < present.sum()
+    ]
+
+
+def _options(
+    reading: Reading, slots: Mapping[str, list[Slot]], size: int
+) -> dict[str, list[Choice]]:
+    options = {}
+    for name, known in reading.memory.fields.items():
+        absent = Slot(known.spec, np.full(size, -1), np.zeros(size, np.intp))
+        options[name] = [
+            *(
+                Choice(slot, slot_evidence(reading, known, slot))
+                for slot in slots[name]
+                if slot.values.any()
+            ),
+            Choice(absent, _absence_evidence(known)),
+        ]
+    return options
+
+
+def _absence_evidence(known: FieldMemory) -> Evidence:
+    return {"absent_optional": 1 - known.fill if known.column else 0.0}
+
+
+def assign(
+    reading: Reading, options: Mapping[str, list[Choice]], weights: Weights
+) -> list[Assignment]:
+    """The likeliest ways to give each field a slot, such that fields do not share a value."""
+    table = weights["single" if reading.memory.one_record else "field"]
+    beam: list[tuple[float, dict[str, Choice]]] = [(0.0, {})]
+    retained = 1.0
+    for name, choices in options.items():
+        scored = sorted(((score(c.evidence, table), c) for c in choices), key=lambda pair: -pair[0])
+        grown = [
+            (total + own - _clash(reading, name, choice, chosen), {**chosen, name: choice})
+            for total, chosen in beam
+            for own, choice in scored[:8]
+        ]
+        grown.sort(key=lambda pair: -pair[0])
+        beam = grown[: 2 * ASSIGNMENTS]
+        retained *= exp(_log_sum([t for t, _ in beam]) - _log_sum([t for t, _ in grown]))
+    whole = _log_sum([total for total, _ in beam])
+    return [Assignment(chosen, retained * exp(total - whole)) for total, chosen in beam]
+
+
+def _log_sum(scores: list[float]) -> float:
+    top = max(scores)
+    return top + log(sum(exp(each - top) for each in scores))
+
+
+def _clash(reading: Reading, name: str, choice: Choice, chosen: Mapping[str, Choice]) -> float:
+    memory, nodes = reading.memory, reading.view.nodes
+    slot, cost = choice.slot, 0.0
+    row = (
+        int(np.argmax(slot.nodes >= 0))
+        if slot.nodes[len(slot.nodes) // 2] < 0
+        else len(slot.nodes) // 2
+    )
+    for other_name, other in chosen.items():
+        if slot.nodes[row] < 0 or other.slot.nodes[row] < 0:
+            continue
+        mine, theirs = nodes[slot.nodes[row]], nodes[other.slot.nodes[row]]
+        overlap = mine.contains(theirs) or theirs.contains(mine)
+        were_nested = frozenset((name, other_name)) in memory.nested
+        if slot.spec.attr != other.slot.spec.attr:
+            # A link that was on the title is most likely still there.
+            cost -= 1.0 * (overlap and (were_nested or memory.items is None))
+        elif overlap and not were_nested:
+            if slot.values[row] == other.slot.values[row]:
+                cost += SAME_NODE_COST
+            elif not (slot.spec.regex and other.slot.spec.regex):
+                cost += OVERLAP_COST
+    return cost

@@ -1,0 +1,241 @@
+"""What is known about the data before the new page is read."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, pairwise
+from statistics import fmean, median
+
+import numpy as np
+
+from sentinel.detect.shapes import extension_of, kind_of
+from sentinel.extract import Document, extract_rows
+from sentinel.extract.document import URL_ATTRIBUTES
+from sentinel.extract.rows import locate
+from sentinel.extract.text import match_key
+from sentinel.extract.tree import Node
+from sentinel.model import Baseline, Field, Frame, Row, Wrapper
+from sentinel.repair.tokens import words_in
+from sentinel.repair.view import PageView
+from sentinel.repair.witness import path_that_holds
+from sentinel.sampling import evenly
+
+NODES_LOOKED_AT = 5
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How the nodes of one field, or the items, sit in their page."""
+
+    tag: str = ""
+    words: frozenset[str] = frozenset()
+    """From the names of the nodes and their nearest ancestors."""
+    label: str = ""
+    """The column header, or the text that comes before each value."""
+    label_after: str = ""
+    own_text: str = ""
+    """For a link: its text, if that is always the same."""
+    linked: float = 0.0
+    runs: float = 1.0
+
+
+def setting_of(view: PageView, nodes: Sequence[Node], levels: int) -> Setting:
+    if not nodes:
+        return Setting()
+    sample = evenly(nodes, NODES_LOOKED_AT)
+    header = view.tables.header_over(sample[-1])
+    return Setting(
+        tag=Counter(node.tag for node in sample).most_common(1)[0][0],
+        words=frozenset(view.words_around(sample[len(sample) // 2], levels)),
+        label=match_key(header.text) if header else _usual(map(view.label_before, sample)),
+        label_after=_usual(map(view.text_after, sample)),
+        own_text=_usual(node.text for node in sample),
+        linked=fmean(view.linked[node.index] for node in sample),
+        runs=median(view.run_count(node) for node in sample),
+    )
+
+
+def _usual(texts: Iterable[str]) -> str:
+    counts = Counter(texts)
+    text, count = counts.most_common(1)[0]
+    return match_key(text) if 2 * count > counts.total() else ""
+
+
+@dataclass
+class FieldMemory:
+    name: str
+    spec: Field
+    column: list[str | None]
+    """The last good values, one for each record."""
+    setting: Setting | None = None
+    witness_path: str | None = None
+    """Where the old page's JSON-LD repeated the values."""
+    in_title: bool = False
+    place: float | None = None
+    """From 0 for the item's first field to 1 for its last."""
+
+    @cached_property
+    def values(self) -> list[str]:
+        return [value for value in self.column if value]
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return frozenset(map(match_key, self.values))
+
+    @cached_property
+    def is_link(self) -> bool:
+        links = sum(kind_of(value) == "link" for value in self.values)
+        return self.spec.attr in URL_ATTRIBUTES or bool(self.spec.attr and links)
+
+    @cached_property
+    def fill(self) -> float:
+        return len(self.values) / len(self.column) if self.values else 1.0
+
+    @cached_property
+    def distinct(self) -> float:
+        return len(self.keys) / len(self.values) if self.values else 1.0
+
+    @cached_property
+    def extensions(self) -> Counter[str]:
+        return Counter(map(extension_of, evenly(self.values, 20)))
+
+    @cached_property
+    def name_words(self) -> frozenset[str]:
+        return words_in(self.name) - {"text", "url"}
+
+
+@dataclass
+class Memory:
+    fields: dict[str, FieldMemory]
+    wrapper: Wrapper | None = None
+    count: int | None = None
+    """None if the values are examples and not a whole list."""
+    other_texts: list[str] = field(default_factory=list)
+    """What the old page and its template said outside the data."""
+    items: Setting | None = None
+    item_length: float | None = None
+    lead_in: list[str] = field(default_factory=list)
+    """The headings and text just before the first item."""
+    other_headings: set[str] = field(default_factory=set)
+    decoys: set[str] = field(default_factory=set)
+    """The outlines of nodes that were on the old page and never held the data."""
+    margin: float = 0.0
+    wholeness: float = 1.0
+    nested: set[frozenset[str]] = field(default_factory=set)
+    """Pairs of fields of which one lay in the other, as a title lies in its link."""
+
+    @property
+    def one_record(self) -> bool:
+        return self.wrapper is not None and self.wrapper.one_record
+
+    @cached_property
+    def anchor(self) -> FieldMemory:
+        """The field that best tells one record from another."""
+
+        def telling(memory: FieldMemory) -> float:
+            length = median(map(len, memory.values)) if memory.values else 0
+            return memory.fill * memory.distinct * min(length, 30) / (9 if memory.is_link else 1)
+
+        return max(self.fields.values(), key=telling)
+
+
+def from_examples(examples: Sequence[Row]) -> Memory:
+    fields = {}
+    for name in dict.fromkeys(name for example in examples for name in example):
+        column = [" ".join(v.split()) for example in examples if (v := example.get(name))]
+        links = all(kind_of(value) == "link" or value.startswith("/") for value in column)
+        fields[name] = FieldMemory(name, Field(attr="href" if links else None), [*column])
+    return Memory(fields)
+
+
+def from_baseline(baseline: Baseline, good_page: Document | None, frame: Frame) -> Memory:
+    wrapper = baseline.wrapper
+    rows = list(baseline.rows)
+    if good_page and baseline.page_count > 1:
+        rows = extract_rows(wrapper, good_page) or rows
+    fields = {
+        name: FieldMemory(name, spec, [row.get(name) for row in rows])
+        for name, spec in wrapper.fields.items()
+    }
+    count = len(rows) if baseline.page_count > 1 else baseline.counts[-1]
+    memory = Memory(fields, wrapper, count)
+    if good_page:
+        _study(memory, wrapper, PageView(good_page))
+    data = {value for memory in fields.values() for value in memory.values}
+    memory.other_texts += sorted(frame.texts - data)
+    return memory
+
+
+def _study(memory: Memory, wrapper: Wrapper, view: PageView) -> None:
+    located = locate(wrapper, view.document)
+    if not located:
+        return
+    items = [item for item, _ in located]
+    columns = {name: [n for _, nodes in located if (n := nodes[name])] for name in memory.fields}
+    for name, known in memory.fields.items():
+        if columns[name]:
+            known.setting = setting_of(view, columns[name], levels=2 if memory.one_record else 1)
+        known.witness_path = path_that_holds(known.values, view.structured)
+        known.in_title = any(len(key) > 5 and key in view.title for key in known.keys)
+    _study_record(memory, max((nodes for _, nodes in located), key=_filled))
+
+    data = [node for column in columns.values() for node in column]
+    if not memory.one_record:
+        data += items
+        memory.items = setting_of(view, items, levels=4)
+        memory.item_length = median(item.end - item.start for item in items)
+        memory.lead_in = [*view.headings_before(items[0], 2), *view.texts_before(items[0], 3)]
+        memory.other_headings = view.heading_keys - set(memory.lead_in)
+        memory.margin = float(view.margin[[item.index for item in items]].mean())
+        memory.wholeness = wholeness(columns[memory.anchor.name] or items)
+    in_data = view.inside(np.array([node.index for node in data], np.intp))
+    related = in_data | view.around(np.flatnonzero(in_data))
+    outlines = [outline(node) for node in view.nodes]
+    memory.decoys = {outlines[i] for i in np.flatnonzero(~related & (view.length > 0))}
+    memory.decoys -= {outlines[i] for i in np.flatnonzero(related)} | {""}
+    text = view.tree.text
+    memory.other_texts = [text[s:e] for s, e, parent in view.tree.runs if not in_data[parent.index]]
+
+
+def outline(node: Node) -> str:
+    """The tags and classes of a node and its nearest ancestors, if any has a class."""
+    lineage = [node, *islice(node.ancestors(), 2)]
+    if not any(each.classes for each in lineage):
+        return ""
+    return " ".join(f"{each.tag}.{each.attrs.get('class') or ''}" for each in lineage)
+
+
+def _filled(nodes: dict[str, Node | None]) -> int:
+    return sum(node is not None for node in nodes.values())
+
+
+def _study_record(memory: Memory, record: dict[str, Node | None]) -> None:
+    nodes = {name: node for name, node in record.items() if node}
+    order = sorted({node.start for node in nodes.values()})
+    for name, node in nodes.items():
+        if len(order) > 1:
+            memory.fields[name].place = order.index(node.start) / (len(order) - 1)
+        memory.nested |= {
+            frozenset((name, other))
+            for other in nodes
+            if other != name and node.contains(nodes[other])
+        }
+
+
+def wholeness(nodes: Sequence[Node]) -> float:
+    """The share that the nodes have of the text that belongs to them alone."""
+    lifted = outermost(nodes)
+    return sum(n.end - n.start for n in nodes) / max(1, sum(n.end - n.start for n in lifted))
+
+
+def outermost(nodes: Sequence[Node]) -> Sequence[Node]:
+    """The highest ancestors that still hold one node each."""
+    while len(nodes) > 1:
+        parents = [node.parent for node in nodes if node.parent]
+        if len(parents) < len(nodes) or any(
+            first.stop > second.index for first, second in pairwise(parents)
+        ):
+            break
+        nodes = parents
+    return nodes

@@ -1,0 +1,105 @@
+"""Orders drafts, and estimates the probability that each is right."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import exp, log
+from typing import TypeVar
+
+import numpy as np
+
+from sentinel.repair.drafts import Assignment, Draft
+from sentinel.repair.memory import Memory
+from sentinel.repair.view import Indexes
+from sentinel.repair.weights import Evidence, Weights, score
+
+T = TypeVar("T")
+
+SAME_RECORDS = 0.95
+"""The F1 from which two extractions count as the same."""
+NEGLIGIBLE = 1e-4
+MOST_RANKED = 24
+
+
+@dataclass(frozen=True)
+class Ranked:
+    draft: Draft
+    assignment: Assignment
+    rows: Counter[tuple[int, ...]]
+    """The rows, as numbers of their values' keys."""
+    share: float
+    """The probability mass of this extraction and of those that agree with it."""
+    confidence: float
+    evidence: Evidence
+    """What `confidence` rests on."""
+
+
+def agreement(first: Counter[T], second: Counter[T]) -> float:
+    """The F1 of two bags of rows."""
+    sizes = first.total() + second.total()
+    return 2 * (first & second).total() / sizes if sizes else 1.0
+
+
+def model_for(memory: Memory) -> str:
+    """The table of weights that judges whole sets, given what is known."""
+    if memory.wrapper:
+        return "list"
+    return "examples" if memory.anchor.values else "unaided"
+
+
+def rank(drafts: Sequence[Draft], keys: Indexes, model: str, weights: Weights) -> list[Ranked]:
+    """Distinct extractions, best first. `keys` maps a value's number to its key's."""
+    scores = [score(draft.evidence, weights[model]) for draft in drafts]
+    # "None of these" competes with a score of 0. A one-record page has no set to doubt.
+    chances = (
+        list(_softmax([*scores, 0.0]))[:-1]
+        if any(d.evidence for d in drafts)
+        else [1.0] * len(drafts)
+    )
+    entries = sorted(
+        (
+            (chance * assignment.probability, own, draft, assignment)
+            for chance, own, draft in zip(chances, scores, drafts, strict=True)
+            for assignment in draft.assignments
+        ),
+        key=lambda entry: -entry[0],
+    )[:MOST_RANKED]
+    bags = [rows_of(assignment, keys) for *_, assignment in entries]
+    ranked: list[Ranked] = []
+    for (_, own, draft, assignment), rows in zip(entries, bags, strict=True):
+        if not rows or any(agreement(rows, other.rows) >= SAME_RECORDS for other in ranked):
+            continue
+        share = sum(
+            entry[0]
+            for entry, bag in zip(entries, bags, strict=True)
+            if entry[0] > NEGLIGIBLE**2 and (bag is rows or agreement(rows, bag) >= SAME_RECORDS)
+        )
+        evidence = _confidence_evidence(share, own, draft, assignment)
+        table = "confidence" if model == "list" else f"{model}_confidence"
+        confidence = 1 / (1 + exp(-score(evidence, weights[table])))
+        ranked.append(Ranked(draft, assignment, rows, share, confidence, evidence))
+        if len(ranked) == 6:
+            break
+    return sorted(ranked, key=lambda each: -each.share)
+
+
+def _softmax(scores: Sequence[float]) -> Iterable[float]:
+    raised = np.exp(np.array(scores) - max(scores))
+    return map(float, raised / raised.sum())
+
+
+def rows_of(assignment: Assignment, keys: Indexes) -> Counter[tuple[int, ...]]:
+    columns = [keys[choice.slot.values].tolist() for choice in assignment.choices.values()]
+    return Counter(row for row in zip(*columns, strict=True) if any(row))
+
+
+def _confidence_evidence(
+    share: float, own: float, draft: Draft, assignment: Assignment
+) -> Evidence:
+    bounded = min(max(share, NEGLIGIBLE), 1 - NEGLIGIBLE)
+    known = [choice.evidence.get("near", 0.0) for choice in assignment.choices.values()]
+    return {
+        "bias": 1.0,
+        "odds": log(bounded / (1 - bounded)),
+        "recall": draft.evidence.get("recall", sum(known) / len(known)),
+    }

@@ -1,0 +1,162 @@
+"""The new page, read with the old values in mind."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sentinel.extract import Document
+from sentinel.extract.rows import column_of
+from sentinel.extract.tree import Node
+from sentinel.model import Field
+from sentinel.repair.likeness import LIKE, NEAR, R_LIKE, ValueTable
+from sentinel.repair.memory import FieldMemory, Memory
+from sentinel.repair.view import Flags, Floats, Indexes, PageView
+from sentinel.repair.witness import repeated_in
+
+LINK_ATTRIBUTES = {
+    "href": ("href", "data-href", "data-url", "src"),
+    "src": ("src", "data-src", "data-lazy-src", "data-original"),
+}
+TEXT_ATTRIBUTES = ("content", "datetime", "title", "alt", "value", "aria-label")
+SHORTEST_LIMIT = 400
+
+
+@dataclass(frozen=True)
+class Slot:
+    spec: Field
+    nodes: Indexes
+    """For each item, the node that holds the value, or -1."""
+    values: Indexes
+    """For each item, the number of the value, or 0."""
+    kept: bool = False
+    """Whether it is the place that the broken wrapper names."""
+
+
+def any_value(slots: Iterable[Slot]) -> Flags:
+    """Which items have a value in one of the slots, and so make a record."""
+    present: Flags = np.sum([slot.values for slot in slots], axis=0) > 0
+    return present
+
+
+class Reading:
+    def __init__(self, memory: Memory, document: Document) -> None:
+        self.memory = memory
+        self.view = view = PageView(document)
+        self.table = ValueTable(memory)
+        lengths = [len(value) for known in memory.fields.values() for value in known.values]
+        longest = max(SHORTEST_LIMIT, 4 * max(lengths, default=SHORTEST_LIMIT))
+        texts = [node.text if node.end - node.start <= longest else None for node in view.nodes]
+        self._values: dict[str | None, Indexes] = {None: self.table.numbers(texts)}
+        self._too_long = view.length > longest
+
+    def values(self, attr: str | None) -> Indexes:
+        """For each node, the number of its text or of that attribute's value."""
+        if attr not in self._values:
+            assert attr is not None
+            read = self.view.document.attribute_value
+            self._values[attr] = self.table.numbers(
+                read(attr, raw) if (raw := node.attrs.get(attr)) else None
+                for node in self.view.nodes
+            )
+        return self._values[attr]
+
+    def values_at(self, nodes: Indexes, attr: str | None) -> Indexes:
+        """As `values`, for some nodes, where -1 is no node."""
+        if attr is None and (late := nodes[(nodes >= 0) & self._too_long[nodes]]).size:
+            self._values[None][late] = self.table.numbers(self.view.nodes[i].text for i in late)
+            self._too_long[late] = False
+        return np.where(nodes >= 0, self.values(attr)[nodes], 0)
+
+    def run(self, spec: Field, items: Sequence[Node]) -> Slot:
+        column = column_of(spec, self.view.document, items)
+        nodes = np.array([node.index if node else -1 for node, _ in column], np.intp)
+        return Slot(spec, nodes, self.table.numbers(value for _, value in column))
+
+    @cached_property
+    def _attribute_names(self) -> set[str]:
+        return {name for node in self.view.nodes for name in node.attrs}
+
+    def attributes_for(self, known: FieldMemory) -> list[str | None]:
+        """Where a field's values may be now: first where they were. None is the text."""
+        was = known.spec.attr
+        if known.is_link:
+            others = LINK_ATTRIBUTES["src" if "src" in (was or "") else "href"]
+            return [*dict.fromkeys([was, *(a for a in others if a in self._attribute_names)])]
+        return [*dict.fromkeys([was, None])]
+
+    def holding_attributes(self, known: FieldMemory) -> list[str]:
+        """Attributes that hold a good part of a text field's old values."""
+        return self._holding_attributes.get(known.name, [])
+
+    @cached_property
+    def _holding_attributes(self) -> dict[str, list[str]]:
+        raw: dict[str, set[str]] = defaultdict(set)
+        for node in self.view.nodes:
+            for name, value in node.attrs.items():
+                if value and (name in TEXT_ATTRIBUTES or name.startswith("data-")):
+                    raw[name].add(value)
+        return {
+            known.name: [
+                name
+                for name, values in raw.items()
+                if 3 * len(values.intersection(known.values)) > len(known.keys)
+                or (name == "datetime" and self.kind_of_field(known) == "date")
+            ]
+            for known in self.memory.fields.values()
+            if not known.is_link
+        }
+
+    def kind_of_field(self, known: FieldMemory) -> str | None:
+        model = self.table.models.get(known.name)
+        return model.kind if model else None
+
+    def measure(self, known: FieldMemory, measure: int = LIKE) -> Floats:
+        """For each node, that measure of the best value it has for the field."""
+        best: Floats = np.maximum.reduce(
+            [self.measure_of(known, attr, measure) for attr in self.attributes_for(known)]
+        )
+        return best
+
+    def measure_of(self, known: FieldMemory, attr: str | None, measure: int = LIKE) -> Floats:
+        values = self.values(attr)
+        measured: Floats = self.table.measures[known.name][values, measure]
+        return measured
+
+    def recalled(self) -> Floats:
+        """For each node, how well it matches one of the old records' most telling values."""
+        anchor = self.memory.anchor
+        return np.maximum(self.measure(anchor, NEAR), self.measure(anchor, R_LIKE) ** 2)
+
+    def best_inside(self, scores: Floats) -> Floats:
+        best = scores.tolist()
+        for node in reversed(self.view.nodes):
+            if node.parent and best[node.index] > best[node.parent.index]:
+                best[node.parent.index] = best[node.index]
+        return np.array(best)
+
+    def statements(self, known: FieldMemory) -> list[str]:
+        """What the page's JSON-LD says the field's values are."""
+        return self._statements[known.name]
+
+    @cached_property
+    def _statements(self) -> dict[str, list[str]]:
+        return {name: self._find_statements(known) for name, known in self.memory.fields.items()}
+
+    def _find_statements(self, known: FieldMemory) -> list[str]:
+        structured = self.view.structured
+        if known.witness_path in structured:
+            return structured[known.witness_path]
+        if known is not self.memory.anchor or self.memory.one_record or not known.values:
+            return []
+        lists = [values for values in structured.values() if len(values) > 2]
+        self.table.numbers(value for values in lists for value in values)
+        like = self.table.measures[known.name][:, LIKE]
+        scored = [(like[self.table.numbers(values)].mean(), values) for values in lists]
+        score, values = max(scored, default=(0.0, []))
+        return values if score > 0.62 else []
+
+    def witnessed(self, known: FieldMemory, values: Indexes) -> Flags:
+        return repeated_in([self.table.keys[value] for value in values], self.statements(known))

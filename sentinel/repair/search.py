@@ -1,0 +1,79 @@
+"""From what is known about the data to ranked, verified wrappers."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sentinel.extract import Document, extract_rows
+from sentinel.extract.text import match_key
+from sentinel.model import Row, Wrapper
+from sentinel.repair.drafts import drafts_for
+from sentinel.repair.memory import Memory
+from sentinel.repair.ranking import Ranked, model_for, rank
+from sentinel.repair.reading import Reading
+from sentinel.repair.reasons import reasons_for
+from sentinel.repair.weights import Weights, shipped_weights
+from sentinel.repair.writing import wrappers_for
+
+MISSING_FIELD_CAP = 0.5
+
+
+@dataclass(frozen=True)
+class Proposal:
+    wrapper: Wrapper
+    rows: Sequence[Row]
+    confidence: float
+    reasons: Sequence[str]
+
+
+def bag_of(rows: Iterable[Row]) -> Counter[tuple[str, ...]]:
+    """Rows in a form that ignores order, case and punctuation."""
+    return Counter(tuple(match_key(row[name]) for name in sorted(row)) for row in rows)
+
+
+class Search:
+    """One page, searched for one source's data."""
+
+    def __init__(self, memory: Memory, document: Document, weights: Weights | None = None) -> None:
+        self.weights = weights or shipped_weights()
+        self.reading = Reading(memory, document)
+        self.drafts = drafts_for(self.reading, self.weights)
+        keys = self.reading.table.key_numbers
+        self.ranked = rank(self.drafts, keys, model_for(memory), self.weights)
+        self._written: dict[int, Proposal | None] = {}
+
+    def proposals(self) -> Iterator[Proposal]:
+        """Best first, and lazily: writing a selector costs more than ranking."""
+        ceiling = 1.0
+        for number, ranked in enumerate(self.ranked):
+            # Rivals exclude each other, so together they cannot be more than certain.
+            confidence = min(ranked.confidence, ceiling)
+            ceiling = min(confidence, ceiling - confidence)
+            if number not in self._written:
+                self._written[number] = _written(self.reading, ranked, confidence)
+            if proposal := self._written[number]:
+                yield proposal
+
+
+def _written(reading: Reading, ranked: Ranked, confidence: float) -> Proposal | None:
+    memory, texts = reading.memory, reading.table.texts
+    names = list(ranked.assignment.choices)
+    columns = [choice.slot.values.tolist() for choice in ranked.assignment.choices.values()]
+    expected = [
+        {name: texts[value] or None for name, value in zip(names, row, strict=True)}
+        for row in zip(*columns, strict=True)
+        if any(row)
+    ]
+    for wrapper in wrappers_for(reading, ranked):
+        if memory.wrapper:
+            wrapper = replace(wrapper.with_rules_of(memory.wrapper), next=memory.wrapper.next)
+        if extract_rows(wrapper, reading.view.document) != expected:
+            continue
+        lost = [n for n in names if memory.fields[n].values and not any(r[n] for r in expected)]
+        # Without a place for a field, its values would stay missing once they are back.
+        if lost:
+            confidence = min(confidence, MISSING_FIELD_CAP)
+        return Proposal(
+            wrapper, expected, confidence, reasons_for(memory, ranked, wrapper, expected)
+        )
+    return None

@@ -1,0 +1,203 @@
+"""The places in a set of items from which a field could take its values."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from sentinel.detect.shapes import extension_of
+from sentinel.extract.labels import beside_label
+from sentinel.extract.rows import reach_after
+from sentinel.extract.tree import Node
+from sentinel.model import Field
+from sentinel.repair.likeness import LIKE
+from sentinel.repair.memory import FieldMemory
+from sentinel.repair.parts import parts_of
+from sentinel.repair.reading import Reading, Slot
+from sentinel.repair.tokens import POSITION, STABLE, TAG, quoted, tag_token
+from sentinel.repair.view import Floats, Indexes, PageView
+
+EXEMPLARS = 3
+NODES_A_FIELD = 6
+SLOTS_A_FIELD = 8
+REACH_ABOVE = 12
+AMBIGUITY_COST = 3.0
+
+
+class SlotFinder:
+    def __init__(self, reading: Reading, items: Indexes, promise: Floats) -> None:
+        self.reading, self.view, self.items = reading, reading.view, items
+        self.item_nodes = [self.view.nodes[index] for index in items]
+        following = [*self.item_nodes[1:], None]
+        self.reach = np.array(list(map(reach_after, self.item_nodes, following)), np.intp)
+        sizes = self.view.stop[items] - items
+        typical = np.argsort(-promise[items], kind="stable")[: max(1, len(items) // 2)]
+        picks = [typical[0], typical[-1], typical[np.argmax(sizes[typical])]]
+        self.exemplars = list(dict.fromkeys(map(int, picks)))[:EXEMPLARS]
+        self._places: dict[tuple[str, int], list[tuple[float, Field, Indexes]]] = {}
+
+    def slots(self, known: FieldMemory, same_items: bool) -> list[Slot]:
+        """The field's likeliest slots. Of those with the same values, the plainest stands."""
+        costed = [(-1.0, slot) for slot in self._kept(known, same_items)]
+        attributes = [*self.reading.attributes_for(known), *self.reading.holding_attributes(known)]
+        for attr in attributes:
+            values = self.reading.values(attr)
+            scores = self.reading.measure_of(known, attr)
+            for cost, spec, nodes in self._places_for(scores, values, attr, known):
+                slot = Slot(replace(spec, attr=attr), nodes, self.reading.values_at(nodes, attr))
+                costed.append((cost + 5 * (attr != known.spec.attr), slot))
+        distinct: dict[bytes, Slot] = {}
+        for _, slot in sorted(costed, key=lambda pair: pair[0]):
+            if slot.values.any():
+                distinct.setdefault(slot.values.tobytes(), slot)
+        slots = sorted(distinct.values(), key=lambda slot: -self._quality(known, slot))
+        slots = [s for rank, s in enumerate(slots) if rank < SLOTS_A_FIELD or s.kept]
+        if slots and not known.is_link:
+            slots += self._labelled(known, slots[0])
+            slots += self._completed(known, slots[0], list(distinct.values()))
+            slots += parts_of(self.reading, known, list(distinct.values()), slots[0])
+        return slots
+
+    def _quality(self, known: FieldMemory, slot: Slot) -> float:
+        filled = slot.values[slot.values > 0]
+        like = self.reading.table.measures[known.name][filled, LIKE].mean()
+        return float(like) * min(1.0, 0.4 + len(filled) / len(slot.values) / known.fill * 0.6)
+
+    def _kept(self, known: FieldMemory, same_items: bool) -> list[Slot]:
+        spec = known.spec
+        portable = spec.label or spec.column or spec.regex or spec.jsonld
+        if self.reading.memory.wrapper is None or not (same_items or portable):
+            return []
+        return [replace(self.reading.run(spec, self.item_nodes), kept=True)]
+
+    def _places_for(
+        self, scores: Floats, values: Indexes, attr: str | None, known: FieldMemory
+    ) -> Iterator[tuple[float, Field, Indexes]]:
+        if values[self.items].any():
+            yield 0.0, Field(), self.items
+        for exemplar in self.exemplars:
+            item = self.item_nodes[exemplar]
+            ranges = [
+                ("css", item.index + 1, item.stop),
+                ("after", item.stop, self.reach[exemplar]),
+            ]
+            if not known.is_link and (known.spec.above or known.distinct < 0.7):
+                start = self._group_start(exemplar)
+                ranges.append(("above", max(0, start - REACH_ABOVE), start))
+            for way, start, stop in ranges:
+                stop = min(stop, start + 400)
+                order = start + np.argsort(-scores[start:stop], kind="stable")
+                floor = 0.0 if way == "css" else 0.55
+                best = list(dict.fromkeys(values[order[scores[order] > floor]].tolist()))
+                wanted = set(best[: NODES_A_FIELD if way == "css" else 2])
+                for index in order.tolist():
+                    if values[index] in wanted:
+                        yield from self._places_of(way, exemplar, self.view.nodes[index])
+
+    def _group_start(self, exemplar: int) -> int:
+        while exemplar and self.items[exemplar] == self.view.stop[self.items[exemplar - 1]]:
+            exemplar -= 1
+        return int(self.items[exemplar])
+
+    def _places_of(self, way: str, exemplar: int, node: Node) -> list[tuple[float, Field, Indexes]]:
+        """Selectors that lead from the exemplar to `node`, and where each leads in all items."""
+        if (way, node.index) in self._places:
+            return self._places[way, node.index]
+        places = self._places[way, node.index] = []
+        item, view = self.item_nodes[exemplar], self.view
+        enough = float("inf")
+        for cost, outer, inner in _selectors(view, node, item):
+            if cost > enough:
+                break
+            matches = view.matches(inner)
+            if outer:
+                matches = matches[view.under(outer)[matches]]
+            nodes, ambiguous = self._first(way, matches)
+            if nodes[exemplar] != node.index:
+                continue
+            cost += AMBIGUITY_COST * ambiguous + (way != "css")
+            css = f"{outer} {inner}".strip()
+            spec = {"css": Field(css=css), "after": Field(after=css), "above": Field(above=css)}
+            places.append((cost, spec[way], nodes))
+            if nodes.min() >= 0 and (view.role[nodes] == view.role[node.index]).all():
+                enough = min(enough, cost)
+        return places
+
+    def _first(self, way: str, matches: Indexes) -> tuple[Indexes, bool]:
+        """Each item's match, and whether some item has a second."""
+        padded = np.concatenate([matches, [len(self.view.nodes)] * 2, [-1]])
+        if way == "above":
+            return padded[np.searchsorted(matches, self.items) - 1], False
+        stops = self.view.stop[self.items]
+        start, limit = (self.items + 1, stops) if way == "css" else (stops, self.reach)
+        first = np.searchsorted(matches, start)
+        nodes = np.where(padded[first] < limit, padded[first], -1)
+        return nodes, bool((padded[first + 1] < limit).any())
+
+    def _labelled(self, known: FieldMemory, best: Slot) -> list[Slot]:
+        """Values found by their label, for items in which they move or have no element."""
+        labels = Counter(
+            self.view.label_before(self.view.nodes[index])
+            for index in best.nodes[:12]
+            if index >= 0
+        )
+        wanted = {known.setting.label if known.setting else "", known.name.replace("_", " ")}
+        tried = [text for text, count in labels.most_common(1) if count > 1 and text.endswith(":")]
+        item = self.item_nodes[self.exemplars[0]]
+        tried += self.view.labels_in(item, wanted)
+        slots = (
+            self.reading.run(Field(label=label.rstrip(": ")), self.item_nodes)
+            for label in dict.fromkeys(tried)
+            if beside_label(item, label)
+        )
+        return [slot for slot in slots if not np.array_equal(slot.values, best.values)]
+
+    def _completed(self, known: FieldMemory, best: Slot, others: Sequence[Slot]) -> list[Slot]:
+        """The best slot, joined with one that fills exactly the items that it misses."""
+        missing = np.flatnonzero(best.values == 0)
+        if known.fill < 1 or not best.spec.css or not 0 < len(missing) <= len(self.items) / 2:
+            return []
+        scores = self.reading.measure(known)
+        item = self.item_nodes[missing[0]]
+        inside = np.arange(item.index + 1, item.stop)
+        if not len(inside) or scores[inside].max() < 0.6:
+            return []
+        node = self.view.nodes[inside[np.argmax(scores[inside])]]
+        taken = {int(slot.nodes[missing[0]]) for slot in others if slot.values.all()}
+        for _, spec, nodes in self._places_of("css", int(missing[0]), node):
+            if node.index not in taken and np.array_equal(np.flatnonzero(nodes >= 0), missing):
+                union = replace(best.spec, css=f"{best.spec.css}, {spec.css}")
+                return [self.reading.run(union, self.item_nodes)]
+        return []
+
+
+def _selectors(view: PageView, node: Node, item: Node) -> list[tuple[float, str, str]]:
+    """Cost, ancestor part and own part of the selectors worth trying, cheapest first."""
+    own = _names(view, node)
+    if node.tag == "a" and (extension := extension_of(node.attrs.get("href") or "")):
+        own.append((POSITION - 0.5, f"a[href*={quoted('.' + extension)}]"))
+    twins = [n for n in node.parent.children[:50] if n.tag == node.tag] if node.parent else []
+    if len(twins) > 1 and node in twins and node.tag != "td":
+        own.append((POSITION + 0.2, f"{tag_token(node)}:nth-of-type({twins.index(node) + 1})"))
+        if node is twins[-1]:
+            own.append((POSITION + 0.4, f"{tag_token(node)}:last-of-type"))
+    selectors = [(cost, "", token) for cost, token in own]
+    for _, ancestor in zip(range(5), node.ancestors(), strict=False):
+        if ancestor.contains(item):
+            break
+        selectors += [
+            (outer_cost + cost - STABLE / 2, outer, token)
+            for outer_cost, outer in _names(view, ancestor)
+            for cost, token in own
+        ]
+    return sorted(selectors)
+
+
+def _names(view: PageView, node: Node) -> list[tuple[float, str]]:
+    tag = tag_token(node)
+    named = [pair for pair in view.tokens[node.index] if pair[1][0] != "#" and pair[1] != tag]
+    names = [*named[:3], (TAG, tag)]
+    if node.parent and len(node.parent.children) > 1:
+        names.append((POSITION, f"{tag}:nth-child({node.position})"))
+    return names
