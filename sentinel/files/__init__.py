@@ -1,0 +1,1 @@
+"""Users' files, however an editor or a spreadsheet saved them."""

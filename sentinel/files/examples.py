@@ -1,0 +1,81 @@
+"""Examples of a page's data: one a line, as CSV, or as JSON Lines."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from sentinel.extract.text import collapse
+from sentinel.files.tables import read_sheet
+from sentinel.files.text import FileError, Reader
+from sentinel.model import Row
+
+EXPORT_COLUMNS = ["source", "wrapper_version", "fetched_at"]
+"""What `sentinel export` writes before each record's own fields."""
+STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+NOT_SPACE = re.compile(r"\S")
+
+
+def read_examples(path: Path, reader: Reader) -> list[Row]:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    examples: Iterable[Mapping[str, str | None]]
+    if suffix in (".csv", ".tsv"):
+        examples = _from_sheet(path, reader)
+    else:
+        text = reader.text(path)
+        if suffix in (".json", ".jsonl", ".ndjson") or STARTS_LIKE_JSON.match(text):
+            examples = _from_json(text, path)
+        else:
+            examples = ({"text": line} for line in text.split("\n"))
+    if rows := as_rows(examples):
+        return rows
+    raise FileError(
+        f"{path}: holds no examples. Write one a line, or as CSV below a header row, or as JSON "
+        "Lines."
+    )
+
+
+def as_rows(examples: Iterable[Mapping[str, str | None]]) -> list[Row]:
+    """The examples that hold something, all with the same fields."""
+    given = [{name: collapse(value or "") for name, value in e.items()} for e in examples]
+    names = dict.fromkeys(name for example in given for name in example)
+    return [{name: e.get(name) or None for name in names} for e in given if any(e.values())]
+
+
+def _from_sheet(path: Path, reader: Reader) -> list[dict[str, str]]:
+    sheet = read_sheet(path, reader)
+    skip = len(EXPORT_COLUMNS) if list(sheet.columns[:3]) == EXPORT_COLUMNS else 0
+    names = sheet.columns[skip:]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise FileError(f'{path}: two columns are named "{twice[0]}". Rename one.')
+    return [dict(zip(names, row[skip:], strict=True)) for row in sheet.rows]
+
+
+def _from_json(text: str, path: Path) -> Iterator[dict[str, str | None]]:
+    # Numbers stay as they are written: the page says 4.20, not 4.2.
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+    position = 0
+    while found := NOT_SPACE.search(text, position):
+        start = found.start()
+        try:
+            value, position = decoder.raw_decode(text, start)
+            yield from map(_example, value if isinstance(value, list) else [value])
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise FileError(f"{path}: {place}: not JSON: {error.msg}.") from error
+        except (TypeError, RecursionError) as error:
+            line = text.count("\n", 0, start) + 1
+            raise FileError(
+                f"{path}: line {line}: an example is a text, or an object whose values are texts "
+                'or numbers, as in {"name": "Tea", "price": "4.20"}.'
+            ) from error
+
+
+def _example(value: Any) -> dict[str, str | None]:
+    if isinstance(value, dict) and isinstance(value.get("record"), dict):
+        value = value["record"]
+    fields = value if isinstance(value, dict) else {"text": value}
+    if not all(isinstance(cell, str | None) for cell in fields.values()):
+        raise TypeError
+    return fields
