@@ -172,10 +172,11 @@ def test_a_pieces_wrapper_selects_exactly_its_items(kind):
             assert extract_rows(parse_wrapper(piece.wrapper().to_dict()), document) == expected
 
 
-def test_examples_lead_to_the_hotlist_with_its_links():
-    document = page(HOTLIST + "<p>Write to the librarian for printed copies of older work</p>")
-    proposals = propose(Recogniser(document, "hotlist"), "rlike", [text for text, _ in WRITINGS])
-    assert [tuple(row.values()) for row in next(proposals).rows] == WRITINGS
+def test_a_proposal_counts_an_item_once_however_many_anchors_it_holds():
+    document, examples = page(HOTLIST), ["Peat (PDF)"]
+    assert rank_by_views(document, "hotlist", "rlike", examples)[0].values[0] == "html_body_ul"
+    best = next(propose(Recogniser(document, "hotlist"), "rlike", examples))
+    assert [tuple(row.values()) for row in best.rows] == WRITINGS
 
 
 def test_examples_in_two_pieces_give_their_union_in_page_order():

@@ -36,10 +36,17 @@ class Recogniser:
             return_inverse=True,
         )
 
-    def rank(self, method: Method, examples: Sequence[str] = ()) -> Iterator[Ranked]:
-        """Best first. Of equals, the one whose item is nearest its anchor, then the earliest."""
+    def rank(
+        self, method: Method, examples: Sequence[str] = (), *, every_anchor: bool = True
+    ) -> Iterator[Ranked]:
+        """Best first. Of equals, the one whose item is nearest its anchor, then the earliest.
+
+        The paper counts an item once for every anchor on the piece's path. A wrapper gives it
+        once, with the first, and without `every_anchor` that is how it counts.
+        """
+        counted = np.ones(len(self._items)) if every_anchor else self._is_first_anchor
         scores = np.zeros(len(self._firsts))
-        np.add.at(scores, self._pieces, self._shares(method, examples))
+        np.add.at(scores, self._pieces, self._shares(method, examples, counted))
         items, anchors = self._items[self._firsts], self._anchors[self._firsts]
         depths = np.array([node.depth for node in self._nodes])
         order = np.lexsort((items, depths[anchors] - depths[items], -rounded(scores)))
@@ -48,19 +55,21 @@ class Recogniser:
             piece = Piece.of(self._nodes[items[number]], anchor)
             yield Ranked(min(float(scores[number]), 1.0), piece)
 
-    def _shares(self, method: Method, examples: Sequence[str]) -> Floats:
+    def _shares(self, method: Method, examples: Sequence[str], counted: Floats) -> Floats:
         """What each extracted item adds to the score of its piece."""
-        size = len(self._items)
+        shares = counted / float(counted.sum())
         if method in ("rlike", "backoff"):
-            likeness = self._likeness(examples)
+            likeness = counted * self._likeness(examples)
             if likeness.any():
                 return likeness / float(likeness.sum())
             if method == "rlike":
                 return likeness
         if method == "fruitful" or self.kind == "list":
-            return np.ones(size) / size
+            return shares
         vectors, rows = self._vectors
-        return paired_similarities(vectors, rows[self._items], vectors, rows[self._anchors]) / size
+        return shares * paired_similarities(
+            vectors, rows[self._items], vectors, rows[self._anchors]
+        )
 
     def _likeness(self, examples: Sequence[str]) -> Floats:
         """For each item, the chance that it matches any example."""
@@ -75,6 +84,13 @@ class Recogniser:
             misses[start : start + block.shape[0]] = block.sum(axis=1)
         likeness = -np.expm1(misses[rows[self._items]])
         return np.where(likeness >= LEAST_LIKENESS * TOLERANCE, likeness, 0.0)
+
+    @cached_property
+    def _is_first_anchor(self) -> Floats:
+        flags = np.zeros(len(self._items))
+        keys = row_keys([self._items, self._pieces], len(flags))
+        flags[np.unique(keys, return_index=True)[1]] = 1
+        return flags
 
     @cached_property
     def _vectors(self) -> tuple[csr_array, Indices]:

@@ -25,7 +25,8 @@ def propose(
 ) -> Iterator[Proposal]:
     """Best first, leaving out a wrapper whose rows a better one gives too."""
     document = recogniser.document
-    ranking = recogniser.rank(method, examples)
+    # Otherwise a whole list, as one item with many anchors, can outscore the items in it.
+    ranking = recogniser.rank(method, examples, every_anchor=False)
     leading = list(islice(ranking, PIECES_TRIED_FOR_A_UNION))
     by_examples = method in ("rlike", "backoff")
     unions = _covering_union(leading, examples, document) if by_examples else []
@@ -41,23 +42,18 @@ def propose(
 def _covering_union(
     ranking: Sequence[Ranked], examples: Sequence[str], document: Document
 ) -> list[tuple[float, Wrapper]]:
-    """The best piece with those that hold, word for word, examples which it lacks, if any do."""
+    """The best piece and others, if only together they hold every example word for word."""
     missing = {match_key(example) for example in examples} - {""}
     chosen: list[Ranked] = []
-    union = None
     for ranked in ranking:
-        if not missing or any(ranked.piece.overlaps(other.piece) for other in chosen):
-            continue
-        rows = extract_rows(ranked.piece.wrapper(), document)
-        found = missing & {match_key(row["text"]) for row in rows}
-        if chosen:
-            wrappers = [each.piece.wrapper() for each in (*chosen, ranked)]
-            if not found or not (larger := union_of(wrappers, document)):
-                continue
-            union = larger
-        elif not found:
-            # The examples are only like the data, so an exact match elsewhere is chance.
-            break
-        chosen.append(ranked)
-        missing -= found
+        if missing and not any(ranked.piece.overlaps(other.piece) for other in chosen):
+            rows = extract_rows(ranked.piece.wrapper(), document)
+            if found := missing & {match_key(row["text"]) for row in rows}:
+                chosen.append(ranked)
+                missing -= found
+            elif not chosen:
+                break
+    if missing or len(chosen) < 2:
+        return []
+    union = union_of([each.piece.wrapper() for each in chosen], document)
     return [(min(sum(each.score for each in chosen), 1.0), union)] if union else []

@@ -1,0 +1,51 @@
+"""`sentinel suggest`."""
+
+from typing import Any
+
+import click
+
+from sentinel.cli.output import json_option, print_json, warn
+from sentinel.cli.suggesting import (
+    limit_option,
+    nothing_found,
+    search_from,
+    search_options,
+    show_suggestions,
+)
+from sentinel.service.one_page import open_page
+from sentinel.service.suggest import suggest
+
+
+@click.command()
+@click.argument("page", metavar="FILE|URL")
+@search_options
+@click.option("--base-url", metavar="URL", help="Where a saved page came from, for its links.")
+@limit_option(default=10)
+@json_option
+def command(
+    page: str,
+    encoding: str | None,
+    base_url: str | None,
+    limit: int,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Rank wrappers for a page, with sample records. Needs no config.
+
+    \b
+      sentinel suggest board.html --example "Ada Quill, Lough Tech"
+    """
+    search = search_from(options)
+    suggestions = suggest(
+        open_page(page, warn, base_url=base_url, encoding=encoding), search, limit
+    )
+    if not suggestions:
+        warn(nothing_found(search))
+    elif not as_json:
+        show_suggestions(suggestions)
+    else:
+        for rank, each in enumerate(suggestions, 1):
+            wrapper = each.wrapper.to_dict()
+            print_json(
+                {"rank": rank, "score": each.score, "wrapper": wrapper, "records": each.records}
+            )
