@@ -1,7 +1,7 @@
 """MTD: pages, taken one by one, join the first group with which they share a large template."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class Grouping:
         self.last_number = last_number
         self._groups: dict[int, Group] = {}
         self._group_of: dict[str, Group] = {}
-        self._holders: dict[Mark, list[Group]] = {}
+        self._index = _MarkIndex()
         for group in groups:
             self._register(group)
 
@@ -87,7 +87,7 @@ class Grouping:
             self.remove(name)
             group = self._first_fit(page.template) or self._start(page.template)
         if lost := group.template.nodes - page.template.nodes:
-            self._unlist(group, lost)
+            self._index.remove(group.number, lost)
             group.template &= page.template
         group.admit(name, Member(page.address, page.wording))
         self._group_of[name] = group
@@ -100,7 +100,7 @@ class Grouping:
         if group := self._group_of.pop(name, None):
             group.dismiss(name)
             if not group.members:
-                self._unlist(group, group.template.nodes)
+                self._index.remove(group.number, group.template.nodes)
                 del self._groups[group.number]
 
     def _first_fit(self, page: Template) -> Group | None:
@@ -123,13 +123,10 @@ class Grouping:
         the commonest keeps what all pages have, such as `<meta charset>`, from making every
         group a candidate for every page.
         """
-        by_paths = self._holders_of(page.leaves, ignoring=self.thresholds.path)
-        by_nodes = self._holders_of(page.nodes, ignoring=self.thresholds.tree)
-        return set().union(*min(by_paths, by_nodes, key=lambda lists: sum(map(len, lists))))
-
-    def _holders_of(self, marks: frozenset[Mark], ignoring: int) -> list[list[Group]]:
-        lists = [self._holders[mark] for mark in marks if mark in self._holders]
-        return sorted(lists, key=len, reverse=True)[ignoring:]
+        by_paths = self._index.holders(page.leaves, ignoring=self.thresholds.path)
+        by_nodes = self._index.holders(page.nodes, ignoring=self.thresholds.tree)
+        fewest = min(by_paths, by_nodes, key=lambda lists: sum(map(len, lists)))
+        return {self._groups[number] for number in set().union(*fewest)}
 
     def _start(self, template: Template) -> Group:
         self.last_number += 1
@@ -140,11 +137,40 @@ class Grouping:
     def _register(self, group: Group) -> None:
         self._groups[group.number] = group
         self._group_of.update(dict.fromkeys(group.members, group))
-        for mark in group.template.nodes:
-            self._holders.setdefault(mark, []).append(group)
+        self._index.add(group.number, group.template.nodes)
 
-    def _unlist(self, group: Group, marks: Iterable[Mark]) -> None:
+
+class _MarkIndex:
+    """Which groups hold each mark."""
+
+    def __init__(self) -> None:
+        # Most marks have one holder. A set for each would take most of the memory, and make
+        # every garbage collection slower than the last.
+        self._sole: dict[Mark, int] = {}
+        self._several: dict[Mark, set[int]] = {}
+
+    def add(self, group: int, marks: Iterable[Mark]) -> None:
         for mark in marks:
-            self._holders[mark].remove(group)
-            if not self._holders[mark]:
-                del self._holders[mark]
+            if mark in self._several:
+                self._several[mark].add(group)
+            elif mark in self._sole:
+                self._several[mark] = {self._sole.pop(mark), group}
+            else:
+                self._sole[mark] = group
+
+    def remove(self, group: int, marks: Iterable[Mark]) -> None:
+        for mark in marks:
+            if self._sole.pop(mark, None) is None:
+                self._several[mark].remove(group)
+                if len(self._several[mark]) == 1:
+                    (self._sole[mark],) = self._several.pop(mark)
+
+    def holders(self, marks: Iterable[Mark], ignoring: int) -> list[Collection[int]]:
+        """The holders of each of `marks`, but for the `ignoring` commonest."""
+        found: list[Collection[int]] = []
+        for mark in marks:
+            if mark in self._sole:
+                found.append((self._sole[mark],))
+            elif mark in self._several:
+                found.append(self._several[mark])
+        return sorted(found, key=len, reverse=True)[ignoring:]
