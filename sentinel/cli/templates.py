@@ -1,6 +1,9 @@
 """`sentinel templates`: group saved pages by template."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import aclosing
+from functools import partial
 from pathlib import Path
 
 import click
@@ -8,8 +11,10 @@ from rich.filesize import decimal as size
 
 from sentinel.cli.output import json_option, print_json, print_table, progress_bar, say, warn
 from sentinel.errors import SentinelError
+from sentinel.runtime.pool import WorkerPool
 from sentinel.service.page_folder import OutputFolder, PageFolder
-from sentinel.service.templates import PageGroup, Saving, group_pages, strip_pages
+from sentinel.service.templates import PageGroup, Saving, TemplateFinder
+from sentinel.telemetry import configure_logging
 from sentinel.template.grouping import Thresholds
 
 PAPER = Thresholds()
@@ -53,18 +58,16 @@ def command(
 
     Top folders named like hosts (DIR/example.com/...) are grouped apart.
     """
+    configure_logging()
     folder = PageFolder(directory)
     names = folder.find(_report_skip)
     if not names:
         raise SentinelError(f"{directory} holds no HTML pages, in any of its folders.")
     output = OutputFolder(strip, apart_from=folder) if strip else None
 
-    with progress_bar() as progress:
-        tracked = progress.track(names, description="Grouping")
-        groups = group_pages(folder, tracked, Thresholds(path, tree, min_pages), _report_skip)
+    groups, savings = asyncio.run(_run(folder, names, Thresholds(path, tree, min_pages), output))
     if not groups:
         raise SentinelError(f"None of the pages in {directory} could be read.")
-    savings = _strip(folder, groups, output) if output else []
 
     if as_json:
         for index, group in enumerate(groups):
@@ -75,21 +78,26 @@ def command(
         (warn if as_json else say)(_describe_saving(sum(savings, Saving()), output))
 
 
+async def _run(
+    folder: PageFolder, names: Sequence[str], thresholds: Thresholds, output: OutputFolder | None
+) -> tuple[list[PageGroup], list[Saving]]:
+    async with aclosing(WorkerPool()) as pool:
+        finder = TemplateFinder(folder, pool, on_skip=_report_skip, on_copy=_report_copy)
+        with progress_bar() as progress:
+            groups = await finder.group(progress.track(names, description="Grouping"), thresholds)
+            if output is None:
+                return groups, []
+            task = progress.add_task("Writing", total=sum(len(group.pages) for group in groups))
+            advance = partial(progress.advance, task)
+            return groups, [await finder.strip(group, output, advance) for group in groups]
+
+
 def _report_skip(name: str, cause: str) -> None:
-    warn(f"Skipped {click.format_filename(name)}: {cause}.")
+    warn(f"Skipped {click.format_filename(name)}: {cause.rstrip('.')}.")
 
 
-def _strip(folder: PageFolder, groups: Sequence[PageGroup], output: OutputFolder) -> list[Saving]:
-    savings = [Saving()] * len(groups)
-    with progress_bar() as progress:
-        task = progress.add_task("Writing", total=sum(len(group.pages) for group in groups))
-        for index, group in enumerate(groups):
-            for saving in strip_pages(folder, group, output, _report_skip):
-                savings[index] += saving
-                progress.advance(task)
-                for name in map(click.format_filename, saving.undecodable):
-                    warn(f"Copied {name} whole: some of its bytes do not fit its encoding.")
-    return savings
+def _report_copy(name: str, cause: str) -> None:
+    warn(f"Copied {click.format_filename(name)} whole: {cause.rstrip('.')}.")
 
 
 def _json_line(group: PageGroup, saving: Saving | None) -> dict[str, object]:
@@ -145,7 +153,7 @@ def _sample_text(group: PageGroup) -> str:
         text = " | ".join(dict.fromkeys(worded))
         return text if len(text) <= 60 else text[:57] + "..."
     if group.different_pages < len(group.pages):
-        return f"(not trusted: copies of {_count(group.different_pages, 'page')})"
+        return f"(not trusted: {group.different_pages} without copies)"
     return "(not trusted)"
 
 

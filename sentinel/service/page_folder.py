@@ -25,8 +25,8 @@ HOST_NAME = re.compile(
 )
 SAMPLE_BYTES = 4096
 
-OnSkip = Callable[[str, str], None]
-"""Takes a path within the folder, and why it was left out."""
+Report = Callable[[str, str], None]
+"""Takes a path within the folder, and what is wrong with it."""
 
 
 class UnreadablePage(SentinelError):
@@ -45,7 +45,7 @@ class PageFolder:
             raise SentinelError(f"Cannot read the folder {root}: {error.strerror}.") from error
         self.root = root
 
-    def find(self, on_skip: OnSkip) -> list[str]:
+    def find(self, on_skip: Report) -> list[str]:
         """Files named as HTML, and others that start as HTML: crawlers save `item?id=3`."""
         names = []
 

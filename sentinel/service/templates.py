@@ -1,14 +1,22 @@
 """Groups a folder of saved pages by template, and writes the pages without their templates."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
+from contextlib import aclosing
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from sentinel.extract.decode import decode
 from sentinel.model import Page
-from sentinel.service.page_folder import OnSkip, OutputFolder, PageFolder, UnreadablePage, host_of
+from sentinel.service.page_folder import OutputFolder, PageFolder, Report, UnreadablePage, host_of
+from sentinel.service.runner import JobFailed, Runner
 from sentinel.template.grouping import Grouping, Thresholds
-from sentinel.template.matching import Template, fingerprint, strip_template
+from sentinel.template.matching import Fingerprint, Stripped, Template, fingerprint, strip_template
+
+T = TypeVar("T")
+
+PAGES_IN_FLIGHT = 16
 
 
 @dataclass(frozen=True)
@@ -29,8 +37,6 @@ class Saving:
     bytes_before: int = 0
     bytes_after: int = 0
     words_removed: int = 0
-    undecodable: tuple[str, ...] = ()
-    """Pages copied whole, because writing them as UTF-8 would lose some of their text."""
 
     def __add__(self, other: "Saving") -> "Saving":
         return Saving(
@@ -38,54 +44,101 @@ class Saving:
             self.bytes_before + other.bytes_before,
             self.bytes_after + other.bytes_after,
             self.words_removed + other.words_removed,
-            self.undecodable + other.undecodable,
         )
 
 
-def group_pages(
-    folder: PageFolder, names: Iterable[str], thresholds: Thresholds, on_skip: OnSkip
-) -> list[PageGroup]:
-    """Largest group first."""
-    hosts: dict[str | None, Grouping] = defaultdict(lambda: Grouping(thresholds))
-    for name in names:
+class TemplateFinder:
+    """Pages are parsed by `runner`, so one that is too much for the parser is only skipped."""
+
+    def __init__(
+        self, folder: PageFolder, runner: Runner, *, on_skip: Report, on_copy: Report
+    ) -> None:
+        self._folder = folder
+        self._runner = runner
+        self._on_skip = on_skip
+        self._on_copy = on_copy
+
+    async def group(self, names: Iterable[str], thresholds: Thresholds) -> list[PageGroup]:
+        """Largest group first."""
+        hosts: dict[str | None, Grouping] = defaultdict(lambda: Grouping(thresholds))
+        async with aclosing(_in_order(self._fingerprint, names)) as pages:
+            async for name, page in pages:
+                if page:
+                    hosts[host_of(name)].add(name, page)
+        groups = [
+            PageGroup(
+                host,
+                tuple(group.members),
+                group.different_pages,
+                grouping.trusts(group),
+                group.template if len(group.members) > 1 else Template(frozenset(), frozenset()),
+                group.texts,
+            )
+            for host, grouping in hosts.items()
+            for group in grouping.groups
+        ]
+        return sorted(groups, key=lambda group: (-len(group.pages), group.pages[0]))
+
+    async def strip(
+        self, group: PageGroup, output: OutputFolder, on_page: Callable[[], None] = lambda: None
+    ) -> Saving:
+        """Write the group's pages. Those of an untrusted group are copied as they are."""
+
+        async def strip_page(name: str) -> Saving:
+            if (page := self._read(name)) is None:
+                return Saving()
+            stripped = await self._stripped(name, page, group.template) if group.trusted else None
+            body, words = (stripped.body, stripped.words_removed) if stripped else (page.body, 0)
+            output.write(name, body)
+            return Saving(1, len(page.body), len(body), words)
+
+        total = Saving()
+        async with aclosing(_in_order(strip_page, group.pages)) as savings:
+            async for _, saving in savings:
+                total += saving
+                on_page()
+        return total
+
+    def _read(self, name: str) -> Page | None:
         try:
-            hosts[host_of(name)].add(name, fingerprint(folder.read(name)))
+            return self._folder.read(name)
         except UnreadablePage as error:
-            on_skip(name, str(error))
-    groups = [
-        PageGroup(
-            host,
-            tuple(group.members),
-            group.different_pages,
-            grouping.trusts(group),
-            group.template if len(group.members) > 1 else Template(frozenset(), frozenset()),
-            group.texts,
-        )
-        for host, grouping in hosts.items()
-        for group in grouping.groups
-    ]
-    return sorted(groups, key=lambda group: (-len(group.pages), group.pages[0]))
+            self._on_skip(name, str(error))
+            return None
 
-
-def strip_pages(
-    folder: PageFolder, group: PageGroup, output: OutputFolder, on_skip: OnSkip
-) -> Iterator[Saving]:
-    """Write the group's pages one by one. Those of an untrusted group are copied as they are."""
-    for name in group.pages:
+    async def _fingerprint(self, name: str) -> Fingerprint | None:
         try:
-            page = folder.read(name)
-        except UnreadablePage as error:
-            on_skip(name, str(error))
-            continue
-        size = len(page.body)
-        if group.trusted and _decodes_cleanly(page):
-            stripped = strip_template(page, group.template)
-            output.write(name, stripped.body)
-            yield Saving(1, size, len(stripped.body), stripped.words_removed)
-        else:
-            output.write(name, page.body)
-            yield Saving(1, size, size, undecodable=(name,) if group.trusted else ())
+            page = self._read(name)
+            return await self._runner.run(fingerprint, page) if page else None
+        except JobFailed as error:
+            self._on_skip(name, str(error))
+            return None
+
+    async def _stripped(self, name: str, page: Page, template: Template) -> Stripped | None:
+        # Written as UTF-8, such bytes would be gone for good.
+        if decode(page).count("\ufffd") > page.body.count("\ufffd".encode()):
+            self._on_copy(name, "some of its bytes do not fit its encoding")
+            return None
+        try:
+            return await self._runner.run(strip_template, page, template)
+        except JobFailed as error:
+            self._on_copy(name, str(error))
+            return None
 
 
-def _decodes_cleanly(page: Page) -> bool:
-    return decode(page).count("\ufffd") <= page.body.count("\ufffd".encode())
+async def _in_order(
+    work: Callable[[str], Coroutine[Any, Any, T]], names: Iterable[str]
+) -> AsyncGenerator[tuple[str, T], None]:
+    """Several pages at once, but the results in order: MTD's groups depend on it."""
+    running: deque[asyncio.Task[T]] = deque()
+    try:
+        for name in names:
+            running.append(asyncio.create_task(work(name), name=name))
+            if len(running) == PAGES_IN_FLIGHT:
+                yield running[0].get_name(), await running.popleft()
+        while running:
+            yield running[0].get_name(), await running.popleft()
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)

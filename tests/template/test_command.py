@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from sentinel.cli import templates
 from sentinel.cli.main import main
 from sentinel.extract.document import Document
 from sentinel.model import Page
+from sentinel.runtime.pool import Limits, WorkerPool
 from sentinel.service import page_folder
 from tests.template import sites
 
@@ -18,6 +20,21 @@ def save(folder, site, count):
     folder.mkdir(parents=True, exist_ok=True)
     for number in range(count):
         (folder / f"{site}{number}.html").write_bytes(sites.page(site, number).body)
+
+
+class NoWorkers:
+    """Starting real workers for every test would take most of their time."""
+
+    async def run(self, job, *args):
+        return job(*args)
+
+    async def aclose(self):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def no_workers(monkeypatch):
+    monkeypatch.setattr(templates, "WorkerPool", NoWorkers)
 
 
 @pytest.fixture
@@ -123,6 +140,21 @@ def test_a_folder_without_pages_is_an_error(tmp_path, name, cause):
     (tmp_path / "bad" / "a.html").touch()
     result = run(tmp_path / name)
     assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_a_page_that_is_too_much_for_the_parser_is_skipped(pages, tmp_path, monkeypatch):
+    monkeypatch.setattr(templates, "WorkerPool", lambda: WorkerPool(1, Limits(megabytes=200)))
+    unclosed = "".join(f"<b id={number}>" for number in range(1500))
+    (pages / "Oak4-bad.html").write_text(f"<p>{unclosed}{'<p>x' * 3000}")
+    result = run(pages, "--strip", tmp_path / "out")
+    assert result.stderr == "Skipped Oak4-bad.html: Reading the page takes over 200 MB of memory.\n"
+    assert "Wrote 12 pages" in result.stdout
+    assert text(files(tmp_path / "out")["Oak5.html"]) == "Story 5 of Oak Story 5 of Oak"
+
+
+def test_many_pages_keep_their_order(tmp_path):
+    save(tmp_path, "Oak", 40)
+    assert [group["pages"] for group in groups(tmp_path)] == [sorted(files(tmp_path))]
 
 
 def test_text_from_pages_is_neither_markup_nor_escape_codes(tmp_path):
