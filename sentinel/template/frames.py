@@ -57,6 +57,11 @@ class HostGroups:
         """After `start_over`: the number of each source's group before it."""
         self._names: dict[int, int] = {group["number"]: group["name"] for group in state["groups"]}
 
+    @property
+    def sources(self) -> set[str]:
+        """Those that have been placed."""
+        return set(self._versions)
+
     def outdated(self, versions: Mapping[str, str]) -> list[str]:
         """The sources to `place`. Those that `versions` leaves out are forgotten.
 
