@@ -1,0 +1,53 @@
+import os
+
+import pytest
+
+from tests.support.project import Project
+from tests.support.site import Site
+
+# A developer's own settings must not reach the tests.
+os.environ.pop("SENTINEL_CONFIG", None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="count a skipped test as failed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _without_skip((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _without_skip((yield), collector.config)
+
+
+def _without_skip(report, config):
+    if report.skipped and config.getoption("--no-skips") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"{report.longrepr[2]} (and --no-skips is set)"
+    return report
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def other_site():
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def project(tmp_path, site, monkeypatch):
+    """Commands run in this process, and so do their jobs: a worker takes a second to start."""
+
+    async def run_here(self, job, /, *args, **kwargs):
+        return job(*args, **kwargs)
+
+    monkeypatch.setattr("sentinel.runtime.pool.WorkerPool.run", run_here)
+    return Project(tmp_path, site)

@@ -1,0 +1,178 @@
+import asyncio
+import gzip
+import socket
+import ssl
+import zlib
+from contextlib import aclosing
+from email.utils import formatdate
+
+import brotli
+import pytest
+import trustme
+import zstandard
+
+from sentinel.config.settings import Request
+from sentinel.errors import SentinelError
+from sentinel.fetch import Fetcher, NotModified
+from sentinel.service import fetch_page
+from tests.support.site import Site
+
+PAGE = b"<p>" + b"".join(b"Tea number %d. " % n for n in range(2000))
+PACKERS = {
+    "gzip": gzip.compress,
+    "deflate": zlib.compress,
+    "br": lambda data: brotli.compress(data, quality=1),
+    "zstd": zstandard.compress,
+    "gzip, gzip": lambda data: gzip.compress(gzip.compress(data)),
+}
+
+
+def with_fetcher(work):
+    async def run():
+        async with aclosing(Fetcher()) as fetcher:
+            return await work(fetcher)
+
+    return asyncio.run(run())
+
+
+def fetch(url, validators=None, **settings):
+    request = Request(**{"url": url, "host_delay": "0s", **settings})
+    return with_fetcher(lambda fetcher: fetcher.fetch(request, validators))
+
+
+def redirect(site, path, to, **headers):
+    return site.serve(path, "moved", 302, {"Location": to, **headers})
+
+
+@pytest.mark.parametrize("encoding", PACKERS)
+def test_a_compressed_body_is_whole_and_bounded_or_refused(site, encoding):
+    def get(body):
+        return fetch(site.serve("/", body, headers={"Content-Encoding": encoding}), max_size="1MB")
+
+    packed = PACKERS[encoding](PAGE)
+    assert get(packed).snapshot.pages[0].body == PAGE
+    assert "cut off" in get(packed[: len(packed) // 2]).reason
+    assert "larger than 1,000,000 bytes" in get(PACKERS[encoding](b"<" * 20_000_000)).reason
+    assert "body" in get(PAGE).reason
+
+
+@pytest.mark.parametrize("encoding", ["gzip", "zstd"])
+def test_a_body_in_several_parts_is_joined(site, encoding):
+    body = PACKERS[encoding](PAGE[:999]) + PACKERS[encoding](PAGE[999:])
+    url = site.serve("/", body, headers={"Content-Encoding": encoding})
+    assert fetch(url).snapshot.pages[0].body == PAGE
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ({"body": PAGE, "status": 503}, "503 Service Unavailable"),
+        ({"body": PAGE, "status": 206}, "206 Partial Content"),
+        ({"status": 304}, "304 Not Modified"),
+        ({"body": " \n"}, "empty page"),
+        ({"body": PAGE, "headers": {"Content-Length": len(PAGE) + 1}}, "broke off"),
+        ({"body": "%PDF", "headers": {"Content-Type": "application/pdf"}}, "application/pdf"),
+        ({"status": 302, "headers": {"Location": "/"}}, "in a loop"),
+        ({"status": 302, "headers": {"Location": "ftp://127.0.0.1/"}}, "not http or https"),
+        ({"status": 302, "headers": {"Location": "http://127.0.0.1:99999/"}}, "not valid"),
+    ],
+)
+def test_a_response_that_is_no_page_gives_its_cause(site, reply, reason):
+    assert reason in fetch(site.serve("/", **reply)).reason
+
+
+def test_the_deadline_covers_a_dripping_body(site):
+    def drip(handler):
+        handler.reply("<p>", headers={"Content-Length": None})
+        while not site.closing.wait(0.02):
+            handler.wfile.write(b"drip ")
+
+    assert "`timeout` of 0.3s" in fetch(site.route("/", drip), timeout="300ms").reason
+
+
+def test_a_closed_port_is_named():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        reason = fetch(f"http://127.0.0.1:{unused.getsockname()[1]}/").reason
+    assert reason == "Could not connect to the server: connection refused."
+
+
+def test_an_untrusted_certificate_is_named():
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    site = Site()
+    site.socket = context.wrap_socket(site.socket, server_side=True)
+    with site:
+        assert "certificate is not trusted" in fetch(site.url().replace("http", "https")).reason
+
+
+def test_a_redirect_is_followed_whatever_its_body_claims(site):
+    target = site.serve("/new/", PAGE)
+    url = redirect(site, "/", "/new/", **{"Content-Encoding": "gzip"})
+    assert fetch(url).snapshot.pages[0].url == target
+
+
+def test_headers_and_password_stay_with_their_origin(site, other_site):
+    redirect(site, "/next", other_site.serve("/", PAGE))
+    url = redirect(site, "/", "/next").replace("//", "//ada:secret@")
+    page = fetch(url, headers={"X-Api-Key": "k", "user-agent": "Mine"}).snapshot.pages[0]
+    for seen in site.requests:
+        assert (seen.headers["X-Api-Key"], seen.headers.get_all("User-Agent")) == ("k", ["Mine"])
+        assert seen.headers["Authorization"] == "Basic YWRhOnNlY3JldA=="
+    crossed = other_site.requests[0].headers
+    assert (crossed["X-Api-Key"], crossed["Authorization"]) == (None, None)
+    assert page.url == other_site.url()
+
+
+def test_cookies_last_for_one_fetch(site):
+    url = site.serve("/page", PAGE)
+    first = redirect(site, "/", "/page", **{"Set-Cookie": "visit=1"})
+
+    async def twice(fetcher):
+        for address in (first, url):
+            await fetcher.fetch(Request(url=address, host_delay="0s"))
+
+    with_fetcher(twice)
+    assert [seen.headers["Cookie"] for seen in site.hits("/page")] == ["visit=1", None]
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "condition"),
+    [
+        ("ETag", '"a"', "If-None-Match"),
+        ("Last-Modified", formatdate(0, usegmt=True), "If-Modified-Since"),
+    ],
+)
+def test_validators_make_the_next_request_conditional(site, header, value, condition):
+    first = fetch(site.serve("/", PAGE, headers={header: value}))
+    assert fetch(site.serve("/", status=304), first.validators) == NotModified()
+    assert [seen.headers[condition] for seen in site.requests] == [None, value]
+
+
+def test_a_date_too_recent_to_show_the_next_change_is_not_used(site):
+    def answer(handler):
+        handler.date_time_string = lambda: formatdate(1000, usegmt=True)
+        handler.reply(PAGE, headers={"Last-Modified": handler.date_time_string()})
+
+    assert fetch(site.route("/", answer)).validators == {}
+
+
+def test_host_delay_holds_back_the_same_host_only(site, other_site):
+    async def race(fetcher):
+        here, there = (Request(url=s.serve("/", PAGE), host_delay="1h") for s in (site, other_site))
+        await fetcher.fetch(here)
+        waiting = asyncio.create_task(fetcher.fetch(here))
+        await fetcher.fetch(there)
+        await asyncio.wait([waiting], timeout=0.1)
+        return waiting.cancel()
+
+    assert with_fetcher(race)
+    assert (len(site.requests), len(other_site.requests)) == (1, 1)
+
+
+def test_one_page_needs_no_config(site):
+    assert fetch_page(site.serve("/", PAGE)).body == PAGE
+    with pytest.raises(SentinelError, match="404 Not Found"):
+        fetch_page(site.url("/missing"))
+    with pytest.raises(SentinelError, match="no web address"):
+        fetch_page("shop.example")

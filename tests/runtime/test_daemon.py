@@ -1,0 +1,90 @@
+"""`sentinel run` as a real process, with real workers."""
+
+import subprocess
+import sys
+
+import psutil
+
+from tests.support import shop
+from tests.support.project import eventually
+
+
+def checks(daemon, source="books", **values):
+    return daemon.events("check.finished", source=source, **values)
+
+
+def test_a_redesign_is_repaired_and_the_repair_outlives_a_restart(project, site):
+    site.serve("/books", shop.table())
+    site.serve("/weekly", shop.table())
+    project.write(project.source(every="1s"), project.source("weekly", every="7d"))
+    with project.daemon() as daemon:
+        eventually(lambda: checks(daemon, outcome="ok") and checks(daemon, "weekly"))
+        assert (daemon.get("/healthz"), daemon.get("/readyz")) == ("ok\n", "ok\n")
+        assert project.records() == shop.records()
+
+        site.serve("/books", shop.cards(shop.MORE_BOOKS))
+        eventually(lambda: checks(daemon, outcome="repaired"))
+        assert project.records() == shop.records(shop.MORE_BOOKS)
+        assert project.authors() == ["config", "repair"]
+        metrics = daemon.metrics()
+        assert metrics['sentinel_checks_total{outcome="repaired"}'] == 1
+        assert metrics['sentinel_repairs_total{result="committed"}'] == 1
+        assert metrics['sentinel_source_broken{source="books"}'] == 0
+        assert metrics['sentinel_source_records{source="books"}'] == 9
+        assert metrics['sentinel_source_last_success_timestamp_seconds{source="books"}'] > 0
+        assert metrics["sentinel_reviews_open"] == 0
+        assert metrics["sentinel_check_duration_seconds_count"] >= 4
+        assert metrics["sentinel_schedule_lag_seconds_count"] >= 4
+
+        workers = psutil.Process(daemon.process.pid).children()
+        assert daemon.stop() == 0
+        assert workers and not any(worker.is_running() for worker in workers)
+        assert daemon.events("daemon.stopped")
+
+    site.serve("/books", shop.cards())
+    with project.daemon() as daemon:
+        first = eventually(lambda: checks(daemon))[0]
+        assert (first["outcome"], first["wrapper_version"], first["records"]) == ("ok", 2, 8)
+    assert project.authors() == ["config", "repair"]
+    assert len(site.hits("/weekly")) == 1
+
+
+def test_a_hanging_source_delays_no_other_overlaps_nothing_and_allows_a_clean_stop(project, site):
+    site.serve("/books", shop.table())
+    arrived, _ = site.hold("/stuck", shop.table())
+    project.write(project.source("stuck", every="1s", timeout="1h"), project.source(every="1s"))
+    with project.daemon() as daemon:
+        eventually(lambda: arrived.is_set() and len(checks(daemon)) >= 3)
+        assert len(site.hits("/stuck")) == 1
+        assert daemon.stop() == 0
+    with project.stored("stuck") as (_, source):
+        assert (source.lease, source.outcome) == (None, None)
+
+
+def test_commands_and_edits_work_beside_the_daemon(project, site):
+    site.serve("/books", shop.table())
+    project.declare(every="1s", min_confidence=1.0)
+    with project.daemon() as daemon:
+        eventually(lambda: checks(daemon))
+        site.serve("/books", shop.cards())
+        eventually(lambda: checks(daemon, outcome="review"))
+        metrics = daemon.metrics()
+        assert metrics['sentinel_source_broken{source="books"}'] == 1
+        assert metrics['sentinel_repairs_total{result="queued"}'] == 1
+        assert metrics["sentinel_reviews_open"] == 1
+        assert project.lines("review", "approve", 1)[0]["outcome"] == "repaired"
+        assert project.check()["outcome"] == "ok"
+
+        project.declare(every="1s", url=site.serve("/moved", shop.cards(shop.MORE_BOOKS)))
+        project.status()
+        eventually(lambda: checks(daemon, records=9))
+        assert daemon.events("config.reloaded")
+
+
+def test_the_demo_tells_its_whole_story(tmp_path):
+    command = [sys.executable, "-m", "sentinel", "demo", "--exit"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=240)
+    assert done.returncode == 0, done.stdout + done.stderr
+    for line in ("teas: ok", "teas: unavailable", "version 2", "ferries: review"):
+        assert line in done.stdout
+    assert list(tmp_path.iterdir()) == []

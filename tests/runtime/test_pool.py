@@ -1,0 +1,64 @@
+import asyncio
+import os
+import time
+from contextlib import aclosing
+
+import psutil
+import pytest
+
+from sentinel.errors import WrapperError
+from sentinel.extract import Document, parse_wrapper
+from sentinel.model import Page
+from sentinel.runtime import pool
+from sentinel.runtime.pool import Limits, WorkerPool, with_worker
+from sentinel.service.runner import JobFailed
+
+# The parser reopens every unclosed tag in every paragraph.
+MEMORY_HOG = Page(b"<p>" + b"".join(b"<b id=%d>" % n for n in range(3000)) + b"<p>x" * 6000)
+
+
+@pytest.mark.parametrize(
+    ("limits", "job", "argument", "cause"),
+    [
+        (Limits(seconds=0.5), time.sleep, 600, "over 0.5 seconds"),
+        (Limits(megabytes=150), Document, MEMORY_HOG, "over 150 MB"),
+        (Limits(), os._exit, 1, "died"),
+    ],
+)
+def test_a_worker_that_goes_too_far_is_killed_and_replaced(limits, job, argument, cause):
+    async def run():
+        async with aclosing(WorkerPool(1, limits)) as workers:
+            first = await workers.run(os.getpid)
+            assert await workers.run(os.getpid) == first
+            with pytest.raises(JobFailed, match=cause):
+                await workers.run(job, argument)
+            assert not psutil.pid_exists(first)
+            return await workers.run(os.getpid)
+
+    assert not psutil.pid_exists(asyncio.run(run()))
+
+
+def test_a_jobs_errors_come_back_and_its_prints_do_no_harm():
+    async def run(workers):
+        with pytest.raises(WrapperError, match="XPath"):
+            await workers.run(parse_wrapper, {"item": "//tr"})
+        with pytest.raises(JobFailed, match="ValueError"):
+            await workers.run(int, "tea")
+        await workers.run(print, "noise", flush=True)
+        return await workers.run(os.getenv, "OPENBLAS_NUM_THREADS")
+
+    assert with_worker(run) == "1"
+
+
+def test_a_slow_job_holds_up_no_other(monkeypatch):
+    monkeypatch.setattr(pool, "SLOW_JOB_SECONDS", 0.1)
+
+    async def run(workers):
+        slow = asyncio.create_task(workers.run(time.sleep, 600))
+        await asyncio.sleep(0)
+        answer = await workers.run(abs, -4)
+        still_running = slow.cancel()
+        await asyncio.wait([slow])
+        return answer, still_running
+
+    assert with_worker(run) == (4, True)

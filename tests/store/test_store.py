@@ -1,0 +1,125 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime, timedelta, timezone
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy.dialects import postgresql
+from sqlalchemy.schema import CreateTable
+
+from sentinel.model import Baseline, Field, Page, Snapshot, Trouble, Wrapper
+from sentinel.store import Store, StoreError, baselines, records, snapshots, sources
+from sentinel.store.migrations import VERSION_TABLE
+from sentinel.store.tables import Declaration, metadata
+
+NOW = datetime(2027, 1, 1, tzinfo=UTC)
+SECOND = timedelta(seconds=1)
+AWKWARD = "'; DROP TABLE records; -- \0 \ud83d 茶"
+
+
+@pytest.fixture
+def store(tmp_path):
+    with closing(Store(f"sqlite:///{tmp_path}/odd %?# name.db")) as opened:
+        with opened.write() as db:
+            sources.add(db, "tea", Declaration("https://shop.example"))
+        yield opened
+
+
+def test_the_migrations_produce_the_declared_schema(store):
+    with store.read() as db:
+        context = MigrationContext.configure(db, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, metadata) == []
+        assert db.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert db.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
+
+
+def test_every_table_can_be_written_for_postgresql():
+    ddl = [
+        str(CreateTable(t).compile(dialect=postgresql.dialect())) for t in metadata.sorted_tables
+    ]
+    assert "BYTEA" in "".join(ddl)
+    assert "JSON" not in "".join(ddl)
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        (f"CREATE TABLE {VERSION_TABLE} AS SELECT '9999'", "newer release"),
+        ("CREATE TABLE invoices (id)", "another program's database"),
+    ],
+)
+def test_a_database_that_is_not_ours_to_use_is_left_untouched(tmp_path, script, cause):
+    path = tmp_path / "other.db"
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+    before = path.read_bytes()
+    with pytest.raises(StoreError, match=cause):
+        Store(f"sqlite:///{path}")
+    assert path.read_bytes() == before
+
+
+def test_a_bad_path_is_named(tmp_path):
+    (tmp_path / "notes.db").write_text("shopping list " * 20)
+    with pytest.raises(StoreError, match=r"notes\.db: file is not a database"):
+        Store(f"sqlite:///{tmp_path}/notes.db")
+    with pytest.raises(StoreError, match="folder does not exist"):
+        Store(f"sqlite:///{tmp_path}/missing/a.db")
+
+
+def test_values_come_back_as_they_went_in(store):
+    wrapper = Wrapper("li", {"z": Field("b", type="price"), "a": Field()})
+    rows = ({"z": AWKWARD, "a": None},)
+    baseline = Baseline(wrapper, rows, rows, (1,), date_orders={"z": "DMY"})
+    trouble = Trouble(NOW.astimezone(timezone(timedelta(hours=2))), 1, wrapper, 1)
+    published = [{"z": AWKWARD, "a": 1}, {"z": "1", "a": 1.5}, {"z": "1", "a": 1.5}]
+    snapshot = Snapshot((Page(b"\xff\0", "u", "text/html", "cp1252"), Page(b"<p>2")), "a.next")
+    with store.write() as db:
+        source = sources.find(db, "tea")
+        saved = [snapshots.save(db, source.id, snapshot, "u", "digest") for _ in range(2)]
+        baselines.save(db, source.id, baseline, saved[0])
+        records.replace(db, source, published)
+        sources.update(db, source.id, trouble=trouble, due_at=trouble.since)
+    with store.read() as db:
+        assert saved[0] == saved[1]
+        assert snapshots.load(db, saved[0]) == snapshot
+        assert repr(baselines.load(db, source.id)) == repr((baseline, snapshot.pages[0]))
+        assert repr(records.load(db, source.id)) == repr(published)
+        assert (sources.find(db, "tea").trouble, sources.find(db, "tea").due_at) == (trouble, NOW)
+
+
+def test_a_failed_transaction_stores_nothing(store):
+    with pytest.raises(ZeroDivisionError), store.write() as db:
+        records.replace(db, sources.find(db, "tea"), [{"a": "1"}])
+        raise ZeroDivisionError
+    with store.read() as db:
+        assert (records.load(db, 1), sources.find(db, "tea").record_count) == ([], 0)
+
+
+def test_a_lease_excludes_others_until_it_runs_out(store):
+    with store.write() as db:
+        sources.update(db, 1, due_at=NOW, settings_digest="d")
+        first = sources.claim(db, "tea", "first", NOW, NOW + SECOND)
+        assert sources.claim(db, "tea", "second", NOW, NOW + SECOND) is None
+        assert sources.due(db, NOW) == []
+        assert sources.due(db, NOW + 2 * SECOND) == ["tea"]
+        second = sources.claim(db, "tea", "second", NOW + 2 * SECOND, NOW + 3 * SECOND)
+        assert not sources.release_unchanged(db, first)
+        assert sources.release_unchanged(db, second)
+
+
+def test_writers_that_open_a_new_file_together_lose_nothing(tmp_path):
+    url = f"sqlite:///{tmp_path}/new.db"
+
+    def count(_):
+        with closing(Store(url)) as store:
+            for _ in range(25):
+                with store.write() as db:
+                    source = sources.find(db, "n") or sources.add(db, "n", Declaration(""))
+                    sources.update(db, source.id, record_count=source.record_count + 1)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(count, range(4)))
+    with closing(Store(url)) as store, store.read() as db:
+        assert sources.find(db, "n").record_count == 100

@@ -1,0 +1,83 @@
+"""A real HTTP server on loopback, whose pages a test sets."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass(frozen=True)
+class Seen:
+    path: str
+    headers: Message
+    at: float = field(default_factory=time.monotonic)
+
+
+class Site(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.routes = {}
+        self.requests = []
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def url(self, path="/"):
+        return f"http://127.0.0.1:{self.server_port}{path}"
+
+    def serve(self, path, body="", status=200, headers=None):
+        """Answer `path` with this from now on. Returns its URL."""
+        return self.route(path, lambda handler: handler.reply(body, status, headers))
+
+    def route(self, path, answer):
+        """`answer` gets the Handler, and can do anything with the connection."""
+        self.routes[path] = answer
+        return self.url(path)
+
+    def hold(self, path, body):
+        """Keep requests waiting. Returns the events `arrived` and `release`."""
+        arrived, release = threading.Event(), threading.Event()
+
+        def answer(handler):
+            arrived.set()
+            while not (release.wait(0.01) or self.closing.is_set()):
+                pass
+            handler.reply(body)
+
+        self.route(path, answer)
+        return arrived, release
+
+    def hits(self, path):
+        return [seen for seen in self.requests if seen.path == path]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(Seen(self.path, self.headers))
+        answer = self.server.routes.get(self.path, lambda handler: handler.reply("gone", 404))
+        with suppress(ConnectionError):
+            answer(self)
+
+    def reply(self, body="", status=200, headers=None):
+        content = body.encode() if isinstance(body, str) else body
+        usual = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(content)}
+        self.send_response(status)
+        for name, value in (usual | (headers or {})).items():
+            if value is not None:
+                self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
