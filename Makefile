@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo .tools/bin/uv)
 BIN := .venv/bin
+# Set in many container images. Each process would compile every dependency again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format wheel install
 

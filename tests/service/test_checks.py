@@ -81,7 +81,7 @@ def test_a_site_that_flips_between_layouts_makes_no_new_versions(project):
 
 
 def test_a_source_with_only_examples_learns_its_wrapper(project):
-    project.declare(item=None, fields=None, examples=shop.records()[:3])
+    project.declare(item=None, fields=None, examples=shop.records()[:5])
     project.check(shop.cards(), times=2)
     assert project.records() == shop.records()
     assert project.authors() == ["examples"]
