@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from sentinel.cli.output import json_option, print_json, print_table, warn
-from sentinel.files.text import Reader
+from sentinel.files.text import Reader, as_typed
 from sentinel.service.query import Inputs, run_query
 
 
@@ -15,9 +15,9 @@ def _named_files(ctx: click.Context, _: click.Parameter, given: tuple[str, ...])
         name, _sign, file = (part.strip() for part in each.partition("="))
         if not name or not file:
             raise click.BadParameter(f"write NAME=FILE.csv, not {each!r}.")
-        if name in files:
+        if as_typed(name) in files:
             raise click.BadParameter(f"{name!r} is given twice.")
-        files[name] = Path(file)
+        files[as_typed(name)] = Path(file)
     return files
 
 

@@ -11,7 +11,7 @@ from sentinel.cli.output import print_table, say, warn
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
 from sentinel.files.examples import as_rows, read_examples
-from sentinel.files.text import Reader
+from sentinel.files.text import Reader, as_typed
 from sentinel.model import Record, Wrapper
 from sentinel.service.suggest import Search, Suggestion
 
@@ -70,7 +70,7 @@ def limit_option(default: int) -> Callable[[F], F]:
 
 def search_from(options: Mapping[str, Any]) -> Search:
     texts, file = options["example_texts"], options["example_file"]
-    examples = as_rows({"text": text} for text in texts)
+    examples = as_rows({"text": as_typed(text)} for text in texts)
     if len(examples) < len(texts):
         raise SentinelError("an --example is empty. Give the text of one item on the page.")
     if file:

@@ -59,6 +59,11 @@ def read_bytes(path: Path) -> bytes:
     return raw
 
 
+def as_typed(argument: str) -> str:
+    """Under an ASCII locale, as in cron, an argument's UTF-8 arrives as escaped bytes."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
 @dataclass(frozen=True)
 class Reader:
     """Reads text files, and says so whenever it has to guess."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sentinel.errors import SentinelError
 from sentinel.files.tables import read_sheet
-from sentinel.files.text import Reader
+from sentinel.files.text import Reader, as_typed
 from sentinel.repair.recognisers.encoding import PAGE_RELATIONS
 from sentinel.service.one_page import open_page
 from sentinel.whirl.checks import column_names
@@ -38,7 +38,7 @@ def run_query(written: str, inputs: Inputs, r: int, epsilon: float) -> Result:
     """`written` is a program, or `@` and the name of a file that holds one."""
     file = Path(written[1:]) if written.startswith("@") else None
     with _errors_in(file):
-        program = parse(inputs.reader.text(file) if file else written)
+        program = parse(inputs.reader.text(file) if file else as_typed(written))
         answers = Database(program, _relations(program, inputs)).materialise(None, r + 1, epsilon)
     return Result(column_names(program.query), answers[:r], len(answers) > r)
 

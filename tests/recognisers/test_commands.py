@@ -97,6 +97,11 @@ def test_an_added_source_is_checked_and_joins_a_csv_file(sentinel, url):
     assert 'Did you mean "board"?' in sentinel("query", "?- bord(X)").stderr
 
 
+def test_arguments_survive_an_ascii_locale(sentinel):
+    escaped = "Zoë".encode().decode("ascii", "surrogateescape")
+    assert sentinel("query", f'q("{escaped}").', "--json").lines[0]["values"] == ["Zoë"]
+
+
 def test_query_says_when_r_cuts_the_answers(sentinel):
     query = ("query", '?- elt(tag: "li", text: T)', "--page", "board.html", "--json", "-r")
     cut, whole = sentinel(*query, "2"), sentinel(*query, "3")
