@@ -1,7 +1,7 @@
 """Drafts: candidates that have nodes, values and evidence, but no selectors yet."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import exp, log
 
 import numpy as np
@@ -19,8 +19,8 @@ from sentinel.repair.slots import SlotFinder
 from sentinel.repair.view import Flags, Floats, Indexes
 from sentinel.repair.weights import Evidence, Weights, score
 
-LIST_SETS, RECORD_SETS = 48, 10
-ASSIGNMENTS = 6
+LIST_SETS, RECORD_SETS = 36, 8
+ASSIGNMENTS = 12
 OVERLAP_COST = 3.0
 SAME_NODE_COST = 8.0
 
@@ -38,6 +38,10 @@ class Assignment:
     choices: Mapping[str, Choice]
     probability: float
     """That each field has the right slot, if the items are right."""
+
+    @property
+    def complete(self) -> bool:
+        return all(choice.slot.values.any() for choice in self.choices.values())
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterato
     """With one field, the item is the value's own node."""
     known, view = reading.memory.anchor, reading.view
     promise = reading.measure(known)
-    sets = item_sets(view, promise, reading.recalled(), reading.memory.count)
+    sets = item_sets(view, promise, reading.recalled, reading.memory.count)
     current = reading.run(known.spec, [view.nodes[index] for index in _current_items(reading)])
     seen = set()
     for items in [current.nodes[current.nodes >= 0], *sets]:
@@ -88,7 +92,7 @@ def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterato
         for slot in [whole, *cuts]:
             choices = {known.name: Choice(slot, {})}
             yield Draft(
-                items, {}, [Assignment(choices, 1.0)], judge.evidence(items, {known.name: slot})
+                items, {}, [Assignment(choices, 1.0)], judge.evidence(items, {known.name: slot}, {})
             )
         if len(seen) == LIST_SETS:
             return
@@ -97,15 +101,16 @@ def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterato
 def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterator[Draft]:
     memory, view = reading.memory, reading.view
     promise = _record_promise(reading)
-    recalled = reading.best_inside(reading.recalled())
+    recalled = reading.best_inside(reading.recalled)
     current = _current_items(reading)
     sets = item_sets(view, promise, recalled, memory.count)
     # Items of a record that spans siblings hold only some fields, so the anchor proposes too.
-    anchors = item_sets(view, reading.measure(memory.anchor), reading.recalled(), memory.count)
-    lifted = (_lifted(reading, items) for items in [*sets[:3], *anchors[:3], *sets[3:]])
+    anchors = item_sets(view, reading.measure(memory.anchor), reading.recalled, memory.count)
+    lifted = (_lifted(reading, items) for items in [*sets[:3], *anchors[:2], *sets[3:]])
     queue = [current] if len(current) else []
     seen: set[bytes] = set()
     results: set[bytes] = set()
+    searched: list[tuple[Indexes, dict[str, list[Slot]]]] = []
     while len(seen) < RECORD_SETS or queue:
         items = queue.pop() if queue else next(lifted, None)
         if items is None:
@@ -113,12 +118,12 @@ def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Itera
         if items.tobytes() in seen:
             continue
         seen.add(items.tobytes())
-        finder = SlotFinder(reading, items, promise)
-        same_items = len(current) > 0 and bool(np.isin(items, current).all())
-        slots = {name: finder.slots(known, same_items) for name, known in memory.fields.items()}
+        slots = _slots_in(reading, items, current, promise, searched)
         options = _options(reading, slots, len(items))
         assignments = assign(reading, options, weights)
-        best = {name: choice.slot for name, choice in assignments[0].choices.items()}
+        full = (each for each in assignments if each.complete and each.probability > 0.05)
+        choices = next(full, assignments[0]).choices
+        best = {name: choice.slot for name, choice in choices.items()}
         present = any_value(best.values())
         result = b"".join(slot.nodes[present].tobytes() for slot in best.values())
         if not present.any() or result in results:
@@ -126,12 +131,38 @@ def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Itera
         results.add(result)
         if len(seen) < 2 * RECORD_SETS:
             queue += _trimmed(reading, items, best, promise)
-        kept = {name: _only(slot, present) for name, slot in best.items()}
-        yield Draft(items, options, assignments, judge.evidence(items[present], kept))
+        placed = {name: choice.evidence for name, choice in choices.items()}
+        kept = {name: slot.only(present) for name, slot in best.items()}
+        yield Draft(items, options, assignments, judge.evidence(items[present], kept, placed))
 
 
-def _only(slot: Slot, present: Flags) -> Slot:
-    return replace(slot, nodes=slot.nodes[present], values=slot.values[present])
+def _slots_in(
+    reading: Reading,
+    items: Indexes,
+    current: Indexes,
+    promise: Floats,
+    searched: list[tuple[Indexes, dict[str, list[Slot]]]],
+) -> dict[str, list[Slot]]:
+    """Each field's slots. Most of a set that was searched before has the same ones."""
+    for larger, slots in searched:
+        wanted = np.isin(larger, items)
+        # What follows an item depends on which item is next.
+        spanning = any(slot.spec.after for found in slots.values() for slot in found[:1])
+        if wanted.sum() == len(items) > len(larger) / 2 and not spanning:
+            return {name: _narrowed(found, wanted) for name, found in slots.items()}
+    finder = SlotFinder(reading, items, promise)
+    same_items = len(current) > 0 and bool(np.isin(items, current).all())
+    slots = {name: finder.slots(known, same_items) for name, known in reading.memory.fields.items()}
+    searched.append((items, slots))
+    return slots
+
+
+def _narrowed(slots: list[Slot], wanted: Flags) -> list[Slot]:
+    distinct: dict[bytes, Slot] = {}
+    for slot in sorted(slots, key=lambda each: not each.kept):
+        if not slot.spec.after:
+            distinct.setdefault(slot.values[wanted].tobytes(), slot.only(wanted))
+    return list(distinct.values())
 
 
 def _record_promise(reading: Reading) -> Floats:
@@ -164,7 +195,7 @@ def _trimmed(
     needed = [slot.values > 0 for name, slot in slots.items() if fields[name].fill > 0.97]
     present = any_value(slots.values())
     complete = np.all([present, *(filled for filled in needed if filled.any())], axis=0)
-    usual = promise[items] > 0.75 * np.median(promise[items])
+    usual = promise[items] > min(0.5, 0.75 * float(np.median(promise[items])))
     return [
         items[keep]
         for keep in (complete, usual & present)
@@ -180,7 +211,7 @@ def _options(
         absent = Slot(known.spec, np.full(size, -1), np.zeros(size, np.intp))
         options[name] = [
             *(
-                Choice(slot, slot_evidence(reading, known, slot))
+                Choice(slot, slot_evidence(reading, known, slot, alone=len(slots[name]) == 1))
                 for slot in slots[name]
                 if slot.values.any()
             ),
@@ -208,7 +239,7 @@ def assign(
             for own, choice in scored[:8]
         ]
         grown.sort(key=lambda pair: -pair[0])
-        beam = grown[: 2 * ASSIGNMENTS]
+        beam = grown[:ASSIGNMENTS]
         retained *= exp(_log_sum([t for t, _ in beam]) - _log_sum([t for t, _ in grown]))
     whole = _log_sum([total for total, _ in beam])
     return [Assignment(chosen, retained * exp(total - whole)) for total, chosen in beam]

@@ -2,13 +2,14 @@
 
 from collections.abc import Set
 from math import log
+from os.path import commonprefix
 
 import numpy as np
 from rapidfuzz import fuzz
 
-from sentinel.detect.shapes import extension_of
+from sentinel.detect.shapes import DIGITS, extension_of
 from sentinel.repair.likeness import LIKE, MEASURES
-from sentinel.repair.memory import FieldMemory, Setting, setting_of
+from sentinel.repair.memory import FieldMemory, Setting
 from sentinel.repair.reading import Reading, Slot
 from sentinel.repair.view import PageView
 from sentinel.repair.weights import Evidence
@@ -30,6 +31,10 @@ def value_evidence(reading: Reading, known: FieldMemory, slot: Slot) -> Evidence
     evidence["emptier"], evidence["fuller"] = max(0.0, -gap), max(0.0, gap)
     if len(filled) > 1:
         distinct = len(set(table.key_numbers[filled].tolist())) / len(filled)
+        if distinct > 0.5 and known.values and not known.is_link:
+            texts = [table.texts[value] for value in filled[:: len(filled) // 6 + 1]]
+            word = commonprefix(texts).rpartition(" ")[0]
+            evidence["glued"] = float(len(word) > 2 and not known.values[0].startswith(word))
         evidence["repetitive"] = max(0.0, known.distinct - distinct)
         evidence["varied"] = max(0.0, distinct - known.distinct)
     if model := table.models.get(known.name):
@@ -38,20 +43,21 @@ def value_evidence(reading: Reading, known: FieldMemory, slot: Slot) -> Evidence
     return evidence
 
 
-def slot_evidence(reading: Reading, known: FieldMemory, slot: Slot) -> Evidence:
+def slot_evidence(reading: Reading, known: FieldMemory, slot: Slot, *, alone: bool) -> Evidence:
     """What the values say, and what their place in the page adds."""
     view, single = reading.view, reading.memory.one_record
     evidence = value_evidence(reading, known, slot)
     spec, was = slot.spec, known.spec
     evidence["bias"] = 1.0
     evidence["kept"] = float(slot.kept)
+    evidence["only_choice"] = float(alone)
     evidence["cut"] = float(bool(spec.regex) and not was.regex)
     evidence["outside_item"] = float(
         bool(spec.after or spec.above) and not (was.after or was.above)
     )
     evidence["other_attribute"] = float(spec.attr != was.attr or spec.jsonld != was.jsonld)
     indexes = slot.nodes[slot.nodes >= 0]
-    new = setting_of(view, [view.nodes[i] for i in evenly(indexes.tolist(), 5)], 2 if single else 1)
+    new = reading.setting(indexes)
     if len(indexes):
         evidence["hidden"] = float(view.hidden[indexes].mean())
         roles = np.unique(view.role[indexes], return_counts=True)[1]
@@ -68,8 +74,21 @@ def slot_evidence(reading: Reading, known: FieldMemory, slot: Slot) -> Evidence:
         shares = [known.extensions[each] / known.extensions.total() for each in extensions]
         evidence["same_extension"] = sum(shares) / len(shares)
         evidence["link"] = 1.0
+        usual = known.extensions.most_common(1)[0][0]
+        if usual and len(indexes) and not evidence["same_extension"]:
+            link = view.nodes[indexes[0]]
+            described = " ".join(f"{n.attrs} {n.text}" for n in (link, *link.descendants()[:3]))
+            evidence["names_extension"] = float(usual in described.lower())
     if single:
         key = reading.table.keys[values[0]]
+        # On a page that is about the same thing as before, values should have stayed.
+        digits = DIGITS.findall(key)
+        same = evidence["near"] or (digits and any(digits == DIGITS.findall(k) for k in known.keys))
+        if reading.same_subject:
+            evidence["still_same" if same else "changed"] = 1.0
+        if len(indexes) and known.offset is not None:
+            moved = (abs(view.offset_of(view.nodes[indexes[0]])) + 150) / (abs(known.offset) + 150)
+            evidence["moved"] = min(3.0, abs(log(moved)))
         evidence["margin"] = float(view.margin[indexes].any())
         evidence["in_title"] = float(known.in_title and len(key) > 3 and key in view.title)
         evidence["heading"] = float(new.tag == "h1" == (known.setting or new).tag)

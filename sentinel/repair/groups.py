@@ -7,7 +7,7 @@ from math import log
 import numpy as np
 
 from sentinel.extract.tree import Node
-from sentinel.repair.tokens import UTILITY
+from sentinel.repair.tokens import is_state
 from sentinel.repair.view import Floats, Indexes, PageView
 
 FAMILIES_SPLIT = 24
@@ -29,9 +29,27 @@ def item_sets(
     found: dict[bytes, tuple[float, Indexes]] = {}
     for family in families[:FAMILIES_SPLIT]:
         subsets = sorted(_subsets(view, family, ranker), key=lambda pair: -pair[0])
+        subsets = [pair for pair in subsets if ranker.stands_out(pair[1], family)]
         for score, members in [(ranker.score(family), family), *subsets[:SUBSETS_A_FAMILY]]:
             found.setdefault(members.tobytes(), (score, members))
+    for members in _around_recalled(view, promise, recalled):
+        found.setdefault(members.tobytes(), (ranker.score(members), members))
     return [members for _, members in sorted(found.values(), key=lambda pair: -pair[0])]
+
+
+def _around_recalled(view: PageView, promise: Floats, recalled: Floats) -> Iterator[Indexes]:
+    """The nodes with old values and their twins, however many rules of the template made them."""
+    by_tag = defaultdict(list)
+    for index in np.flatnonzero((recalled > 0.8) & ~view.hidden).tolist():
+        by_tag[view.nodes[index].tag].append(index)
+    for known in sorted(by_tag.values(), key=len)[-3:]:
+        first, last = view.nodes[known[0]], view.nodes[known[-1]]
+        container = next((node for node in first.ancestors() if node.contains(last)), None)
+        if container and len(known) > 2:
+            inside = np.arange(container.index + 1, container.stop)
+            members = inside[np.isin(view.role[inside], view.role[known]) & (promise[inside] > 0)]
+            if len(members):
+                yield members
 
 
 class _Ranker:
@@ -46,16 +64,27 @@ class _Ranker:
         ratio = log(size / self.count)
         alone = size == 1 and self.count > 2
         recall = min(1.0, recalled / self.count)
-        return promise / size + 0.4 * recall - (0.03 if ratio > 0 else -0.07) * ratio - 0.1 * alone
+        return (
+            promise / size
+            + 0.4 * recall
+            + (0.0 if ratio > 0 else 0.07) * ratio
+            + 0.01 * min(log(size), 4)
+            - 0.1 * alone
+        )
 
     def score(self, members: Indexes) -> float:
         return self.of_totals(
             len(members), float(self.promise[members].sum()), float(self.recalled[members].sum())
         )
 
+    def stands_out(self, part: Indexes, family: Indexes) -> bool:
+        """Whether a part is worth a look of its own: it is large, or better than the rest."""
+        gain = self.promise[part].mean() - self.promise[family].mean()
+        return 3 * len(part) >= len(family) or bool(gain > 0.03)
+
     def best_case(self, family: Indexes) -> float:
         """What the family's best members would score on their own."""
-        best = np.sort(self.promise[family])[-(self.count or 10) :]
+        best = np.sort(self.promise[family])[-max(6, self.count or 10) :]
         return self.of_totals(len(best), float(best.sum()), float(self.recalled[family].sum()))
 
 
@@ -72,7 +101,7 @@ def _families(view: PageView, promise: Floats) -> list[Indexes]:
         families[path, view.role[index]].append(index)
         families[path, ">", node.children[0].tag if node.children else ""].append(index)
         for _, token in view.tokens[index]:
-            if token[0] != "#":
+            if token[0] != "#" and not is_state(token):
                 families[token].append(index)
                 families[path, token].append(index)
         if not _is_heading_in_disguise(node):
@@ -133,7 +162,7 @@ def _containers(view: PageView, family: Indexes) -> Iterator[tuple[Span, ...]]:
         if stop - start == len(members):
             continue
         yield ((start, stop),)
-        names: list[object] = [t for cost, t in view.tokens[index] if cost <= UTILITY or "." in t]
+        names: list[object] = [t for _, t in view.tokens[index] if not is_state(t)]
         for name in [*names, (ancestors[index].path, ancestors[index].position)]:
             spans = named[name]
             if spans and start <= spans[-1][1]:

@@ -109,7 +109,9 @@ class FieldModel:
     def __init__(self, memory: FieldMemory, elsewhere: "Elsewhere") -> None:
         self.memory = memory
         self.elsewhere = elsewhere
-        self.examples = evenly(list(dict.fromkeys(memory.values)), MOST_EXAMPLES)
+        self.examples = evenly(
+            list(dict.fromkeys([*memory.values, *memory.earlier])), MOST_EXAMPLES
+        )
         self.example_keys = [match_key(example) for example in self.examples]
         self.nearest: dict[str, str] = {}
         old = self.old = Spelling([_readable(example) for example in self.examples])

@@ -22,6 +22,7 @@ from sentinel.repair.witness import path_that_holds
 from sentinel.sampling import evenly
 
 NODES_LOOKED_AT = 5
+ENOUGH_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,14 @@ class FieldMemory:
     spec: Field
     column: list[str | None]
     """The last good values, one for each record."""
+    earlier: list[str] = field(default_factory=list)
+    """Values from before those, which widen the picture of a short list."""
     setting: Setting | None = None
     witness_path: str | None = None
     """Where the old page's JSON-LD repeated the values."""
     in_title: bool = False
-    place: float | None = None
-    """From 0 for the item's first field to 1 for its last."""
+    offset: int | None = None
+    """On a one-record page: how far the value was from the main heading."""
 
     @cached_property
     def values(self) -> list[str]:
@@ -115,8 +118,13 @@ class Memory:
     """What the old page and its template said outside the data."""
     items: Setting | None = None
     item_length: float | None = None
+    headings: list[str] = field(default_factory=list)
     lead_in: list[str] = field(default_factory=list)
-    """The headings and text just before the first item."""
+    """The headings and the text before the first item, nearest first."""
+    gaps: float = 0.0
+    roles: int = 1
+    paths: int = 1
+    """How many roles and tag paths the items had among them."""
     other_headings: set[str] = field(default_factory=set)
     decoys: set[str] = field(default_factory=set)
     """The outlines of nodes that were on the old page and never held the data."""
@@ -158,6 +166,9 @@ def from_baseline(baseline: Baseline, good_page: Document | None, frame: Frame) 
         name: FieldMemory(name, spec, [row.get(name) for row in rows])
         for name, spec in wrapper.fields.items()
     }
+    for name, known in fields.items():
+        older = (row.get(name) for row in baseline.reference[: max(0, ENOUGH_ROWS - len(rows))])
+        known.earlier = [value for value in older if value]
     count = len(rows) if baseline.page_count > 1 else baseline.counts[-1]
     memory = Memory(fields, wrapper, count)
     if good_page:
@@ -176,6 +187,7 @@ def _study(memory: Memory, wrapper: Wrapper, view: PageView) -> None:
     for name, known in memory.fields.items():
         if columns[name]:
             known.setting = setting_of(view, columns[name], levels=2 if memory.one_record else 1)
+            known.offset = view.offset_of(columns[name][0])
         known.witness_path = path_that_holds(known.values, view.structured)
         known.in_title = any(len(key) > 5 and key in view.title for key in known.keys)
     _study_record(memory, max((nodes for _, nodes in located), key=_filled))
@@ -185,8 +197,12 @@ def _study(memory: Memory, wrapper: Wrapper, view: PageView) -> None:
         data += items
         memory.items = setting_of(view, items, levels=4)
         memory.item_length = median(item.end - item.start for item in items)
-        memory.lead_in = [*view.headings_before(items[0], 2), *view.texts_before(items[0], 3)]
-        memory.other_headings = view.heading_keys - set(memory.lead_in)
+        memory.headings = view.headings_before(items[0], 2)
+        memory.lead_in = view.texts_before(items[0], 3)
+        memory.other_headings = view.heading_keys - {*memory.headings, *memory.lead_in}
+        memory.roles = len({view.role[item.index] for item in items})
+        memory.paths = len({item.path for item in items})
+        memory.gaps = gaps_between(items)
         memory.margin = float(view.margin[[item.index for item in items]].mean())
         memory.wholeness = wholeness(columns[memory.anchor.name] or items)
     in_data = view.inside(np.array([node.index for node in data], np.intp))
@@ -212,10 +228,7 @@ def _filled(nodes: dict[str, Node | None]) -> int:
 
 def _study_record(memory: Memory, record: dict[str, Node | None]) -> None:
     nodes = {name: node for name, node in record.items() if node}
-    order = sorted({node.start for node in nodes.values()})
     for name, node in nodes.items():
-        if len(order) > 1:
-            memory.fields[name].place = order.index(node.start) / (len(order) - 1)
         memory.nested |= {
             frozenset((name, other))
             for other in nodes
@@ -227,6 +240,13 @@ def wholeness(nodes: Sequence[Node]) -> float:
     """The share that the nodes have of the text that belongs to them alone."""
     lifted = outermost(nodes)
     return sum(n.end - n.start for n in nodes) / max(1, sum(n.end - n.start for n in lifted))
+
+
+def gaps_between(items: Sequence[Node]) -> float:
+    """The share of the text from the first item to the last that belongs to no item."""
+    lifted = outermost(items)
+    covered = sum(node.end - node.start + 1 for node in lifted)
+    return max(0.0, 1 - covered / max(1, lifted[-1].end - lifted[0].start))
 
 
 def outermost(nodes: Sequence[Node]) -> Sequence[Node]:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from os.path import commonprefix
 
 from sentinel.extract.rows import part_of
-from sentinel.repair.likeness import KNOWN, LIKE
+from sentinel.repair.likeness import LIKE
 from sentinel.repair.memory import FieldMemory
 from sentinel.repair.reading import Reading, Slot
 from sentinel.sampling import evenly
 
-SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ")
+SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ", ", ")
 LABEL = re.compile(r"[^\d:]{2,30}:")
 SAMPLE = 8
 CLEAR_GAIN = 0.1
@@ -22,8 +22,7 @@ def parts_of(reading: Reading, known: FieldMemory, slots: Sequence[Slot], best: 
     table = reading.table
 
     def quality(values: Sequence[int]) -> float:
-        measures = table.measures[known.name][list(values)]
-        return float(measures[:, LIKE].mean() + measures[:, KNOWN].mean() / 2)
+        return float(table.measures[known.name][list(values), LIKE].mean())
 
     def sample(slot: Slot) -> list[int]:
         return evenly(slot.values[slot.values > 0].tolist(), SAMPLE)
@@ -39,7 +38,7 @@ def parts_of(reading: Reading, known: FieldMemory, slots: Sequence[Slot], best: 
     table.numbers(part for *_, parts in trials for part in parts)
     bar = quality(sample(best))
     scored = [
-        (quality(table.numbers(parts).tolist()) + CLEAR_GAIN * glued, slot, pattern)
+        (quality(table.numbers(parts).tolist()) + 1.5 * CLEAR_GAIN * glued, slot, pattern)
         for slot, pattern, glued, parts in trials
     ]
     return [
@@ -81,6 +80,10 @@ def _patterns(texts: Sequence[str], known: FieldMemory) -> Iterator[tuple[str, b
         if pieces > 1:
             yield f"{cut}(.+?){cut}", False
             yield f".*{cut}(.+)", False
+
+
+def removes_label(pattern: str) -> bool:
+    return pattern.endswith(r":\s*(.+)")
 
 
 def _literal(text: str) -> str:

@@ -1,7 +1,7 @@
 """Orders drafts, and estimates the probability that each is right."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import exp, log
 from typing import TypeVar
@@ -18,7 +18,8 @@ T = TypeVar("T")
 SAME_RECORDS = 0.95
 """The F1 from which two extractions count as the same."""
 NEGLIGIBLE = 1e-4
-MOST_RANKED = 24
+INCOMPLETE = 0.02
+MOST_RANKED = 40
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,15 @@ def rank(drafts: Sequence[Draft], keys: Indexes, model: str, weights: Weights) -
     )
     entries = sorted(
         (
-            (chance * assignment.probability, own, draft, assignment)
-            for chance, own, draft in zip(chances, scores, drafts, strict=True)
+            (chance * assignment.probability, draft, assignment)
+            for chance, draft in zip(chances, drafts, strict=True)
             for assignment in draft.assignments
         ),
         key=lambda entry: -entry[0],
     )[:MOST_RANKED]
     bags = [rows_of(assignment, keys) for *_, assignment in entries]
     ranked: list[Ranked] = []
-    for (_, own, draft, assignment), rows in zip(entries, bags, strict=True):
+    for (_, draft, assignment), rows in zip(entries, bags, strict=True):
         if not rows or any(agreement(rows, other.rows) >= SAME_RECORDS for other in ranked):
             continue
         share = sum(
@@ -74,13 +75,16 @@ def rank(drafts: Sequence[Draft], keys: Indexes, model: str, weights: Weights) -
             for entry, bag in zip(entries, bags, strict=True)
             if entry[0] > NEGLIGIBLE**2 and (bag is rows or agreement(rows, bag) >= SAME_RECORDS)
         )
-        evidence = _confidence_evidence(share, own, draft, assignment)
+        evidence = _confidence_evidence(share, draft, assignment, weights[model])
         table = "confidence" if model == "list" else f"{model}_confidence"
         confidence = 1 / (1 + exp(-score(evidence, weights[table])))
         ranked.append(Ranked(draft, assignment, rows, share, confidence, evidence))
         if len(ranked) == 6:
             break
-    return sorted(ranked, key=lambda each: -each.share)
+    # A wrapper that has lost a field repairs little, so a likely full one goes before it.
+    return sorted(
+        ranked, key=lambda each: -each.share * (1 if each.assignment.complete else INCOMPLETE)
+    )
 
 
 def _softmax(scores: Sequence[float]) -> Iterable[float]:
@@ -94,12 +98,18 @@ def rows_of(assignment: Assignment, keys: Indexes) -> Counter[tuple[int, ...]]:
 
 
 def _confidence_evidence(
-    share: float, own: float, draft: Draft, assignment: Assignment
+    share: float, draft: Draft, assignment: Assignment, weights: Mapping[str, float]
 ) -> Evidence:
     bounded = min(max(share, NEGLIGIBLE), 1 - NEGLIGIBLE)
     known = [choice.evidence.get("near", 0.0) for choice in assignment.choices.values()]
     return {
         "bias": 1.0,
         "odds": log(bounded / (1 - bounded)),
+        # Strong points do not make up for weak ones as fully as a sum assumes.
+        "flaws": sum(
+            min(0.0, weights.get(n, 0.0) * v) ** 2 for n, v in draft.evidence.items() if n != "bias"
+        )
+        ** 0.5,
+        "one_record": float(not draft.evidence),
         "recall": draft.evidence.get("recall", sum(known) / len(known)),
     }

@@ -12,9 +12,10 @@ from sentinel.extract.rows import column_of
 from sentinel.extract.tree import Node
 from sentinel.model import Field
 from sentinel.repair.likeness import LIKE, NEAR, R_LIKE, ValueTable
-from sentinel.repair.memory import FieldMemory, Memory
+from sentinel.repair.memory import NODES_LOOKED_AT, FieldMemory, Memory, Setting, setting_of
 from sentinel.repair.view import Flags, Floats, Indexes, PageView
 from sentinel.repair.witness import repeated_in
+from sentinel.sampling import evenly
 
 LINK_ATTRIBUTES = {
     "href": ("href", "data-href", "data-url", "src"),
@@ -34,6 +35,9 @@ class Slot:
     kept: bool = False
     """Whether it is the place that the broken wrapper names."""
 
+    def only(self, wanted: Flags) -> "Slot":
+        return Slot(self.spec, self.nodes[wanted], self.values[wanted], self.kept)
+
 
 def any_value(slots: Iterable[Slot]) -> Flags:
     """Which items have a value in one of the slots, and so make a record."""
@@ -50,6 +54,7 @@ class Reading:
         longest = max(SHORTEST_LIMIT, 4 * max(lengths, default=SHORTEST_LIMIT))
         texts = [node.text if node.end - node.start <= longest else None for node in view.nodes]
         self._values: dict[str | None, Indexes] = {None: self.table.numbers(texts)}
+        self._settings: dict[tuple[int, ...], Setting] = {}
         self._too_long = view.length > longest
 
     def values(self, attr: str | None) -> Indexes:
@@ -57,9 +62,10 @@ class Reading:
         if attr not in self._values:
             assert attr is not None
             read = self.view.document.attribute_value
-            self._values[attr] = self.table.numbers(
-                read(attr, raw) if (raw := node.attrs.get(attr)) else None
-                for node in self.view.nodes
+            holders = [node for node in self.view.nodes if attr in node.attrs]
+            self._values[attr] = np.zeros(len(self.view.nodes), np.intp)
+            self._values[attr][[node.index for node in holders]] = self.table.numbers(
+                read(attr, node.attrs[attr]) for node in holders
             )
         return self._values[attr]
 
@@ -125,10 +131,30 @@ class Reading:
         measured: Floats = self.table.measures[known.name][values, measure]
         return measured
 
+    @cached_property
     def recalled(self) -> Floats:
-        """For each node, how well it matches one of the old records' most telling values."""
+        """For each node, how well it matches an old or a stated value of the anchor field."""
         anchor = self.memory.anchor
-        return np.maximum(self.measure(anchor, NEAR), self.measure(anchor, R_LIKE) ** 2)
+        recalled = np.maximum(self.measure(anchor, NEAR), self.measure(anchor, R_LIKE) ** 2)
+        if self.statements(anchor):
+            likely = np.flatnonzero((self.measure(anchor) > 0.3) & (recalled < 1))
+            recalled[likely[self.witnessed(anchor, self.values(anchor.spec.attr)[likely])]] = 1
+        return recalled
+
+    @cached_property
+    def same_subject(self) -> bool:
+        """Whether a one-record page still shows the old record's most telling value."""
+        anchor = self.memory.anchor
+        return any(len(key) > 7 for key in anchor.keys) and self.measure(anchor, NEAR).max() > 0
+
+    def setting(self, nodes: Indexes) -> Setting:
+        sample = tuple(evenly(nodes.tolist(), NODES_LOOKED_AT))
+        if sample not in self._settings:
+            levels = 2 if self.memory.one_record else 1
+            self._settings[sample] = setting_of(
+                self.view, [self.view.nodes[i] for i in sample], levels
+            )
+        return self._settings[sample]
 
     def best_inside(self, scores: Floats) -> Floats:
         best = scores.tolist()

@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.text import match_key
 from sentinel.model import Row, Wrapper
 from sentinel.repair.drafts import drafts_for
 from sentinel.repair.memory import Memory
+from sentinel.repair.parts import removes_label
 from sentinel.repair.ranking import Ranked, model_for, rank
 from sentinel.repair.reading import Reading
 from sentinel.repair.reasons import reasons_for
@@ -16,6 +19,7 @@ from sentinel.repair.weights import Weights, shipped_weights
 from sentinel.repair.writing import wrappers_for
 
 MISSING_FIELD_CAP = 0.5
+GUESSED_CUT_CAP = 0.7
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,26 @@ def _written(reading: Reading, ranked: Ranked, confidence: float) -> Proposal | 
         # Without a place for a field, its values would stay missing once they are back.
         if lost:
             confidence = min(confidence, MISSING_FIELD_CAP)
+        if _cuts_by_guess(memory, ranked):
+            confidence = min(confidence, GUESSED_CUT_CAP)
         return Proposal(
             wrapper, expected, confidence, reasons_for(memory, ranked, wrapper, expected)
         )
     return None
+
+
+def _cuts_by_guess(memory: Memory, ranked: Ranked) -> bool:
+    """Whether text is thrown away that is neither a label nor another field's value."""
+    choices = ranked.assignment.choices
+    for name, choice in choices.items():
+        slot = choice.slot
+        if not slot.spec.regex or slot.kept or removes_label(slot.spec.regex):
+            continue
+        confirmed = (choice.evidence or ranked.draft.evidence).get("known", 0) > 0.8
+        shared = any(
+            other != name and np.array_equal(choices[other].slot.nodes, slot.nodes)
+            for other in choices
+        )
+        if not (shared or confirmed or memory.fields[name].spec.regex):
+            return True
+    return False

@@ -1,20 +1,24 @@
 """Evidence that a set of items, with its fields, is the whole list and nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import islice
 from math import log
 from statistics import fmean
 
 import numpy as np
 
+from sentinel.extract.tree import Node
 from sentinel.repair.field_evidence import label_likeness, value_evidence, word_likeness
 from sentinel.repair.likeness import NEAR, R_LIKE
-from sentinel.repair.memory import outline, wholeness
+from sentinel.repair.memory import gaps_between, outline, wholeness
 from sentinel.repair.reading import Reading, Slot
-from sentinel.repair.view import HEADINGS, Indexes
+from sentinel.repair.view import HEADINGS, Flags, Indexes
 from sentinel.repair.weights import Evidence
 from sentinel.sampling import evenly
 
 SURE_MATCH = 0.8
+LISTS = frozenset({"ul", "ol", "tbody", "table", "dl"})
 
 
 class SetJudge:
@@ -25,7 +29,10 @@ class SetJudge:
         self.paths = np.array([node.path for node in self.view.nodes], np.intp)
         self.on_page = self._old_values_among(np.arange(1, len(reading.table.texts)))
 
-    def evidence(self, items: Indexes, slots: Mapping[str, Slot]) -> Evidence:
+    def evidence(
+        self, items: Indexes, slots: Mapping[str, Slot], placed: Mapping[str, Evidence]
+    ) -> Evidence:
+        """`placed` is the evidence on which each field got its slot."""
         columns = [
             value_evidence(self.reading, self.memory.fields[name], slot) or {"emptier": 1.0}
             for name, slot in slots.items()
@@ -33,6 +40,10 @@ class SetJudge:
         ] or [value_evidence(self.reading, self.anchor, slots[self.anchor.name])]
         names = dict.fromkeys(name for column in columns for name in column)
         evidence = {name: fmean(column.get(name, 0.0) for column in columns) for name in names}
+        if len(slots) > 1:
+            settings = [placed.get(name, {}) for name in slots]
+            evidence["same_labels"] = fmean(each.get("same_label", 0.0) for each in settings)
+            evidence["named"] = fmean(each.get("named", 0.0) for each in settings)
         evidence["weakest_field"] = min(column.get("like", 0.0) for column in columns)
         evidence["emptiest_field"] = max(column.get("emptier", 0.0) for column in columns)
         evidence["bias"] = 1.0
@@ -74,6 +85,8 @@ class SetJudge:
             # Old values that are on the page, yet not in this list.
             "passed_over": max(0.0, self.on_page - held) / (self.on_page + 2),
             "strangers": recall**2 * float(1 - matched.mean()) ** 0.5,
+            # A list that has only lost records, and many, is more likely an excerpt.
+            "excerpt": float(matched.mean()) ** 2 * (1 - recall) if self.memory.count else 0.0,
             "r_like_total": min(1.0, float(measures[:, R_LIKE].sum()) / wanted),
         }
 
@@ -94,24 +107,32 @@ class SetJudge:
         """Whether the set stops short of the list, or runs over into other things."""
         view = self.view
         roles, counts = np.unique(view.role[items], return_counts=True)
-        outside = ~view.inside(items) & ~view.hidden & (self.like > 0)
-        twins = outside & np.isin(view.role, view.role[nodes])
-        siblings = np.isin(view.parent, view.parent[items]) & np.isin(self.paths, self.paths[items])
-        siblings &= ~view.inside(items) & (view.length > 0)
+        inside = view.inside(items)
+        outside = ~inside & ~view.hidden & (self.like > 0)
+        alike = _shares(view.role, nodes) & (self.like > 0)
+        twins = outside & alike
+        unread = np.count_nonzero(alike & inside) - len(nodes)
+        siblings = _shares(view.parent, items) & _shares(self.paths, items)
+        siblings &= ~inside & (view.length > 0)
+        # A second copy of the list is not a part of it that was missed.
+        keys, values = self.reading.table.key_numbers, self.reading.values(self.anchor.spec.attr)
         usual = float(np.median(self.like[nodes]))
+        own = set(keys[values[nodes]].tolist())
+        twins[twins] = [key not in own for key in keys[values[twins]].tolist()]
         missed = float(np.clip((self.like[twins] - usual + 0.2) / 0.2, 0, 1).sum())
-        first, last = items[0], items[-1]
-        span = view.start[last] + view.length[last] - view.start[first]
+        gaps = gaps_between([view.nodes[index] for index in items])
         groups = self._groups(items)
         means = [float(self.like[nodes[group]].mean()) for group in groups]
         lengths = np.log(view.length[nodes] + 1.0)
         return {
             "mixed": float(1 - counts.max() / len(items)),
-            "mixed_paths": float(len(set(self.paths[items].tolist())) > 1),
-            "roles": log(len(roles)),
+            "mixed_paths": float(len(set(self.paths[items].tolist())) > self.memory.paths),
+            "roles": max(0.0, log(len(roles) / self.memory.roles)),
             "twins_missed": (missed / (missed + len(items))) ** 0.5,
+            "twins_inside": max(0, unread) / (max(0, unread) + len(nodes)),
             "siblings_missed": float(siblings.sum() / (siblings.sum() + len(items))) ** 0.5,
-            "gaps": max(0.0, 1 - float(view.length[items].sum()) / max(1, int(span))),
+            "gaps": max(0.0, gaps - self.memory.gaps),
+            "fewer_gaps": max(0.0, self.memory.gaps - gaps),
             "nested": float((view.stop[items[:-1]] > items[1:]).any()),
             "split": float(len(groups) > 1),
             "weak_group": max(0.0, float(self.like[nodes].mean()) - min(means)),
@@ -142,19 +163,58 @@ class SetJudge:
             evidence["page_share"] = min(1.0, covered) ** 0.5
             evidence["linked"] = float(view.linked[nodes].mean())
             return evidence
-        headings = view.headings_before(sample[0], 2)
-        lead_in = [*headings, *view.texts_before(sample[0], 4)]
-        likeness = [
-            label_likeness(old, new) for old in memory.lead_in for new in lead_in if len(old) > 3
-        ]
-        evidence["same_lead_in"] = max(likeness, default=0.0)
+        evidence |= self._position(sample[0])
+        headings = view.headings_before(sample[0], 1)
         evidence["other_heading"] = float(bool(headings) and headings[0] in memory.other_headings)
         names = [word_likeness(view, memory.items.words, view.words_around(n, 4)) for n in sample]
         evidence["same_names"] = fmean(names) ** 0.5
+        own = evidence["same_heading"] + evidence["same_lead_in"] + evidence["same_names"]
+        evidence["emptied_list"] = max(0.0, self._emptied_list - own)
         evidence["old_decoy"] = fmean(outline(node) in memory.decoys for node in sample)
-        evidence["same_tag"] = fmean(node.tag == memory.items.tag for node in sample)
+        wraps = [
+            n.tag for n in (sample[0], *islice(sample[0].ancestors(), 3)) if n.end == sample[0].end
+        ]
+        evidence["same_tag"] = float(memory.items.tag in wraps)
         if old := self.anchor.setting:
             evidence["link_change"] = abs(old.linked - float(view.linked[nodes].mean()))
             is_heading = fmean(view.nodes[index].tag in HEADINGS for index in nodes)
             evidence["headings"] = 0.0 if old.tag in HEADINGS else is_heading
         return evidence
+
+    def _position(self, first: Node) -> Evidence:
+        """Whether the text that led up to the old items leads up to this node."""
+        memory = self.memory
+        headings, texts = self.view.headings_before(first, 2), self.view.texts_before(first, 4)
+        return {
+            "same_heading": _best_likeness(
+                [*memory.headings[:1], *memory.lead_in[:1]], headings[:1]
+            ),
+            "same_lead_in": _best_likeness([*memory.headings[:1], *memory.lead_in], texts),
+            "same_section": _best_likeness(memory.headings, headings),
+        }
+
+    @cached_property
+    def _emptied_list(self) -> float:
+        """How well some container with nothing in it matches the old list's position."""
+        view, old = self.view, self.memory.items
+        assert old is not None
+        best = 0.0
+        for index in np.flatnonzero(view.length == 0).tolist():
+            node = view.nodes[index]
+            named = not node.children and not old.words.isdisjoint(view.words[index])
+            if node.tag in LISTS or (node.tag == "div" and named):
+                position = self._position(node)
+                names = word_likeness(view, old.words, view.words_around(node, 3)) ** 0.5
+                best = max(best, position["same_heading"] + position["same_lead_in"] + names)
+        return best
+
+
+def _shares(numbers: Indexes, members: Indexes) -> Flags:
+    """Which nodes have the number of one of the members."""
+    wanted = np.zeros(len(numbers), bool)
+    wanted[numbers[members]] = True
+    return wanted[numbers]
+
+
+def _best_likeness(old: Sequence[str], new: Sequence[str]) -> float:
+    return max((label_likeness(a, b) for a in old if len(a) > 1 for b in new), default=0.0)

@@ -21,6 +21,7 @@ from sentinel.repair.view import Floats, Indexes, PageView
 EXEMPLARS = 3
 NODES_A_FIELD = 6
 SLOTS_A_FIELD = 8
+MOST_SELECTORS = 60
 REACH_ABOVE = 12
 AMBIGUITY_COST = 3.0
 
@@ -37,6 +38,9 @@ class SlotFinder:
         self.exemplars = list(dict.fromkeys(map(int, picks)))[:EXEMPLARS]
         self._places: dict[tuple[str, int], list[tuple[float, Field, Indexes]]] = {}
 
+        self._settled: set[tuple[str, int]] = set()
+        self._firsts: dict[tuple[str, str, str], tuple[Indexes, bool]] = {}
+
     def slots(self, known: FieldMemory, same_items: bool) -> list[Slot]:
         """The field's likeliest slots. Of those with the same values, the plainest stands."""
         costed = [(-1.0, slot) for slot in self._kept(known, same_items)]
@@ -44,7 +48,10 @@ class SlotFinder:
         for attr in attributes:
             values = self.reading.values(attr)
             scores = self.reading.measure_of(known, attr)
-            for cost, spec, nodes in self._places_for(scores, values, attr, known):
+            cheapest: dict[bytes, tuple[float, Field, Indexes]] = {}
+            for place in sorted(self._places_for(scores, values, attr, known), key=lambda p: p[0]):
+                cheapest.setdefault(place[2].tobytes(), place)
+            for cost, spec, nodes in cheapest.values():
                 slot = Slot(replace(spec, attr=attr), nodes, self.reading.values_at(nodes, attr))
                 costed.append((cost + 5 * (attr != known.spec.attr), slot))
         distinct: dict[bytes, Slot] = {}
@@ -52,6 +59,8 @@ class SlotFinder:
             if slot.values.any():
                 distinct.setdefault(slot.values.tobytes(), slot)
         slots = sorted(distinct.values(), key=lambda slot: -self._quality(known, slot))
+        slots = [s for rank, s in enumerate(slots) if rank < 2 * SLOTS_A_FIELD or s.kept]
+        slots = [s for s in slots if s.kept or not any(_improves(o, s, known) for o in slots)]
         slots = [s for rank, s in enumerate(slots) if rank < SLOTS_A_FIELD or s.kept]
         if slots and not known.is_link:
             slots += self._labelled(known, slots[0])
@@ -91,8 +100,8 @@ class SlotFinder:
                 floor = 0.0 if way == "css" else 0.55
                 best = list(dict.fromkeys(values[order[scores[order] > floor]].tolist()))
                 wanted = set(best[: NODES_A_FIELD if way == "css" else 2])
-                for index in order.tolist():
-                    if values[index] in wanted:
+                for index, value in zip(order.tolist(), values[order].tolist(), strict=True):
+                    if value in wanted:
                         yield from self._places_of(way, exemplar, self.view.nodes[index])
 
     def _group_start(self, exemplar: int) -> int:
@@ -104,25 +113,45 @@ class SlotFinder:
         """Selectors that lead from the exemplar to `node`, and where each leads in all items."""
         if (way, node.index) in self._places:
             return self._places[way, node.index]
+        if (way, node.index) in self._settled:
+            return []
         places = self._places[way, node.index] = []
         item, view = self.item_nodes[exemplar], self.view
         enough = float("inf")
-        for cost, outer, inner in _selectors(view, node, item):
-            if cost > enough:
+        twins = self._twins(way, exemplar, node)
+        for cost, outer, inner in _selectors(view, node, item)[:MOST_SELECTORS]:
+            if cost > enough + 1:
                 break
-            matches = view.matches(inner)
-            if outer:
-                matches = matches[view.under(outer)[matches]]
-            nodes, ambiguous = self._first(way, matches)
+            if (way, outer, inner) not in self._firsts:
+                matches = view.matches(inner)
+                if outer:
+                    matches = matches[view.under(outer)[matches]]
+                self._firsts[way, outer, inner] = self._first(way, matches)
+            nodes, ambiguous = self._firsts[way, outer, inner]
             if nodes[exemplar] != node.index:
                 continue
             cost += AMBIGUITY_COST * ambiguous + (way != "css")
             css = f"{outer} {inner}".strip()
             spec = {"css": Field(css=css), "after": Field(after=css), "above": Field(above=css)}
             places.append((cost, spec[way], nodes))
-            if nodes.min() >= 0 and (view.role[nodes] == view.role[node.index]).all():
+            # No dearer selector can do better than to reach every twin of the node, and no other.
+            if np.array_equal(nodes, twins):
                 enough = min(enough, cost)
+                self._settled.update((way, index) for index in nodes[self.exemplars].tolist())
         return places
+
+    def _twins(self, way: str, exemplar: int, node: Node) -> Indexes:
+        """In each item, the node that plays the same part. Of several, the one in its position."""
+        view = self.view
+        same = view.role == view.role[node.index]
+        nodes, _ = self._first(way, np.flatnonzero(same))
+        if nodes[exemplar] != node.index:
+            same &= view.position == node.position
+            parent = view.parent[node.index]
+            if parent > self.items[exemplar]:
+                same &= view.position[view.parent] == view.position[parent]
+            nodes, _ = self._first(way, np.flatnonzero(same))
+        return nodes
 
     def _first(self, way: str, matches: Indexes) -> tuple[Indexes, bool]:
         """Each item's match, and whether some item has a second."""
@@ -172,6 +201,17 @@ class SlotFinder:
         return []
 
 
+def _improves(better: Slot, slot: Slot, known: FieldMemory) -> bool:
+    """Whether `slot` is only a part of `better`, or a roundabout way to the same values."""
+    if better is slot or better.spec.after or better.spec.above:
+        return False
+    same = better.values == slot.values
+    if slot.spec.after or slot.spec.above:
+        return 2 * np.count_nonzero(same) > len(same)
+    filled = np.count_nonzero(better.values) / len(same)
+    return filled <= known.fill + 0.1 and bool((same | (slot.values == 0)).all())
+
+
 def _selectors(view: PageView, node: Node, item: Node) -> list[tuple[float, str, str]]:
     """Cost, ancestor part and own part of the selectors worth trying, cheapest first."""
     own = _names(view, node)
@@ -191,7 +231,8 @@ def _selectors(view: PageView, node: Node, item: Node) -> list[tuple[float, str,
             for outer_cost, outer in _names(view, ancestor)
             for cost, token in own
         ]
-    return sorted(selectors)
+    # Nearly every cell is told by its column, so those forms must not fall off the end.
+    return sorted(selectors, key=lambda entry: entry[0] - entry[1].startswith("td:"))
 
 
 def _names(view: PageView, node: Node) -> list[tuple[float, str]]:

@@ -33,6 +33,7 @@ STATE = re.compile(
     r"(?:^|[-_])(?:odd|even|first|last|active|selected|current|open|alt|new|featured|\d+)$"
     r"|^(?:is|has)-"
 )
+ALTERNATING = re.compile(r"odd|even(?!t)|first|last|active|alt(?:ern|row|$)|row-?\d", re.IGNORECASE)
 STYLING = re.compile(
     r"[:\[/!]|^-?(?:[mp][trblxyse]?|[wh]|d|gap|col|text|bg|font|border|flex|grid|items|justify"
     r"|align|space|rounded|leading|tracking|float|pull|min|max|overflow|shadow|z|xs|sm|md|lg|xl"
@@ -80,9 +81,15 @@ def _class_tokens(tag: str, classes: str) -> tuple[tuple[float, str], ...]:
 def name_cost(name: str) -> float:
     if GENERATED.search(name):
         return HASHED
-    if STATE.search(name) or STYLING.search(name):
+    if STATE.search(name) or is_state(name) or STYLING.search(name):
         return UTILITY
     return STABLE + len(name) / 200
+
+
+@lru_cache(maxsize=8192)
+def is_state(token: str) -> bool:
+    """Whether a name tells items of one list apart, as `odd` and `row-3` do."""
+    return bool(ALTERNATING.search(token))
 
 
 def name_words(node: Node) -> frozenset[str]:

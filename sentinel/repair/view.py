@@ -14,7 +14,7 @@ from sentinel.extract import Document, jsonld
 from sentinel.extract.tables import Tables
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
-from sentinel.repair.tokens import name_words, tokens_of
+from sentinel.repair.tokens import is_state, name_words, tokens_of
 
 Indexes = NDArray[np.intp]
 Floats = NDArray[np.floating[Any]]
@@ -146,7 +146,8 @@ class PageView:
         for node, tokens in zip(self.nodes, self.tokens, strict=True):
             inherited = columns[node.parent.index] if node.parent else 0
             columns.append(node.position if node.tag in ("td", "th") else inherited)
-            name = next((token for _, token in tokens if token[0] != "#"), "")
+            name = next((token for _, token in tokens if token[0] != "#" and token != node.tag), "")
+            name = "" if is_state(name) else name
             numbers.append(roles.setdefault((node.path, name, columns[-1]), len(roles)))
         return np.array(numbers, np.intp)
 
@@ -205,6 +206,10 @@ class PageView:
     def headings_before(self, node: Node, count: int) -> list[str]:
         last = bisect_right(self._headings, node.index - 1, key=lambda heading: heading.index)
         return [match_key(h.text) for h in reversed(self._headings[max(0, last - count) : last])]
+
+    def offset_of(self, node: Node) -> int:
+        """How much text lies between the page's main heading and a node."""
+        return node.start - next((h.start for h in self._headings if h.tag == "h1"), 0)
 
     @cached_property
     def heading_keys(self) -> set[str]:

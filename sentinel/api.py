@@ -1,0 +1,106 @@
+"""Sentinel without the daemon. These names are the whole public Python interface."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sentinel.decide import Inspection
+from sentinel.detect.baseline import start_baseline
+from sentinel.errors import SentinelError
+from sentinel.extract import Document, parse_wrapper
+from sentinel.extract.extraction import Extraction
+from sentinel.model import Page, Policy, Record, Row, Snapshot, SourceState, Wrapper
+
+__all__ = ["Candidate", "SentinelError", "Verdict", "extract", "repair", "verify"]
+
+_Html = str | bytes
+_Wrapper = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    healthy: bool
+    reasons: list[str]
+
+    def __bool__(self) -> bool:
+        return self.healthy
+
+
+@dataclass(frozen=True)
+class Candidate:
+    wrapper: dict[str, Any]
+    confidence: float
+    """The estimated probability that `records` are right."""
+    records: list[Record] = field(repr=False)
+    reasons: list[str]
+
+
+def extract(html: _Html, wrapper: _Wrapper, *, url: str = "") -> list[Record]:
+    """The records that `wrapper` gives, unverified. Links resolve against `url`."""
+    found = Extraction(_wrapper(wrapper), [Document(_page(html, url))])
+    if found.conversion.problems:
+        raise SentinelError(" ".join(found.conversion.problems))
+    return list(found.records)
+
+
+def verify(html: _Html, wrapper: _Wrapper, *, good_html: _Html, url: str = "") -> Verdict:
+    """Whether `wrapper` is still right on `html`, given that it was right on `good_html`."""
+    state = _state(wrapper, good_html, url)
+    assert state.wrapper is not None
+    page = Inspection(state, Snapshot((_page(html, url),)))
+    verdict = page.judge(page.extract(state.wrapper))
+    absence = None if verdict.healthy else page.absence()
+    return Verdict(verdict.healthy, [*([absence.reason] if absence else []), *verdict.reasons])
+
+
+def repair(
+    html: _Html,
+    wrapper: _Wrapper | None = None,
+    *,
+    good_html: _Html | None = None,
+    examples: Sequence[str | Mapping[str, str]] = (),
+    url: str = "",
+) -> list[Candidate]:
+    """Wrappers for `html`, best first.
+
+    Give either the old `wrapper` with a `good_html` on which it was right, or some `examples`.
+    """
+    if wrapper is not None and good_html is not None and not examples:
+        state = _state(wrapper, good_html, url)
+    elif wrapper is None and good_html is None and examples:
+        state = SourceState(None, policy=Policy(examples=_rows(examples)))
+    else:
+        raise SentinelError("repair needs either `wrapper` and `good_html`, or `examples`.")
+    options = Inspection(state, Snapshot((_page(html, url),))).findings([])
+    return [
+        Candidate(c.wrapper.to_dict(), c.confidence, list(c.records), list(c.reasons))
+        for c in (option.candidate for option in options)
+    ]
+
+
+def _page(html: _Html, url: str) -> Page:
+    if isinstance(html, str):
+        return Page(html.encode(errors="replace"), url, encoding="utf-8")
+    if not isinstance(html, bytes):
+        raise SentinelError(f"A page must be str or bytes, not {type(html).__name__}.")
+    return Page(html, url)
+
+
+def _wrapper(written: _Wrapper) -> Wrapper:
+    if not isinstance(written, Mapping):
+        raise SentinelError('A wrapper is a dict, such as {"item": "li", "fields": {"name": "b"}}.')
+    return parse_wrapper(written)
+
+
+def _rows(examples: Sequence[str | Mapping[str, str]]) -> tuple[Row, ...]:
+    listed = [examples] if isinstance(examples, str | Mapping) else examples
+    rows = ({"text": each} if isinstance(each, str) else each for each in listed)
+    return tuple({n: None if v is None else str(v) for n, v in row.items()} for row in rows)
+
+
+def _state(wrapper: _Wrapper, good_html: _Html, url: str) -> SourceState:
+    good_page = _page(good_html, url)
+    found = Extraction(_wrapper(wrapper), [Document(good_page)])
+    if not found.rows:
+        raise SentinelError(f"`good_html` gives no records: {found.why_empty()}")
+    return SourceState(found.wrapper, start_baseline(found), good_page=good_page)
