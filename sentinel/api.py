@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sentinel.decide import Inspection
+from sentinel.decide.inspection import Inspection
 from sentinel.detect.baseline import start_baseline
 from sentinel.errors import SentinelError
 from sentinel.extract import Document, parse_wrapper
@@ -71,7 +71,7 @@ def repair(
         state = SourceState(None, policy=Policy(examples=_rows(examples)))
     else:
         raise SentinelError("repair needs either `wrapper` and `good_html`, or `examples`.")
-    options = Inspection(state, Snapshot((_page(html, url),))).findings([])
+    options = Inspection(state, Snapshot((_page(html, url),))).shortlist([])
     return [
         Candidate(c.wrapper.to_dict(), c.confidence, list(c.records), list(c.reasons))
         for c in (option.candidate for option in options)

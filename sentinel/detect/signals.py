@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from sentinel.detect.absence import reads_as_notice
 from sentinel.detect.profile import Profile
 from sentinel.model import Baseline, Frame, Health, Row, Verdict
 
 KIND_NAMES = {"date": "dates", "amount": "prices", "link": "links"}
+LABEL = re.compile(r"[^\d:]{2,30}:")
 MOJIBAKE = re.compile("[ÃÂÐÑ][\x80-\xbf]|â€")
 PLACEHOLDER = re.compile(
     r"\{\{.*\}\}|\$\{.*\}|undefined|null|NaN|\[object Object\]|(?i:loading\W*)"
@@ -104,7 +105,7 @@ def _fill_signals(name: str, new: Profile, reference: Profile, last: Profile) ->
     reason = f"`{name}` is empty in {missing} of {new.count} records"
     if reference.fill >= 0.9 and new.fill < 0.5:
         certain = not new.values or (
-            reference.count >= 8 and new.count >= 8 and reference.fill == 1
+            new.fill < 0.15 and reference.count >= 8 and reference.fill == 1
         )
         yield (broken if certain else doubtful)(f"{reason}; it used to be filled.")
     elif missing and (new.fill < last.fill - 0.2 or last.fill == 1 or new.fill == 0 < last.fill):
@@ -118,7 +119,7 @@ def _text_signals(name: str, new: Profile, old: Profile, change: str) -> Iterato
     was_number = old.digit_share == 1 and len(old.sample) > 2
     if reshaped and (digits_moved > 0.6 or (was_number and new.digit_share < 0.75 and new.regular)):
         yield broken(f"`{name}` holds another sort of value: {change}.")
-    elif new.prefix.endswith(":") and not any(v.startswith(new.prefix) for v in old.sample):
+    elif LABEL.match(new.prefix) and not any(v.startswith(new.prefix) for v in old.sample):
         yield broken(f"A label is now part of `{name}`: {change}.")
     elif reshaped or digits_moved > 0.25 or (len(new.prefix) > len(old.prefix) + 2):
         yield doubtful(f"`{name}` has values of another shape: {change}.")
@@ -126,6 +127,24 @@ def _text_signals(name: str, new: Profile, old: Profile, change: str) -> Iterato
         yield doubtful(
             f"`{name}` has much {'longer' if ratio > 1 else 'shorter'} values: {change}."
         )
+
+
+def loss_signals(
+    rows: Sequence[Row], reference: Sequence[Row], full: Iterable[str]
+) -> Iterator[Verdict]:
+    """Records that are still there, but have lost a field that was `full`: filled in all."""
+    for name in full:
+        if all(row[name] for row in rows):
+            continue
+        known = {_rest(row, name) for row in reference}
+        again = [row for row in rows if _rest(row, name) in known]
+        lost = sum(not row[name] for row in again)
+        if lost >= 3 and lost > 0.4 * len(again):
+            yield broken(f"{lost} records that had `{name}` are still there without it.")
+
+
+def _rest(row: Row, name: str) -> tuple[str | None, ...]:
+    return tuple(row[other] for other in sorted(row) if other != name)
 
 
 def swap_signals(new: Mapping[str, Profile], last: Mapping[str, Profile]) -> Iterator[Verdict]:

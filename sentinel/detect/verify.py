@@ -7,6 +7,7 @@ from sentinel.detect.signals import (
     broken,
     doubtful,
     field_signals,
+    loss_signals,
     quote,
     row_signals,
     swap_signals,
@@ -60,6 +61,8 @@ def _baseline_signals(found: Extraction, baseline: Baseline, frame: Frame) -> It
     yield from row_signals(found.rows, baseline, frame)
     for name in names:
         yield from field_signals(name, new[name], reference[name], last[name])
+    full = (name for name in names if reference[name].fill == 1)
+    yield from loss_signals(found.rows, baseline.reference, full)
     yield from swap_signals(new, last)
     yield from _later_page_signals(found)
     if found.layout not in baseline.layouts:

@@ -21,6 +21,7 @@ from sentinel.repair.weights import Evidence, Weights, score
 
 LIST_SETS, RECORD_SETS = 36, 8
 ASSIGNMENTS = 12
+RULED_OUT = 10.0
 OVERLAP_COST = 3.0
 SAME_NODE_COST = 8.0
 
@@ -76,7 +77,7 @@ def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterato
     """With one field, the item is the value's own node."""
     known, view = reading.memory.anchor, reading.view
     promise = reading.measure(known)
-    sets = item_sets(view, promise, reading.recalled, reading.memory.count)
+    sets = item_sets(view, promise, reading.recalled, reading.memory.count, reading.pinned(known))
     current = reading.run(known.spec, [view.nodes[index] for index in _current_items(reading)])
     seen = set()
     for items in [current.nodes[current.nodes >= 0], *sets]:
@@ -103,9 +104,14 @@ def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Itera
     promise = _record_promise(reading)
     recalled = reading.best_inside(reading.recalled)
     current = _current_items(reading)
-    sets = item_sets(view, promise, recalled, memory.count)
+    pinned = reading.pinned(memory.anchor)
+    sets = item_sets(
+        view, promise, recalled, memory.count, pinned | view.around(np.flatnonzero(pinned))
+    )
     # Items of a record that spans siblings hold only some fields, so the anchor proposes too.
-    anchors = item_sets(view, reading.measure(memory.anchor), reading.recalled, memory.count)
+    anchors = item_sets(
+        view, reading.measure(memory.anchor), reading.recalled, memory.count, pinned
+    )
     lifted = (_lifted(reading, items) for items in [*sets[:3], *anchors[:2], *sets[3:]])
     queue = [current] if len(current) else []
     seen: set[bytes] = set()
@@ -213,14 +219,23 @@ def _options(
             *(
                 Choice(slot, slot_evidence(reading, known, slot, alone=len(slots[name]) == 1))
                 for slot in slots[name]
-                if slot.values.any()
+                if slot.values.any() and _honours_pin(reading, known, slot)
             ),
             Choice(absent, _absence_evidence(known)),
         ]
     return options
 
 
+def _honours_pin(reading: Reading, known: FieldMemory, slot: Slot) -> bool:
+    if known.pinned is None:
+        return True
+    at_pin = known.pinned_node is None or reading.pinned(known)[slot.nodes[slot.nodes >= 0]].any()
+    return bool(at_pin) and known.is_pinned_among(reading.table.texts[v] for v in slot.values)
+
+
 def _absence_evidence(known: FieldMemory) -> Evidence:
+    if known.pinned:
+        return {"absent_optional": -RULED_OUT}
     return {"absent_optional": 1 - known.fill if known.column else 0.0}
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sentinel.extract.tree import Node
 from sentinel.repair.tokens import is_state
-from sentinel.repair.view import Floats, Indexes, PageView
+from sentinel.repair.view import Flags, Floats, Indexes, PageView
 
 FAMILIES_SPLIT = 24
 SUBSETS_A_FAMILY = 6
@@ -17,15 +17,17 @@ Span = tuple[int, int]
 
 
 def item_sets(
-    view: PageView, promise: Floats, recalled: Floats, count: int | None
+    view: PageView, promise: Floats, recalled: Floats, count: int | None, needed: Flags
 ) -> list[Indexes]:
     """Most promising first.
 
     `promise` says how much each node looks like an item, and `recalled` whether it holds one of
-    the old values. `count` is how many items there were, if that is known.
+    the old values. `count` is how many items there were, if that is known. Each set has
+    one of the `needed` nodes.
     """
     ranker = _Ranker(promise, recalled, count)
-    families = sorted(_families(view, promise), key=ranker.best_case, reverse=True)
+    families = [family for family in _families(view, promise, needed) if needed[family].any()]
+    families.sort(key=ranker.best_case, reverse=True)
     found: dict[bytes, tuple[float, Indexes]] = {}
     for family in families[:FAMILIES_SPLIT]:
         subsets = sorted(_subsets(view, family, ranker), key=lambda pair: -pair[0])
@@ -34,7 +36,11 @@ def item_sets(
             found.setdefault(members.tobytes(), (score, members))
     for members in _around_recalled(view, promise, recalled):
         found.setdefault(members.tobytes(), (ranker.score(members), members))
-    return [members for _, members in sorted(found.values(), key=lambda pair: -pair[0])]
+    return [
+        members
+        for _, members in sorted(found.values(), key=lambda pair: -pair[0])
+        if needed[members].any()
+    ]
 
 
 def _around_recalled(view: PageView, promise: Floats, recalled: Floats) -> Iterator[Indexes]:
@@ -88,7 +94,7 @@ class _Ranker:
         return self.of_totals(len(best), float(best.sum()), float(self.recalled[family].sum()))
 
 
-def _families(view: PageView, promise: Floats) -> list[Indexes]:
+def _families(view: PageView, promise: Floats, needed: Flags) -> list[Indexes]:
     """Nodes that a page's template would have made by one rule."""
     families: dict[object, list[int]] = defaultdict(list)
     for index in np.flatnonzero(promise > 0).tolist():
@@ -106,7 +112,7 @@ def _families(view: PageView, promise: Floats) -> list[Indexes]:
                 families[path, token].append(index)
         if not _is_heading_in_disguise(node):
             families[path, "plain"].append(index)
-    best = promise.max()
+    best = promise[needed].max(initial=0)
     distinct = map(np.array, dict.fromkeys(map(tuple, families.values())))
     return [family for family in distinct if promise[family].max() > best / 2]
 

@@ -226,7 +226,10 @@ class ValueTable:
             self._measure(list(dict.fromkeys(t for t in listed if known[t] >= before)))
         return np.array(numbers, np.intp)
 
-    def key_number(self, key: str) -> int:
+    def key_number(self, text: str | None) -> int:
+        return self._number_of_key(match_key((text or "")[:LONGEST_KEY]))
+
+    def _number_of_key(self, key: str) -> int:
         return self._key_numbers.setdefault(key, len(self._key_numbers))
 
     def old_value_nearest(self, name: str, number: int) -> str:
@@ -251,7 +254,7 @@ class ValueTable:
             }
         self.texts += texts
         self.keys += keys
-        numbered = [self.key_number(key) for key in keys]
+        numbered = [self._number_of_key(key) for key in keys]
         self.key_numbers = np.concatenate([self.key_numbers, numbered])
         self.log_length = np.concatenate([self.log_length, spelling.log_length])
         for name, measured in self.measures.items():

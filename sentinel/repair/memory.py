@@ -78,6 +78,13 @@ class FieldMemory:
     offset: int | None = None
     """On a one-record page: how far the value was from the main heading."""
 
+    pinned: str | None = None
+    """A value that a person has pointed at: every candidate must have it."""
+    pinned_node: int | None = None
+
+    def is_pinned_among(self, values: Iterable[str | None]) -> bool:
+        return self.pinned is None or match_key(self.pinned) in map(match_key, values)
+
     @cached_property
     def values(self) -> list[str]:
         return [value for value in self.column if value]
@@ -145,16 +152,25 @@ class Memory:
             length = median(map(len, memory.values)) if memory.values else 0
             return memory.fill * memory.distinct * min(length, 30) / (9 if memory.is_link else 1)
 
-        return max(self.fields.values(), key=telling)
+        return max(self.fields.values(), key=lambda each: (bool(each.pinned), telling(each)))
 
 
 def from_examples(examples: Sequence[Row]) -> Memory:
     fields = {}
     for name in dict.fromkeys(name for example in examples for name in example):
         column = [" ".join(v.split()) for example in examples if (v := example.get(name))]
-        links = all(kind_of(value) == "link" or value.startswith("/") for value in column)
+        links = bool(column) and all(
+            kind_of(value) == "link" or value.startswith("/") for value in column
+        )
         fields[name] = FieldMemory(name, Field(attr="href" if links else None), [*column])
     return Memory(fields)
+
+
+def from_wrapper(wrapper: Wrapper) -> Memory:
+    """For a wrapper that has never worked: only the names of its fields are known."""
+    return Memory(
+        {name: FieldMemory(name, spec, []) for name, spec in wrapper.fields.items()}, wrapper
+    )
 
 
 def from_baseline(baseline: Baseline, good_page: Document | None, frame: Frame) -> Memory:

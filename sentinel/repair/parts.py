@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from os.path import commonprefix
 
+from sentinel.detect.signals import LABEL
 from sentinel.extract.rows import part_of
 from sentinel.repair.likeness import LIKE
 from sentinel.repair.memory import FieldMemory
@@ -12,7 +13,6 @@ from sentinel.repair.reading import Reading, Slot
 from sentinel.sampling import evenly
 
 SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ", ", ")
-LABEL = re.compile(r"[^\d:]{2,30}:")
 SAMPLE = 8
 CLEAR_GAIN = 0.1
 

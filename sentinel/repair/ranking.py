@@ -1,12 +1,10 @@
 """Orders drafts, and estimates the probability that each is right."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import exp, log
 from typing import TypeVar
-
-import numpy as np
 
 from sentinel.repair.drafts import Assignment, Draft
 from sentinel.repair.memory import Memory
@@ -18,6 +16,8 @@ T = TypeVar("T")
 SAME_RECORDS = 0.95
 """The F1 from which two extractions count as the same."""
 NEGLIGIBLE = 1e-4
+RIVAL_WEIGHT = 0.5
+SUREST = 0.999
 INCOMPLETE = 0.02
 MOST_RANKED = 40
 
@@ -48,23 +48,11 @@ def model_for(memory: Memory) -> str:
     return "examples" if memory.anchor.values else "unaided"
 
 
-def rank(drafts: Sequence[Draft], keys: Indexes, model: str, weights: Weights) -> list[Ranked]:
+def rank(
+    drafts: Sequence[Draft], keys: Indexes, model: str, weights: Weights, most: int = 6
+) -> list[Ranked]:
     """Distinct extractions, best first. `keys` maps a value's number to its key's."""
-    scores = [score(draft.evidence, weights[model]) for draft in drafts]
-    # "None of these" competes with a score of 0. A one-record page has no set to doubt.
-    chances = (
-        list(_softmax([*scores, 0.0]))[:-1]
-        if any(d.evidence for d in drafts)
-        else [1.0] * len(drafts)
-    )
-    entries = sorted(
-        (
-            (chance * assignment.probability, draft, assignment)
-            for chance, draft in zip(chances, drafts, strict=True)
-            for assignment in draft.assignments
-        ),
-        key=lambda entry: -entry[0],
-    )[:MOST_RANKED]
+    entries = sorted(_chances(drafts, weights[model]), key=lambda entry: -entry[0])[:MOST_RANKED]
     bags = [rows_of(assignment, keys) for *_, assignment in entries]
     ranked: list[Ranked] = []
     for (_, draft, assignment), rows in zip(entries, bags, strict=True):
@@ -79,17 +67,49 @@ def rank(drafts: Sequence[Draft], keys: Indexes, model: str, weights: Weights) -
         table = "confidence" if model == "list" else f"{model}_confidence"
         confidence = 1 / (1 + exp(-score(evidence, weights[table])))
         ranked.append(Ranked(draft, assignment, rows, share, confidence, evidence))
-        if len(ranked) == 6:
+        if len(ranked) == max(most, 2):
             break
+    ranked = [_beside_rivals(each, ranked) for each in ranked]
     # A wrapper that has lost a field repairs little, so a likely full one goes before it.
     return sorted(
         ranked, key=lambda each: -each.share * (1 if each.assignment.complete else INCOMPLETE)
     )
 
 
-def _softmax(scores: Sequence[float]) -> Iterable[float]:
-    raised = np.exp(np.array(scores) - max(scores))
-    return map(float, raised / raised.sum())
+def _beside_rivals(one: Ranked, ranked: Sequence[Ranked]) -> Ranked:
+    """However good an extraction looks, a rival that looks as good leaves room for doubt."""
+    rivals = sum(other.share for other in ranked if other is not one and other.assignment.complete)
+    ceiling = one.share / (one.share + RIVAL_WEIGHT * rivals) if one.share else 0.0
+    return replace(one, confidence=min(one.confidence, ceiling, SUREST))
+
+
+def _chances(
+    drafts: Sequence[Draft], weights: Mapping[str, float]
+) -> Iterator[tuple[float, Draft, Assignment]]:
+    # "None of these" competes with a score of 0. A one-record page has no set to doubt.
+    scores = [score(draft.evidence, weights) for draft in drafts]
+    top = max([0.0, *scores])
+    total = sum(exp(each - top) for each in scores) + exp(-top)
+    for draft, own in zip(drafts, scores, strict=True):
+        chance = exp(own - top) / total if draft.evidence else 1.0
+        for assignment in draft.assignments:
+            yield chance * assignment.probability, draft, assignment
+
+
+def share_of(
+    rows: Counter[tuple[int, ...]],
+    drafts: Sequence[Draft],
+    keys: Indexes,
+    weights: Mapping[str, float],
+) -> float:
+    """The probability mass of the drafts that agree with `rows`."""
+    size = rows.total()
+    return sum(
+        chance
+        for chance, draft, assignment in _chances(drafts, weights)
+        if len(draft.items) >= 0.9 * size
+        and agreement(rows_of(assignment, keys), rows) >= SAME_RECORDS
+    )
 
 
 def rows_of(assignment: Assignment, keys: Indexes) -> Counter[tuple[int, ...]]:
@@ -104,7 +124,8 @@ def _confidence_evidence(
     known = [choice.evidence.get("near", 0.0) for choice in assignment.choices.values()]
     return {
         "bias": 1.0,
-        "odds": log(bounded / (1 - bounded)),
+        "log_share": log(bounded),
+        "log_rest": log(1 - bounded),
         # Strong points do not make up for weak ones as fully as a sum assumes.
         "flaws": sum(
             min(0.0, weights.get(n, 0.0) * v) ** 2 for n, v in draft.evidence.items() if n != "bias"

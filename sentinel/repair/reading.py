@@ -9,6 +9,7 @@ import numpy as np
 
 from sentinel.extract import Document
 from sentinel.extract.rows import column_of
+from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 from sentinel.model import Field
 from sentinel.repair.likeness import LIKE, NEAR, R_LIKE, ValueTable
@@ -155,6 +156,22 @@ class Reading:
                 self.view, [self.view.nodes[i] for i in sample], levels
             )
         return self._settings[sample]
+
+    def pinned(self, known: FieldMemory) -> Flags:
+        """The nodes that show the value that a person pointed at. Without one, all nodes."""
+        view = self.view
+        if known.pinned is None:
+            return np.ones(len(view.nodes), bool)
+        if known.pinned_node is not None and not known.spec.attr:
+            at = known.pinned_node
+            same: Flags = (view.start == view.start[at]) & (view.length == view.length[at])
+            return same
+        wanted = match_key(known.pinned)
+        values = self.values(known.spec.attr)
+        showing = np.array([wanted in key for key in self.table.keys])[values]
+        exact = np.array([wanted == key for key in self.table.keys])[values]
+        found: Flags = exact if exact.any() else showing & ~view.around(np.flatnonzero(showing))
+        return found
 
     def best_inside(self, scores: Floats) -> Floats:
         best = scores.tolist()

@@ -12,7 +12,7 @@ from sentinel.model import Row, Wrapper
 from sentinel.repair.drafts import drafts_for
 from sentinel.repair.memory import Memory
 from sentinel.repair.parts import removes_label
-from sentinel.repair.ranking import Ranked, model_for, rank
+from sentinel.repair.ranking import SAME_RECORDS, Ranked, agreement, model_for, rank, share_of
 from sentinel.repair.reading import Reading
 from sentinel.repair.reasons import reasons_for
 from sentinel.repair.weights import Weights, shipped_weights
@@ -35,16 +35,28 @@ def bag_of(rows: Iterable[Row]) -> Counter[tuple[str, ...]]:
     return Counter(tuple(match_key(row[name]) for name in sorted(row)) for row in rows)
 
 
+def same_rows(first: Iterable[Row], second: Iterable[Row]) -> bool:
+    return agreement(bag_of(first), bag_of(second)) >= SAME_RECORDS
+
+
 class Search:
     """One page, searched for one source's data."""
 
-    def __init__(self, memory: Memory, document: Document, weights: Weights | None = None) -> None:
+    def __init__(
+        self, memory: Memory, document: Document, weights: Weights | None = None, most: int = 6
+    ) -> None:
         self.weights = weights or shipped_weights()
         self.reading = Reading(memory, document)
         self.drafts = drafts_for(self.reading, self.weights)
         keys = self.reading.table.key_numbers
-        self.ranked = rank(self.drafts, keys, model_for(memory), self.weights)
+        self.ranked = rank(self.drafts, keys, model_for(memory), self.weights, most)
         self._written: dict[int, Proposal | None] = {}
+
+    def share_of(self, rows: Iterable[Row]) -> float:
+        """How much of the ranking's probability goes to these rows."""
+        memory, table = self.reading.memory, self.reading.table
+        bag = Counter(tuple(table.key_number(row[name]) for name in memory.fields) for row in rows)
+        return share_of(bag, self.drafts, table.key_numbers, self.weights[model_for(memory)])
 
     def proposals(self) -> Iterator[Proposal]:
         """Best first, and lazily: writing a selector costs more than ranking."""
@@ -68,6 +80,11 @@ def _written(reading: Reading, ranked: Ranked, confidence: float) -> Proposal | 
         for row in zip(*columns, strict=True)
         if any(row)
     ]
+    if not all(
+        known.is_pinned_among(row[name] for row in expected)
+        for name, known in memory.fields.items()
+    ):
+        return None
     for wrapper in wrappers_for(reading, ranked):
         if memory.wrapper:
             wrapper = replace(wrapper.with_rules_of(memory.wrapper), next=memory.wrapper.next)

@@ -111,7 +111,7 @@ class SetJudge:
         outside = ~inside & ~view.hidden & (self.like > 0)
         alike = _shares(view.role, nodes) & (self.like > 0)
         twins = outside & alike
-        unread = np.count_nonzero(alike & inside) - len(nodes)
+        unread = max(0, int((alike & inside).sum()) - len(nodes))
         siblings = _shares(view.parent, items) & _shares(self.paths, items)
         siblings &= ~inside & (view.length > 0)
         # A second copy of the list is not a part of it that was missed.
@@ -129,7 +129,7 @@ class SetJudge:
             "mixed_paths": float(len(set(self.paths[items].tolist())) > self.memory.paths),
             "roles": max(0.0, log(len(roles) / self.memory.roles)),
             "twins_missed": (missed / (missed + len(items))) ** 0.5,
-            "twins_inside": max(0, unread) / (max(0, unread) + len(nodes)),
+            "twins_inside": unread / (unread + len(nodes)),
             "siblings_missed": float(siblings.sum() / (siblings.sum() + len(items))) ** 0.5,
             "gaps": max(0.0, gaps - self.memory.gaps),
             "fewer_gaps": max(0.0, self.memory.gaps - gaps),

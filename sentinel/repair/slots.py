@@ -18,10 +18,10 @@ from sentinel.repair.reading import Reading, Slot
 from sentinel.repair.tokens import POSITION, STABLE, TAG, quoted, tag_token
 from sentinel.repair.view import Floats, Indexes, PageView
 
-EXEMPLARS = 3
 NODES_A_FIELD = 6
 SLOTS_A_FIELD = 8
 MOST_SELECTORS = 60
+MOST_NODES = 400
 REACH_ABOVE = 12
 AMBIGUITY_COST = 3.0
 
@@ -35,7 +35,10 @@ class SlotFinder:
         sizes = self.view.stop[items] - items
         typical = np.argsort(-promise[items], kind="stable")[: max(1, len(items) // 2)]
         picks = [typical[0], typical[-1], typical[np.argmax(sizes[typical])]]
-        self.exemplars = list(dict.fromkeys(map(int, picks)))[:EXEMPLARS]
+        for known in reading.memory.fields.values():
+            if known.pinned and (pinned := np.flatnonzero(reading.pinned(known))).size:
+                picks.append(np.maximum(np.searchsorted(items, pinned[-1], "right") - 1, 0))
+        self.exemplars = list(dict.fromkeys(map(int, picks)))
         self._places: dict[tuple[str, int], list[tuple[float, Field, Indexes]]] = {}
 
         self._settled: set[tuple[str, int]] = set()
@@ -68,7 +71,22 @@ class SlotFinder:
             slots += parts_of(self.reading, known, list(distinct.values()), slots[0])
         return slots
 
+    def every_slot(self, attr: str | None) -> list[Slot]:
+        """All slots inside the items that have values of their own, plainest first."""
+        values = self.reading.values(attr)
+        places = [(0.0, Field(), self.items)]
+        for exemplar in self.exemplars:
+            for node in self.item_nodes[exemplar].descendants()[:MOST_NODES]:
+                places += self._places_of("css", exemplar, node) if values[node.index] else []
+        distinct: dict[bytes, Slot] = {}
+        for _, spec, nodes in sorted(places, key=lambda place: place[0]):
+            slot = Slot(replace(spec, attr=attr), nodes, self.reading.values_at(nodes, attr))
+            distinct.setdefault(slot.values.tobytes(), slot)
+        return list(distinct.values())
+
     def _quality(self, known: FieldMemory, slot: Slot) -> float:
+        if known.pinned and self.reading.table.numbers([known.pinned])[0] in slot.values:
+            return 2.0
         filled = slot.values[slot.values > 0]
         like = self.reading.table.measures[known.name][filled, LIKE].mean()
         return float(like) * min(1.0, 0.4 + len(filled) / len(slot.values) / known.fill * 0.6)
@@ -95,7 +113,7 @@ class SlotFinder:
                 start = self._group_start(exemplar)
                 ranges.append(("above", max(0, start - REACH_ABOVE), start))
             for way, start, stop in ranges:
-                stop = min(stop, start + 400)
+                stop = min(stop, start + MOST_NODES)
                 order = start + np.argsort(-scores[start:stop], kind="stable")
                 floor = 0.0 if way == "css" else 0.55
                 best = list(dict.fromkeys(values[order[scores[order] > floor]].tolist()))
@@ -207,8 +225,8 @@ def _improves(better: Slot, slot: Slot, known: FieldMemory) -> bool:
         return False
     same = better.values == slot.values
     if slot.spec.after or slot.spec.above:
-        return 2 * np.count_nonzero(same) > len(same)
-    filled = np.count_nonzero(better.values) / len(same)
+        return bool(same.mean() > 0.5)
+    filled = float((better.values > 0).mean())
     return filled <= known.fill + 0.1 and bool((same | (slot.values == 0)).all())
 
 

@@ -1,82 +1,32 @@
-"""The pure middle of a check: (state, snapshot, now) to a decision."""
+"""What an unattended check makes of a fetch: publish, wait, repair or ask."""
 
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
-from itertools import islice
 
-from sentinel.detect.absence import Absence, Cause, diagnose
+from sentinel.decide.inspection import Finding, Inspection
+from sentinel.detect.absence import Cause
 from sentinel.detect.baseline import extend_baseline, start_baseline
-from sentinel.detect.verify import verify
-from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
 from sentinel.model import (
-    Baseline,
     Candidate,
     Decision,
     Failure,
-    Frame,
     Health,
     Outcome,
     Policy,
-    Record,
     Snapshot,
     SourceState,
     Trouble,
     Verdict,
     Wrapper,
 )
-from sentinel.repair.candidates import Finding, findings, same_rows, search_for
-from sentinel.repair.rivals import second_opinion
-from sentinel.repair.search import Search
+from sentinel.repair.search import same_rows
 
-MOST_CANDIDATES = 3
+NEXT_MOVED = "`next` no longer matches the link to the next page."
+RELINK_CONFIDENCE = 0.95
+"""Not fitted: the pages behind the new link have passed verification, which a wrong link fails."""
 PLAUSIBLE = 0.25
 """Below this confidence, a candidate does not outweigh signs that the page has no data."""
-
-
-class Inspection:
-    """One snapshot under examination. The costly steps run at most once, and only if needed."""
-
-    def __init__(self, state: SourceState, snapshot: Snapshot) -> None:
-        self.state = state
-        self.documents = [Document(page) for page in snapshot.pages]
-
-    @cached_property
-    def good_page(self) -> Document | None:
-        return Document(self.state.good_page) if self.state.good_page else None
-
-    @cached_property
-    def search(self) -> Search:
-        return search_for(self.state, self.documents[0], self.good_page)
-
-    def extract(self, wrapper: Wrapper) -> Extraction:
-        return Extraction(wrapper, self.documents, self.state.baseline)
-
-    def judge(self, found: Extraction) -> Verdict:
-        """Healthy or broken: a doubt is settled by looking for something that fits better."""
-        state = self.state
-        verdict = verify(found, state.baseline, state.policy, state.frame)
-        if verdict.health is Health.DOUBTFUL:
-            return second_opinion(verdict, found, self.search, state.rejected)
-        return verdict
-
-    def absence(self) -> Absence | None:
-        return diagnose(self.documents[0], self.state.baseline, self.good_page, self.state.frame)
-
-    def findings(self, tried: list[Wrapper]) -> list[Finding]:
-        if not self.state.baseline and not self.state.policy.examples:
-            return []
-        found = findings(self.search, self.state, self.documents, tried)
-        best = next(found, None)
-        if best is None:
-            return []
-        # Runners-up matter only to a reviewer.
-        others = () if self.is_sure(best) else islice(found, MOST_CANDIDATES - 1)
-        return [best, *others]
-
-    def is_sure(self, finding: Finding) -> bool:
-        return finding.sound and finding.candidate.confidence >= self.state.policy.min_confidence
 
 
 def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> Decision:
@@ -86,17 +36,26 @@ def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> De
     page = Inspection(state, fetched)
     versions = _versions(state)
     reasons: tuple[str, ...] = ()
-    for wrapper in versions:
+    # An earlier version may own the next link that was followed.
+    for wrapper in sorted(versions, key=lambda each: page.paged(each) != each):
         found = page.extract(wrapper)
         verdict = page.judge(found)
         if verdict.healthy:
-            return _publish(found, state)
+            if page.paged(wrapper) == wrapper:
+                return _publish(found, state)
+            if page.paged(wrapper) not in state.rejected:
+                return _choose(page, [_relinked(page, wrapper)], (NEXT_MOVED,), trouble)
+            verdict = Verdict(Health.BROKEN, (NEXT_MOVED,))
         if wrapper == state.wrapper:
             reasons = verdict.reasons
+    if not versions and not state.policy.examples:
+        return Decision(
+            Outcome.REVIEW, ("The source has no wrapper and no examples.",), trouble=trouble
+        )
     if not versions:
         reasons = ("The source has no wrapper yet, so one is learned from its examples.",)
 
-    options = page.findings(versions) if state.baseline or not versions else []
+    options = page.shortlist(versions) if state.baseline or not versions else []
     plausible = bool(options) and options[0].candidate.confidence >= PLAUSIBLE
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
     if not plausible and (absence := page.absence()):
@@ -115,6 +74,14 @@ def _versions(state: SourceState) -> list[Wrapper]:
         return [current] if current else []
     earlier = [wrapper.with_rules_of(current) for wrapper in state.earlier]
     return sorted([current, *earlier], key=lambda w: not w.selects_like(baseline.wrapper))
+
+
+def _relinked(page: Inspection, wrapper: Wrapper) -> Finding:
+    found = page.extract(page.paged(wrapper))
+    reason = f'"{page.next}" leads through {len(found.pages)} pages of verified records.'
+    return Finding(
+        Candidate(found.wrapper, found.records, RELINK_CONFIDENCE, (reason,)), found, True
+    )
 
 
 def _publish(found: Extraction, state: SourceState) -> Decision:
@@ -140,7 +107,9 @@ def _choose(
     candidates = tuple(option.candidate for option in options)
     trouble = replace(trouble, breaks=trouble.breaks + 1)
     if options and page.is_sure(best := options[0]):
-        agrees = trouble.proposal and same_rows(page.extract(trouble.proposal), best.extraction)
+        agrees = trouble.proposal and same_rows(
+            page.extract(trouble.proposal).rows, best.extraction.rows
+        )
         sightings = trouble.sightings + 1 if agrees else 1
         if sightings >= policy.confirm:
             return Decision(
@@ -178,42 +147,3 @@ def _why_unsure(candidates: tuple[Candidate, ...], policy: Policy) -> str:
         f"The best candidate has a confidence of {int(confidence * 100)}%, "
         f"and a repair needs {policy.min_confidence:.0%}."
     )
-
-
-def adopt(state: SourceState, wrapper: Wrapper, snapshot: Snapshot) -> Decision:
-    """A person vouches for what `wrapper` extracts from `snapshot`."""
-    found = Inspection(state, snapshot).extract(wrapper)
-    verdict = verify(found, None, state.policy, Frame())
-    if not verdict.healthy:
-        return Decision(Outcome.REVIEW, verdict.reasons, trouble=state.trouble)
-    outcome = Outcome.OK if wrapper == state.wrapper else Outcome.REPAIRED
-    baseline = start_baseline(found, state.baseline)
-    return Decision(outcome, tuple(found.conversion.notes), found.records, wrapper, baseline)
-
-
-def approve(state: SourceState, candidate: Candidate, snapshot: Snapshot) -> Decision:
-    """As `adopt`, provided that the snapshot still gives records like those the person saw."""
-    wrapper = candidate.wrapper.with_rules_of(state.wrapper or candidate.wrapper)
-    found = Inspection(state, snapshot).extract(wrapper)
-    if found.records != candidate.records:
-        untyped = [name for name, spec in wrapper.fields.items() if not spec.type]
-        seen = tuple(
-            {name: str(record[name]) if record.get(name) else None for name in untyped}
-            for record in candidate.records
-        )
-        verdict = verify(found, Baseline(wrapper, seen, seen, (len(seen),)), state.policy, Frame())
-        if verdict.health is Health.BROKEN:
-            changed = "The page has changed since this candidate was found."
-            return Decision(Outcome.REVIEW, (changed, *verdict.reasons), trouble=state.trouble)
-    decision = adopt(state, wrapper, snapshot)
-    return replace(decision, confidence=candidate.confidence)
-
-
-def replay(
-    wrapper: Wrapper, baseline: Baseline | None, snapshot: Snapshot, policy: Policy
-) -> tuple[tuple[Record, ...], Verdict]:
-    """What `wrapper` gives on a stored snapshot. Nothing is learned or repaired."""
-    page = Inspection(SourceState(wrapper, baseline, policy), snapshot)
-    found = page.extract(wrapper)
-    same_fields = baseline is not None and baseline.wrapper.fields.keys() == wrapper.fields.keys()
-    return found.records, page.judge(found) if same_fields else verify(found, None, policy, Frame())

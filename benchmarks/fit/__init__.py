@@ -1,0 +1,1 @@
+"""Fits sentinel/repair/weights.toml on the corpus. See docs/repair.md."""

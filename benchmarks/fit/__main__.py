@@ -1,0 +1,39 @@
+"""Fits the repair weights, and reports their results with whole sites left out."""
+
+import argparse
+from pathlib import Path
+
+import tomlkit
+
+import sentinel.repair
+from benchmarks.fit.held_out import evaluate, report
+from benchmarks.fit.pairs import DEFAULT_CORPUS, FOLDS, load_pairs
+from benchmarks.fit.train import ALL_SITES, Tables, train
+
+WEIGHTS = Path(sentinel.repair.__file__).with_name("weights.toml")
+HEADER = """\
+# Written by `python -m benchmarks.fit --write`. A score is the sum of weight times evidence.
+# docs/repair.md says what each table judges; *_evidence.py and likeness.py compute the evidence.
+
+"""
+
+
+def write(tables: Tables) -> None:
+    WEIGHTS.write_text(HEADER + tomlkit.dumps(tables), encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path, default=DEFAULT_CORPUS)
+    parser.add_argument("--write", action="store_true", help="replace the shipped weights")
+    args = parser.parse_args()
+    pairs = load_pairs(args.corpus)
+    folds = train(pairs)
+    if args.write:
+        write(folds[ALL_SITES])
+    print(f"With whole sites left out, in {FOLDS} folds:")
+    report(evaluate(pairs, args.corpus, folds))
+
+
+if __name__ == "__main__":
+    main()

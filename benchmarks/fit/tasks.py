@@ -1,0 +1,106 @@
+"""Training tasks: what is known, a page, and the rows that are right on it."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchmarks.fit.pairs import Pair, Side, restyled, without
+from sentinel.detect.baseline import start_baseline
+from sentinel.extract import Document
+from sentinel.extract.extraction import Extraction
+from sentinel.model import Frame, Page, Row
+from sentinel.repair.memory import Memory, from_baseline, from_examples
+from sentinel.repair.suggest import memory_for
+
+LINKED_DATA = 'script[type="application/ld+json"]'
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    family: str
+    """`repair`, `gone` and `no_data` are as in the corpus; the others are derived."""
+    weight: float
+    memory: Memory
+    page: Page
+    answer: list[Row]
+
+
+def remember(side: Side) -> Memory:
+    assert side.wrapper is not None
+    document = Document(side.page)
+    return from_baseline(start_baseline(Extraction(side.wrapper, [document])), document, Frame())
+
+
+def repair_tasks(pair: Pair) -> Iterator[Task]:
+    if pair.expect == "no_data":
+        yield Task(pair.name, "no_data", 1, remember(pair.old), pair.new.page, [])
+        return
+    # A redesign read backwards is a redesign too.
+    for suffix, before, after in (("", pair.old, pair.new), ("-reversed", pair.new, pair.old)):
+        name, memory, answer = pair.name + suffix, remember(before), after.rows()
+        assert after.wrapper is not None
+        real = pair.expect == "repair"
+        page = after.page
+        if real:
+            yield Task(name, "repair", 1, memory, page, answer)
+        plain = restyled(without(page, LINKED_DATA) if suffix else page)
+        yield Task(f"{name}-restyled", "restyled", 0.4, memory, plain, answer)
+        if pair.kind == "detail":
+            yield from _lost_fields(name, memory, after, answer[0])
+            continue
+        gone = without(page, after.wrapper.item)
+        if real:
+            yield Task(f"{name}-gone", "gone", 0.7, memory, gone, answer)
+        else:
+            yield Task(f"{name}-gone", "restyled gone", 0.3, memory, restyled(gone), answer)
+
+
+def _lost_fields(name: str, memory: Memory, after: Side, record: Row) -> Iterator[Task]:
+    assert after.wrapper is not None
+    for field, spec in after.wrapper.fields.items():
+        if spec.css and record[field]:
+            page = without(without(after.page, spec.css), LINKED_DATA)
+            yield Task(f"{name}-no-{field}", "lost field", 0.12, memory, page, [record])
+
+
+def example_tasks(pair: Pair) -> Iterator[Task]:
+    """Finding a first wrapper: from a few exact examples, from damaged ones, and from none."""
+    for age, side in (("old", pair.old), ("new", pair.new)):
+        rows = side.rows()
+        if pair.kind == "detail" or not rows or side.wrapper is None:
+            continue
+        name, chance = f"{pair.name}-{age}", random.Random(f"{pair.name}-{age}")
+        few = chance.sample(rows, min(len(rows), chance.choice((1, 2, 3, 3, 5))))
+        if pair.kind == "records":
+            yield Task(name, "examples", 1, from_examples(few), side.page, rows)
+            texts = [n for n, spec in side.wrapper.fields.items() if not spec.attr]
+            if not texts:
+                continue
+            main = max(texts, key=lambda n: len({row[n] for row in rows}) * len(rows[0][n] or ""))
+            rows = [{"text": row[main]} for row in rows if row[main]]
+            few = chance.sample(rows, min(len(rows), 3))
+        kind = "hotlist" if pair.kind == "hotlist" else "list"
+        exact = [{"text": row["text"]} for row in few if row["text"]]
+        weight = 0.3 if pair.kind == "records" else 1
+        damaged = _damaged(rows, Document(side.page).tree.text.split(), chance)
+        for label, examples in (("exact", exact), ("damaged", damaged)):
+            memory = memory_for(kind, examples)
+            yield Task(f"{name}-{label}", "examples", weight, memory, side.page, rows)
+        yield Task(f"{name}-unaided", "unaided", weight, memory_for(kind, []), side.page, rows)
+        if age == "new":
+            gone = without(side.page, side.wrapper.item)
+            yield Task(f"{name}-gone", "examples gone", 0.5, memory_for(kind, exact), gone, rows)
+
+
+def _damaged(rows: list[Row], page_words: list[str], chance: random.Random) -> list[Row]:
+    share, edits = chance.choice(((0.2, 3), (0.5, 2), (0.8, 1)))
+    kept = chance.sample(rows, max(1, round(share * len(rows))))
+    texts = [(row["text"] or "").split() for row in kept]
+    for _ in range(edits * len(texts)):
+        words = chance.choice(texts)
+        if words and chance.random() < 0.5:
+            words.pop(chance.randrange(len(words)))
+        else:
+            words.append(chance.choice(page_words).lower()[::-1])
+    return [{"text": " ".join(words)} for words in texts if words] or [{"text": kept[0]["text"]}]
