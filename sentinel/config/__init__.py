@@ -2,6 +2,7 @@
 
 from sentinel.config.file import load_config, parse_config, read_toml_text, read_wrapper
 from sentinel.config.settings import Config, ConfigError, Source
+from sentinel.config.untrusted import untrusted_source
 from sentinel.config.writing import wrapper_toml
 
 __all__ = [
@@ -12,5 +13,6 @@ __all__ = [
     "parse_config",
     "read_toml_text",
     "read_wrapper",
+    "untrusted_source",
     "wrapper_toml",
 ]

@@ -10,15 +10,37 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sentinel.config.settings import Config, ConfigError, Source
+from sentinel.config.settings import Config, ConfigError, Machine, Source
 from sentinel.errors import WrapperError
 from sentinel.extract import parse_wrapper
+from sentinel.files.examples import read_examples
+from sentinel.files.text import FileError, Reader
 from sentinel.model import Wrapper
 
-TOP_KEYS = ("database", "listen", "defaults", "sources")
+TOP_KEYS = (
+    "database",
+    "listen",
+    "allow_private_sources",
+    "allowed_hosts",
+    *Machine.model_fields,
+    "defaults",
+    "sources",
+)
 WRAPPER_KEYS = ("item", "fields")
-SOURCE_KEYS = (*(key for key in Source.model_fields if key != "wrapper"), *WRAPPER_KEYS)
-SCHEDULE_KEYS = {"every", "cron"}
+DERIVED = ("wrapper", "trusted", "public_only")
+SOURCE_KEYS = (
+    *(k for k in Source.model_fields if k not in DERIVED),
+    *WRAPPER_KEYS,
+    "examples_file",
+)
+# A source that has one key of a group inherits none of the others.
+ALTERNATIVES = (
+    {"every", "cron"},
+    {"post_form", "post_json"},
+    {"next", "page_url"},
+    {"examples", "examples_file"},
+)
+HOST_NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]", re.ASCII)
 LISTEN = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
 MOST_PROBLEMS_SHOWN = 20
 BYTE_ORDER_MARKS = {
@@ -43,6 +65,10 @@ EXPECTED = {
     "tuple_type": 'must be a list, as in ["docket"].',
     "byte_size": 'must be a size, such as "10MB".',
     "byte_size_unit": 'must be a size, such as "10MB".',
+    "model_type": "must be a table, in { braces }.",
+    "path_type": "must be a file's path in quotes.",
+    "extra_forbidden": "is an unknown key. Remove it.",
+    "too_short": "is empty.",
     "missing": "is missing. Add it.",
 }
 
@@ -63,6 +89,10 @@ def parse_config(text: str, path: Path) -> Config:
         _refuse_unknown(data, TOP_KEYS)
         database, listen = _database(data, path), _listen(data)
         defaults, tables = _defaults(data), _source_tables(data)
+        allow_private, hosts = _allow_private(data), _allowed_hosts(data)
+        machine = _machine(data, path)
+    except ValidationError as error:
+        raise ConfigError("\n".join(f"{path}: {why}" for _, why in explain(error))) from error
     except ValueError as error:
         raise ConfigError(f"{path}: {error}") from error
     sources: dict[str, Source] = {}
@@ -71,9 +101,9 @@ def parse_config(text: str, path: Path) -> Config:
         name = table.get("name")
         place = f'source "{name}"' if isinstance(name, str) else f"source number {number}"
         try:
-            source = _source(table, defaults)
+            source = build_source(table, defaults, path)
         except ValidationError as error:
-            for key, problem in _explain(error):
+            for key, problem in explain(error):
                 inherited = key in defaults and key not in table
                 problems.append(f"{'[defaults]' if inherited else place}: {problem}")
         except (ValueError, WrapperError) as error:
@@ -84,7 +114,7 @@ def parse_config(text: str, path: Path) -> Config:
     if problems:
         shown = list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]
         raise ConfigError("\n".join(f"{path}: {problem}" for problem in shown))
-    return Config(path, database, listen, sources)
+    return Config(path, database, listen, sources, defaults, allow_private, hosts, machine)
 
 
 def read_wrapper(path: Path) -> Wrapper:
@@ -132,7 +162,7 @@ def _database(data: Mapping[str, Any], path: Path) -> str:
     file = url.removeprefix("sqlite:///") if isinstance(url, str) else ""
     if file in (url, "", ":memory:"):
         raise ValueError('`database` must name a file, as in "sqlite:///sentinel.db".')
-    return f"sqlite:///{path.absolute().parent / Path(file).expanduser()}"
+    return f"sqlite:///{_beside(path, file)}"
 
 
 def _listen(data: Mapping[str, Any]) -> tuple[str, int]:
@@ -140,6 +170,37 @@ def _listen(data: Mapping[str, Any]) -> tuple[str, int]:
     if not found or int(found[3]) > 65535:
         raise ValueError('`listen` must be an address and a port, as in "127.0.0.1:8470".')
     return found[1] or found[2], int(found[3])
+
+
+def _allow_private(data: Mapping[str, Any]) -> bool:
+    allowed = data.get("allow_private_sources", False)
+    if not isinstance(allowed, bool):
+        raise ValueError(f"`allow_private_sources` {EXPECTED['bool_type']}")
+    return allowed
+
+
+def _allowed_hosts(data: Mapping[str, Any]) -> tuple[str, ...]:
+    hosts = data.get("allowed_hosts", [])
+    if not isinstance(hosts, list) or not all(
+        isinstance(host, str) and HOST_NAME.fullmatch(host.lower()) for host in hosts
+    ):
+        raise ValueError(
+            "`allowed_hosts` must be a list of host names with no scheme or port, as in "
+            '["sentinel.example.org"].'
+        )
+    return tuple(host.lower() for host in hosts)
+
+
+def _machine(data: Mapping[str, Any], path: Path) -> Machine:
+    written = {key: data[key] for key in Machine.model_fields if key in data}
+    # A bare name is looked up on PATH.
+    if isinstance(program := written.get("chromium"), str) and Path(program).name != program:
+        written["chromium"] = str(_beside(path, program))
+    return Machine.model_validate(written)
+
+
+def _beside(config: Path, file: str) -> Path:
+    return config.absolute().parent / Path(file).expanduser()
 
 
 def _defaults(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -162,20 +223,44 @@ def _source_tables(data: Mapping[str, Any]) -> list[dict[str, Any]]:
     return tables
 
 
-def _source(table: dict[str, Any], defaults: dict[str, Any]) -> Source:
+def build_source(
+    table: dict[str, Any],
+    defaults: Mapping[str, Any],
+    path: Path,
+    marks: Mapping[str, bool] | None = None,
+) -> Source:
+    """`path` is the config file's. `marks` are the settings that nobody can write."""
     _refuse_unknown(table, SOURCE_KEYS)
-    replaced = SCHEDULE_KEYS if SCHEDULE_KEYS & table.keys() else set()
+    replaced = {key for group in ALTERNATIVES if group & table.keys() for key in group}
+    if table.get("render") is False:
+        replaced.add("wait_for")
     settings = {key: value for key, value in defaults.items() if key not in replaced} | table
+    if isinstance(settings.get("ca_file"), str):
+        settings["ca_file"] = _beside(path, settings["ca_file"])
+    if "examples_file" in settings:
+        if "examples" in settings:
+            raise ValueError("it has both `examples` and `examples_file`. Keep one.")
+        settings["examples"] = _examples_in(settings.pop("examples_file"), path)
     if isinstance(defaults.get("headers"), dict) and isinstance(table.get("headers"), dict):
         own = {name.lower() for name in table["headers"]}
         shared = {k: v for k, v in defaults["headers"].items() if k.lower() not in own}
         settings["headers"] = shared | table["headers"]
     if written := {key: settings.pop(key) for key in WRAPPER_KEYS if key in settings}:
         try:
-            settings["wrapper"] = parse_wrapper(written)
+            settings["wrapper"] = parse_wrapper(written | {"next": settings.get("next")})
         except WrapperError as error:
             raise WrapperError(f"{error}{_misplaced_setting_hint(written, error)}") from error
-    return Source.model_validate(settings)
+    return Source.model_validate({**settings, **(marks or {})})
+
+
+def _examples_in(file: object, config: Path) -> list[dict[str, str]]:
+    if not isinstance(file, str):
+        raise ValueError(f"`examples_file` {EXPECTED['path_type']}")
+    try:
+        rows = read_examples(_beside(config, file), Reader(note=lambda _: None))
+    except FileError as error:
+        raise ValueError(f"`examples_file`: {error}") from error
+    return [{name: value or "" for name, value in row.items()} for row in rows]
 
 
 def _misplaced_setting_hint(written: Mapping[str, Any], error: WrapperError) -> str:
@@ -203,10 +288,10 @@ def _refuse_unknown(table: Mapping[str, Any], known: tuple[str, ...]) -> None:
         raise ValueError(f"unknown key `{key}`. {way_out}")
 
 
-def _explain(error: ValidationError) -> Iterable[tuple[str, str]]:
+def explain(error: ValidationError) -> Iterable[tuple[str, str]]:
     """Each problem's key, and a sentence about it. Never pydantic's own, which quotes secrets."""
     for detail in error.errors():
-        path = [part for part in detail["loc"] if isinstance(part, str)]
+        path = [part for part in detail["loc"] if isinstance(part, str) and "[" not in part]
         if detail["type"] == "value_error":
             problem = str(detail["ctx"]["error"])
         else:

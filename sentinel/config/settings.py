@@ -3,36 +3,29 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Any, Self
-from urllib.parse import urlsplit
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 from pydantic import (
-    BaseModel,
-    BeforeValidator,
     ByteSize,
-    ConfigDict,
     Field,
     InstanceOf,
     field_validator,
     model_validator,
 )
 
-from sentinel.config.durations import parse_duration
+from sentinel.config.request import Duration, Request, Selector, Settings
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
-from sentinel.extract import codec_named
 from sentinel.model import Policy, Row, Wrapper
 
 NAME = re.compile(r"\w[\w.-]{0,199}")
-HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-HEADER_VALUE = re.compile(r"[\t -~]*")
 DEFAULT_INTERVAL = timedelta(hours=1)
 CRON_MACROS = {
     "@hourly": "0 * * * *",
@@ -44,67 +37,12 @@ CRON_MACROS = {
     "@annually": "0 0 1 1 *",
 }
 
-Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+
+__all__ = ["Config", "ConfigError", "Machine", "Request", "Source"]
 
 
 class ConfigError(SentinelError):
     """A config file that cannot be used."""
-
-
-class Request(BaseModel):
-    """The settings that bear on a fetch."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    url: str
-    headers: dict[str, str] = Field(default={}, repr=False)
-    encoding: str | None = None
-    host_delay: Duration = timedelta(seconds=1)
-    timeout: Duration = timedelta(seconds=30)
-    max_size: ByteSize = Field(default=ByteSize(10_000_000), gt=0)
-
-    @cached_property
-    def public_url(self) -> str:
-        """The address without its user and password, fit to store and show."""
-        parts = urlsplit(self.url)
-        return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-
-    @field_validator("url")
-    @classmethod
-    def _is_web_address(cls, url: str) -> str:
-        url = url.strip()
-        try:
-            parts = urlsplit(url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable or not url.isprintable() or " " in parts.netloc:
-            raise ValueError('is no web address. Write it in full: "https://example.org/page".')
-        return url
-
-    @field_validator("headers")
-    @classmethod
-    def _can_be_sent(cls, headers: dict[str, str]) -> dict[str, str]:
-        for name, value in headers.items():
-            if not HEADER_NAME.fullmatch(name):
-                raise ValueError(f"has the name {name!r}. Use letters, digits and hyphens.")
-            if not HEADER_VALUE.fullmatch(value):
-                raise ValueError(f"has a line break or a non-ASCII sign in `{name}`. Remove it.")
-        return {name: value.strip() for name, value in headers.items()}
-
-    @field_validator("encoding")
-    @classmethod
-    def _is_known_encoding(cls, label: str) -> str:
-        if codec_named(label) is None:
-            raise ValueError(f'is "{label}", which is unknown. Try "utf-8" or "windows-1252".')
-        return label
-
-    @field_validator("timeout")
-    @classmethod
-    def _leaves_time(cls, timeout: timedelta) -> timedelta:
-        if not timeout:
-            raise ValueError('leaves no time for a fetch. Try "30s".')
-        return timeout
 
 
 class Source(Request):
@@ -113,6 +51,8 @@ class Source(Request):
     name: str
     wrapper: InstanceOf[Wrapper] | None = None
     """What the file writes as `item` and `fields`."""
+    next: Selector | None = None
+    """As written. A repair may have replaced it in the current wrapper."""
     examples: tuple[Row, ...] = ()
     key: tuple[str, ...] = ()
 
@@ -125,6 +65,7 @@ class Source(Request):
     confirm: int = Field(default=Policy.confirm, ge=1, strict=True)
     min_confidence: float = Field(default=Policy.min_confidence, ge=0, le=1, strict=True)
     min_records: int = Field(default=Policy.min_records, ge=0, strict=True)
+    max_records: int = Field(default=50_000, ge=1, strict=True)
     patience: Duration = Policy.patience
 
     @property
@@ -153,6 +94,15 @@ class Source(Request):
         written = self.model_dump(mode="json", exclude={"wrapper"}, exclude_defaults=True)
         wrapper = self.wrapper.to_dict() if self.wrapper else None
         return sha256(json.dumps([written, wrapper]).encode()).hexdigest()
+
+    @cached_property
+    def scope(self) -> str:
+        """Changes with the settings, beside `url`, that choose which data the site sends."""
+        keys = {"post_form", "post_json", "page_url", "page_start", "page_step", "first_pages"}
+        written = self.model_dump(mode="json", include=keys, exclude_defaults=True)
+        if self.next and not self.wrapper:
+            written["next"] = self.next
+        return sha256(json.dumps(written).encode()).hexdigest() if written else ""
 
     @field_validator("name")
     @classmethod
@@ -225,6 +175,8 @@ class Source(Request):
     def _is_consistent(self) -> Self:
         if self.every and self.cron:
             raise ValueError("it has both `every` and `cron`. Keep one.")
+        if self.next and self.page_url:
+            raise ValueError("it has both `next` and `page_url`. Keep one.")
         if not self.wrapper and not self.examples:
             raise ValueError(
                 "it has neither `item` nor `examples`. Give a CSS selector as `item`, or a few "
@@ -238,13 +190,35 @@ class Source(Request):
         return self
 
 
+class Machine(Settings):
+    """The top-level settings for the processes that checks start."""
+
+    parse_timeout: Duration = Field(default=timedelta(seconds=30), gt=timedelta())
+    parse_memory: ByteSize = ByteSize(2**30)
+    chromium: str | None = None
+    max_renders: int = Field(default=2, ge=1, strict=True)
+
+    @field_validator("parse_memory")
+    @classmethod
+    def _holds_a_worker(cls, size: ByteSize) -> ByteSize:
+        if size < 200_000_000:
+            raise ValueError('is too little for any page. Use "200MB" or more.')
+        return size
+
+
 @dataclass(frozen=True)
 class Config:
     path: Path
-    database: str
+    database: str = field(repr=False)
     """An SQLAlchemy URL. The path of an SQLite file is absolute."""
     listen: tuple[str, int]
     sources: Mapping[str, Source]
+    defaults: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """[defaults], as written."""
+    allow_private_sources: bool = False
+    allowed_hosts: tuple[str, ...] = ()
+    """More names, in lower case, that the web server accepts in a Host header."""
+    machine: Machine = field(default_factory=Machine)
 
     @cached_property
     def digest(self) -> str:
