@@ -36,7 +36,8 @@ SETS = {
     "same_lead_in": 1.5, "other_heading": -1, "same_names": 2, "same_tag": 0.3,
     "link_change": -0.7, "headings": -0.7, "old_decoy": -2, "same_heading": 1.5,
     "same_section": 0.5, "emptied_list": -1, "fewer_gaps": -1, "excerpt": -2, "same_labels": 2,
-    "named": 1, "twins_inside": -1.5,
+    "named": 1, "twins_inside": -1.5, "before_title": -0.5, "far_from_title": -0.3,
+    "long_items": 0, "with_digits": 0,
 }  # fmt: skip
 CONFIDENCE = {
     "bias": 0,

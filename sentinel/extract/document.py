@@ -82,6 +82,8 @@ class Document:
 
 
 def _join(base: str, link: str) -> str:
+    if link.startswith(("https://", "http://")) and link.isprintable() and "/." not in link:
+        return link
     try:
         return urljoin(base, link.strip())
     except ValueError:

@@ -15,6 +15,7 @@ SEPARATING = frozenset(
 )
 """Elements at whose edges a browser breaks the line or leaves a gap."""
 
+ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 NOT_LETTERS_OR_DIGITS = re.compile(r"[\W_]+")
 
 
@@ -24,7 +25,9 @@ def collapse(text: str) -> str:
 
 def match_key(text: str | None) -> str:
     """What two spellings of one value share: the letters and digits, without case."""
-    return NOT_LETTERS_OR_DIGITS.sub("", unicodedata.normalize("NFKC", text or "").casefold())
+    if not text or text.isascii():
+        return (text or "").encode().translate(None, ASCII_SIGNS).lower().decode()
+    return NOT_LETTERS_OR_DIGITS.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
 def text_of(node: LexborNode) -> str:

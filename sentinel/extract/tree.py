@@ -1,7 +1,6 @@
 """A parsed page as plain Python objects, for code that walks all of it."""
 
 from collections.abc import Iterator, Mapping
-from typing import Optional
 
 from selectolax.lexbor import LexborNode
 
@@ -14,7 +13,6 @@ class Node:
     __slots__ = (
         "attrs",
         "children",
-        "classes",
         "depth",
         "end",
         "index",
@@ -28,12 +26,11 @@ class Node:
     )
 
     def __init__(
-        self, tree: "Tree", tag: str, attrs: Mapping[str, str | None], parent: Optional["Node"]
+        self, tree: "Tree", tag: str, attrs: Mapping[str, str | None], parent: "Node | None"
     ) -> None:
         self.tree = tree
         self.tag = tag
         self.attrs = attrs
-        self.classes = (attrs.get("class") or "").split()
         self.parent = parent
         self.children: list[Node] = []
         self.index = self.stop = len(tree.nodes)
@@ -51,6 +48,10 @@ class Node:
     @property
     def text(self) -> str:
         return self.tree.text[self.start : self.end]
+
+    @property
+    def classes(self) -> list[str]:
+        return (self.attrs.get("class") or "").split()
 
     def ancestors(self) -> Iterator["Node"]:
         """Nearest first."""
@@ -102,7 +103,8 @@ class Tree:
             tag = source.tag or "-"
             if tag == "-text" and parent is not None:
                 raw = source.text_content or ""
-                if words := collapse(raw):
+                if raw and not raw.isspace():
+                    words = collapse(raw)
                     if length and (space_due or raw[0].isspace()):
                         parts.append(" ")
                         length += 1

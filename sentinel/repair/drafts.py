@@ -1,7 +1,7 @@
 """Drafts: candidates that have nodes, values and evidence, but no selectors yet."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp, log
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from sentinel.extract.tree import Node
 from sentinel.model import Field
 from sentinel.repair.field_evidence import slot_evidence
-from sentinel.repair.groups import item_sets
+from sentinel.repair.groups import Quarry, item_sets
 from sentinel.repair.memory import FieldMemory, outermost
 from sentinel.repair.parts import parts_of
 from sentinel.repair.reading import Reading, Slot, any_value
@@ -19,7 +19,7 @@ from sentinel.repair.slots import SlotFinder
 from sentinel.repair.view import Flags, Floats, Indexes
 from sentinel.repair.weights import Evidence, Weights, score
 
-LIST_SETS, RECORD_SETS = 36, 8
+LIST_SETS, RECORD_SETS = 28, 7
 ASSIGNMENTS = 12
 RULED_OUT = 10.0
 OVERLAP_COST = 3.0
@@ -73,11 +73,18 @@ def _current_items(reading: Reading) -> Indexes:
     return reading.view.matches(wrapper.item) if wrapper else np.zeros(0, np.intp)
 
 
+def _anchor_quarry(reading: Reading) -> Quarry:
+    memory, anchor = reading.memory, reading.memory.anchor
+    known_count = max(len(anchor.values), len(reading.statements(anchor)))
+    return Quarry(
+        reading.measure(anchor), reading.recalled, reading.pinned(anchor), known_count, memory.count
+    )
+
+
 def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterator[Draft]:
     """With one field, the item is the value's own node."""
     known, view = reading.memory.anchor, reading.view
-    promise = reading.measure(known)
-    sets = item_sets(view, promise, reading.recalled, reading.memory.count, reading.pinned(known))
+    sets = item_sets(view, _anchor_quarry(reading), breadth=18, reach=0.45)
     current = reading.run(known.spec, [view.nodes[index] for index in _current_items(reading)])
     seen = set()
     for items in [current.nodes[current.nodes >= 0], *sets]:
@@ -89,7 +96,7 @@ def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterato
             continue
         seen.add(identity)
         whole = Slot(Field(attr=attr), items, values)
-        cuts = [] if known.is_link or len(seen) > 6 else parts_of(reading, known, [whole], whole)
+        cuts = [] if known.is_link or len(seen) > 3 else parts_of(reading, known, [whole], whole)
         for slot in [whole, *cuts]:
             choices = {known.name: Choice(slot, {})}
             yield Draft(
@@ -100,18 +107,17 @@ def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterato
 
 
 def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterator[Draft]:
-    memory, view = reading.memory, reading.view
+    view = reading.view
     promise = _record_promise(reading)
-    recalled = reading.best_inside(reading.recalled)
     current = _current_items(reading)
-    pinned = reading.pinned(memory.anchor)
-    sets = item_sets(
-        view, promise, recalled, memory.count, pinned | view.around(np.flatnonzero(pinned))
+    anchor = _anchor_quarry(reading)
+    needed = anchor.needed | view.around(np.flatnonzero(anchor.needed))
+    whole = replace(
+        anchor, promise=promise, recalled=reading.best_inside(anchor.recalled), needed=needed
     )
+    sets = item_sets(view, whole, breadth=12, reach=0.2)
     # Items of a record that spans siblings hold only some fields, so the anchor proposes too.
-    anchors = item_sets(
-        view, reading.measure(memory.anchor), reading.recalled, memory.count, pinned
-    )
+    anchors = item_sets(view, anchor, breadth=4, reach=0.1)
     lifted = (_lifted(reading, items) for items in [*sets[:3], *anchors[:2], *sets[3:]])
     queue = [current] if len(current) else []
     seen: set[bytes] = set()
@@ -281,7 +287,8 @@ def _clash(reading: Reading, name: str, choice: Choice, chosen: Mapping[str, Cho
         were_nested = frozenset((name, other_name)) in memory.nested
         if slot.spec.attr != other.slot.spec.attr:
             # A link that was on the title is most likely still there.
-            cost -= 1.0 * (overlap and (were_nested or memory.items is None))
+            unseen = not (memory.fields[name].values and memory.fields[other_name].values)
+            cost -= overlap * (3.0 if unseen else 1.0 * (were_nested or memory.items is None))
         elif overlap and not were_nested:
             if slot.values[row] == other.slot.values[row]:
                 cost += SAME_NODE_COST

@@ -163,7 +163,7 @@ class FieldModel:
         # Two dates, links or prices that differ in one digit are not nearly the same thing.
         if self.kind not in ("text", None) or self.memory.is_link:
             return near, r_like
-        familiar = (shared > max(0.3, 0.6 * self.usual_vocabulary)) & (known == 0)
+        familiar = (shared > max(0.35, 0.7 * self.usual_vocabulary)) & (known == 0)
         worth: list[int] = np.flatnonzero(familiar).tolist()
         if worth:
             scores = best_similarities([texts[i][: 4 * LONGEST_READ] for i in worth], self.examples)
@@ -263,5 +263,6 @@ class ValueTable:
             else:
                 # With no example, anything of the length of a name or a sentence may be a value.
                 rows = np.zeros((len(texts), len(MEASURES)))
-                rows[:, LIKE] = 0.7 * np.exp(-0.5 * ((spelling.log_length - 3.9) / 1.5) ** 2)
+                usual = np.exp(-0.5 * ((spelling.log_length - 3.9) / 1.5) ** 2)
+                rows[:, LIKE] = 0.8 * (1 if self.memory.fields[name].is_link else usual)
             self.measures[name] = np.concatenate([measured, rows])

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from statistics import fmean, median
 
 import numpy as np
@@ -17,11 +17,11 @@ from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 from sentinel.model import Baseline, Field, Frame, Row, Wrapper
 from sentinel.repair.tokens import words_in
-from sentinel.repair.view import PageView
+from sentinel.repair.view import PageView, role_of
 from sentinel.repair.witness import path_that_holds
 from sentinel.sampling import evenly
 
-NODES_LOOKED_AT = 5
+NODES_LOOKED_AT = 4
 ENOUGH_ROWS = 40
 
 
@@ -133,7 +133,7 @@ class Memory:
     paths: int = 1
     """How many roles and tag paths the items had among them."""
     other_headings: set[str] = field(default_factory=set)
-    decoys: set[str] = field(default_factory=set)
+    decoys: set[tuple[str | None, ...]] = field(default_factory=set)
     """The outlines of nodes that were on the old page and never held the data."""
     margin: float = 0.0
     wholeness: float = 1.0
@@ -216,26 +216,28 @@ def _study(memory: Memory, wrapper: Wrapper, view: PageView) -> None:
         memory.headings = view.headings_before(items[0], 2)
         memory.lead_in = view.texts_before(items[0], 3)
         memory.other_headings = view.heading_keys - {*memory.headings, *memory.lead_in}
-        memory.roles = len({view.role[item.index] for item in items})
+        memory.roles = len(set(map(role_of, items)))
         memory.paths = len({item.path for item in items})
         memory.gaps = gaps_between(items)
-        memory.margin = float(view.margin[[item.index for item in items]].mean())
+        memory.margin = fmean(map(view.in_margin, evenly(items, NODES_LOOKED_AT)))
         memory.wholeness = wholeness(columns[memory.anchor.name] or items)
     in_data = view.inside(np.array([node.index for node in data], np.intp))
     related = in_data | view.around(np.flatnonzero(in_data))
-    outlines = [outline(node) for node in view.nodes]
-    memory.decoys = {outlines[i] for i in np.flatnonzero(~related & (view.length > 0))}
-    memory.decoys -= {outlines[i] for i in np.flatnonzero(related)} | {""}
+    outlines = (
+        outline(view.nodes[i]) for i in np.flatnonzero(~related & (view.length > 0)).tolist()
+    )
+    sampled = evenly(np.flatnonzero(related & (view.length > 0)).tolist(), 200)
+    memory.decoys = set(outlines) - {outline(view.nodes[index]) for index in sampled} - {("",)}
     text = view.tree.text
     memory.other_texts = [text[s:e] for s, e, parent in view.tree.runs if not in_data[parent.index]]
 
 
-def outline(node: Node) -> str:
+def outline(node: Node) -> tuple[str | None, ...]:
     """The tags and classes of a node and its nearest ancestors, if any has a class."""
-    lineage = [node, *islice(node.ancestors(), 2)]
-    if not any(each.classes for each in lineage):
-        return ""
-    return " ".join(f"{each.tag}.{each.attrs.get('class') or ''}" for each in lineage)
+    parent = node.parent or node
+    above = parent.parent or parent
+    classes = (node.attrs.get("class"), parent.attrs.get("class"), above.attrs.get("class"))
+    return (node.tag, parent.tag, above.tag, *classes) if any(classes) else ("",)
 
 
 def _filled(nodes: dict[str, Node | None]) -> int:

@@ -38,7 +38,8 @@ class Ranked:
 def agreement(first: Counter[T], second: Counter[T]) -> float:
     """The F1 of two bags of rows."""
     sizes = first.total() + second.total()
-    return 2 * (first & second).total() / sizes if sizes else 1.0
+    common = sum(min(first[row], second[row]) for row in first.keys() & second.keys())
+    return 2 * common / sizes if sizes else 1.0
 
 
 def model_for(memory: Memory) -> str:

@@ -26,7 +26,6 @@ class SetJudge:
         self.reading, self.view, self.memory = reading, reading.view, reading.memory
         self.anchor = self.memory.anchor
         self.like = reading.measure(self.anchor)
-        self.paths = np.array([node.path for node in self.view.nodes], np.intp)
         self.on_page = self._old_values_among(np.arange(1, len(reading.table.texts)))
 
     def evidence(
@@ -112,7 +111,7 @@ class SetJudge:
         alike = _shares(view.role, nodes) & (self.like > 0)
         twins = outside & alike
         unread = max(0, int((alike & inside).sum()) - len(nodes))
-        siblings = _shares(view.parent, items) & _shares(self.paths, items)
+        siblings = _shares(view.parent, items) & _shares(view.path, items)
         siblings &= ~inside & (view.length > 0)
         # A second copy of the list is not a part of it that was missed.
         keys, values = self.reading.table.key_numbers, self.reading.values(self.anchor.spec.attr)
@@ -126,7 +125,7 @@ class SetJudge:
         lengths = np.log(view.length[nodes] + 1.0)
         return {
             "mixed": float(1 - counts.max() / len(items)),
-            "mixed_paths": float(len(set(self.paths[items].tolist())) > self.memory.paths),
+            "mixed_paths": float(len(set(view.path[items].tolist())) > self.memory.paths),
             "roles": max(0.0, log(len(roles) / self.memory.roles)),
             "twins_missed": (missed / (missed + len(items))) ** 0.5,
             "twins_inside": unread / (unread + len(nodes)),
@@ -161,6 +160,11 @@ class SetJudge:
         if memory.items is None:
             covered = float(view.length[items].sum()) / max(1, len(view.tree.text))
             evidence["page_share"] = min(1.0, covered) ** 0.5
+            offset = view.offset_of(sample[0])
+            evidence["before_title"] = float(offset < 0)
+            evidence["far_from_title"] = log(1 + max(0, offset) / 2000)
+            evidence["long_items"] = log(1 + float(view.length[nodes].mean()) / 200)
+            evidence["with_digits"] = fmean(any(map(str.isdigit, n.text[:40])) for n in sample)
             evidence["linked"] = float(view.linked[nodes].mean())
             return evidence
         evidence |= self._position(sample[0])

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from tinycss2.serializer import serialize_identifier, serialize_string_value
 
@@ -21,6 +22,7 @@ NAMING_ATTRIBUTES = (
     "headers",
     "role",
 )
+NAMING = frozenset({"id", *NAMING_ATTRIBUTES})
 STABLE, TAG, UTILITY, POSITION, HASHED = 1.0, 1.5, 3.5, 3.0, 7.0
 
 MODULE_CLASS = re.compile(r"([A-Za-z][\w-]{4,}?[A-Za-z](?:__|--))_?([\w-]{5,8})")
@@ -47,24 +49,33 @@ def tag_token(node: Node) -> str:
     return _identifier(node.tag)
 
 
-def tokens_of(node: Node) -> tuple[tuple[float, str], ...]:
-    """Cost and selector for the node's tag and each of its names, cheapest first."""
+class Naming(NamedTuple):
+    """What the page's author called a node."""
+
+    tokens: tuple[tuple[float, str], ...]
+    """Cost and selector for its tag and each of its names, cheapest first."""
+    shared: tuple[str, ...]
+    """The selectors that the other items of a list could have too, the bare tag last."""
+    words: frozenset[str]
+
+
+def naming_of(node: Node) -> Naming:
     attrs = node.attrs
-    tokens = _class_tokens(node.tag, attrs.get("class") or "")
-    if len(attrs) <= ("class" in attrs):
-        return tokens
-    named = [
-        (name_cost(value) + 0.3, f"{tag_token(node)}[{name}={quoted(value)}]")
-        for name in NAMING_ATTRIBUTES
-        if (value := attrs.get(name)) and len(value) < 60
-    ]
+    plain = _class_naming(node.tag, attrs.get("class") or "")
+    if NAMING.isdisjoint(attrs):
+        return plain
+    values = {n: v for n in NAMING_ATTRIBUTES if (v := attrs.get(n)) and len(v) < 60}
+    named = [(name_cost(v) + 0.3, f"{tag_token(node)}[{n}={quoted(v)}]") for n, v in values.items()]
+    shared = (*plain.shared[:-1], *(token for _, token in named), plain.shared[-1])
+    values.pop("role", None)
     if identifier := attrs.get("id"):
         named.append((name_cost(identifier) - 0.1, f"#{_identifier(identifier)}"))
-    return tuple(sorted([*tokens, *named])) if named else tokens
+    words = plain.words.union(*map(words_in, [identifier or "", *values.values()]))
+    return Naming(tuple(sorted([*plain.tokens, *named])), shared, words)
 
 
 @lru_cache(maxsize=8192)
-def _class_tokens(tag: str, classes: str) -> tuple[tuple[float, str], ...]:
+def _class_naming(tag: str, classes: str) -> Naming:
     element = _identifier(tag)
     tokens = {element: TAG}
     for name in classes.split():
@@ -74,14 +85,22 @@ def _class_tokens(tag: str, classes: str) -> tuple[tuple[float, str], ...]:
             tokens[f"{element}[class*={quoted(module[1])}]"] = STABLE + 1
         else:
             tokens[f"{element}.{_identifier(name)}"] = name_cost(name)
-    return tuple(sorted((cost, token) for token, cost in tokens.items()))
+    ordered = tuple(sorted((cost, token) for token, cost in tokens.items()))
+    shared = [t for _, t in ordered if t != element and not is_state(t[len(element) :])]
+    meant = (words_in(name) for name in classes.split() if not _is_styling(name))
+    return Naming(ordered, (*shared, element), frozenset().union(*meant))
+
+
+@lru_cache(maxsize=8192)
+def _is_styling(name: str) -> bool:
+    return bool(STYLING.search(name))
 
 
 @lru_cache(maxsize=8192)
 def name_cost(name: str) -> float:
     if GENERATED.search(name):
         return HASHED
-    if STATE.search(name) or is_state(name) or STYLING.search(name):
+    if STATE.search(name) or is_state(name) or _is_styling(name):
         return UTILITY
     return STABLE + len(name) / 200
 
@@ -92,20 +111,7 @@ def is_state(token: str) -> bool:
     return bool(ALTERNATING.search(token))
 
 
-def name_words(node: Node) -> frozenset[str]:
-    """The words in the names that the page's author gave a node."""
-    attrs = node.attrs
-    if not attrs:
-        return frozenset()
-    names = (attrs.get(name) for name in ("class", "id", *NAMING_ATTRIBUTES[:-1]))
-    return _name_words(" ".join(filter(None, names)))
-
-
 @lru_cache(maxsize=8192)
-def _name_words(names: str) -> frozenset[str]:
-    return words_in(" ".join(name for name in names.split() if not STYLING.search(name)))
-
-
 def words_in(name: str) -> frozenset[str]:
     """Cut to five letters, so that `instructions` meets `instruction`."""
     return frozenset(word.lower().removesuffix("s")[:5] for word in WORDS.findall(name))

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import log
 from typing import Any
 
@@ -14,7 +14,7 @@ from sentinel.extract import Document, jsonld
 from sentinel.extract.tables import Tables
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
-from sentinel.repair.tokens import is_state, name_words, tokens_of
+from sentinel.repair.tokens import Naming, naming_of
 
 Indexes = NDArray[np.intp]
 Floats = NDArray[np.floating[Any]]
@@ -43,11 +43,16 @@ class PageView:
         self.length: Indexes = np.array([node.end for node in self.nodes], np.intp) - self.start
         self._run_starts = [run[0] for run in self.tree.runs]
         self._matches: dict[str, Indexes] = {}
+        self._words: dict[int, frozenset[str]] = {}
         self._under: dict[str, Flags] = {}
 
     @cached_property
+    def _namings(self) -> list[Naming]:
+        return list(map(naming_of, self.nodes))
+
+    @cached_property
     def tokens(self) -> list[tuple[tuple[float, str], ...]]:
-        return [tokens_of(node) for node in self.nodes]
+        return [naming.tokens for naming in self._namings]
 
     @cached_property
     def _by_token(self) -> dict[str, list[int]]:
@@ -56,6 +61,15 @@ class PageView:
             for _, token in tokens:
                 index[token].append(number)
         return index
+
+    @cached_property
+    def group_names(self) -> list[tuple[str, ...]]:
+        """For each node, the tokens that it could share with the other items of a list."""
+        return [naming.shared for naming in self._namings]
+
+    @cached_property
+    def path(self) -> Indexes:
+        return np.array([node.path for node in self.nodes], np.intp)
 
     @cached_property
     def position(self) -> Indexes:
@@ -114,15 +128,23 @@ class PageView:
     @cached_property
     def margin(self) -> Flags:
         """Menus, footers, side bars and the like."""
-        # A name such as `has-sidebar` on a node that holds most of the page says nothing.
-        most = len(self.tree.text) / 2
-        roots = [
-            node.index
-            for node, words in zip(self.nodes, self.words, strict=True)
-            if node.tag in MARGIN_TAGS
-            or (node.end - node.start < most and not MARGIN_WORDS.isdisjoint(words))
-        ]
+        pairs = zip(self.nodes, self.words, strict=True)
+        roots = [node.index for node, words in pairs if self._is_margin(node, words)]
         return self.inside(np.array(roots, np.intp))
+
+    def in_margin(self, node: Node) -> bool:
+        """As `margin`, without a pass over the whole page."""
+        return any(
+            self._is_margin(each, self._words_of(each)) for each in (node, *node.ancestors())
+        )
+
+    def _is_margin(self, node: Node, words: frozenset[str]) -> bool:
+        if node.tag in MARGIN_TAGS:
+            return True
+        # A name such as `has-sidebar` on a node that holds most of the page says nothing.
+        return not MARGIN_WORDS.isdisjoint(words) and 2 * (node.end - node.start) < len(
+            self.tree.text
+        )
 
     @cached_property
     def linked(self) -> Floats:
@@ -139,21 +161,19 @@ class PageView:
 
     @cached_property
     def role(self) -> Indexes:
-        """A number shared by nodes that play the same part: same path, names and column."""
+        """A number shared by nodes with the same `role_of`."""
         roles: dict[tuple[int, str, int], int] = {}
         columns: list[int] = []
         numbers = []
-        for node, tokens in zip(self.nodes, self.tokens, strict=True):
+        for node, names in zip(self.nodes, self.group_names, strict=True):
             inherited = columns[node.parent.index] if node.parent else 0
             columns.append(node.position if node.tag in ("td", "th") else inherited)
-            name = next((token for _, token in tokens if token[0] != "#" and token != node.tag), "")
-            name = "" if is_state(name) else name
-            numbers.append(roles.setdefault((node.path, name, columns[-1]), len(roles)))
+            numbers.append(roles.setdefault((node.path, names[0], columns[-1]), len(roles)))
         return np.array(numbers, np.intp)
 
     @cached_property
     def words(self) -> list[frozenset[str]]:
-        return [name_words(node) for node in self.nodes]
+        return [naming.words for naming in self._namings]
 
     @cached_property
     def _word_counts(self) -> Counter[str]:
@@ -162,11 +182,16 @@ class PageView:
     def rarity(self, word: str) -> float:
         return 1 / (1 + log(1 + self._word_counts[word]))
 
+    def _words_of(self, node: Node) -> frozenset[str]:
+        if node.index not in self._words:
+            self._words[node.index] = naming_of(node).words
+        return self._words[node.index]
+
     def words_around(self, node: Node, levels: int) -> set[str]:
-        words = set(self.words[node.index])
+        words = set(self._words_of(node))
         for _, ancestor in zip(range(levels), node.ancestors(), strict=False):
             if ancestor.depth > 1:
-                words |= self.words[ancestor.index]
+                words |= self._words_of(ancestor)
         return words
 
     def texts_before(self, node: Node, count: int) -> list[str]:
@@ -228,6 +253,12 @@ class PageView:
         return dict(values)
 
 
+def role_of(node: Node) -> tuple[int, str, int]:
+    """Nodes play the same part if they have the same tag path, name and table column."""
+    cell = next((each for each in (node, *node.ancestors()) if each.tag in ("td", "th")), None)
+    return node.path, naming_of(node).shared[0], cell.position if cell else 0
+
+
 def _hides(node: Node) -> bool:
     attrs = node.attrs
     if not attrs or node.depth < 2:
@@ -236,6 +267,9 @@ def _hides(node: Node) -> bool:
         return True
     if HIDING_STYLE.search(attrs.get("style") or ""):
         return True
-    return any(map(HIDING_CLASS.fullmatch, node.classes)) and not any(
-        map(SHOWING_CLASS.search, node.classes)
-    )
+    return _classes_hide(attrs.get("class") or "")
+
+
+@lru_cache(maxsize=8192)
+def _classes_hide(classes: str) -> bool:
+    return any(map(HIDING_CLASS.fullmatch, classes.split())) and not SHOWING_CLASS.search(classes)
