@@ -73,7 +73,10 @@ def scrapling(old: Side, field: str) -> Tool:
         start = time.process_time()
         found = Selector(decode(page)).relocate(saved, selector_type=True)
         seconds = time.process_time() - start
-        nodes = [*found[:1], *(found[0].find_similar() if found and not old.wrapper.one_record else [])]
+        nodes = [
+            *found[:1],
+            *(found[0].find_similar() if found and not old.wrapper.one_record else []),
+        ]
         return Answer([node.get_all_text() for node in nodes], seconds)
 
     return run
@@ -140,7 +143,9 @@ def compare(corpus: Path) -> None:
 
 
 def listing(rows: int, *, cards: bool) -> Page:
-    records = [(f"Lot {n * 7919 % 10007} walnut chair", f"${n % 90 + 10}.50", n) for n in range(rows)]
+    records = [
+        (f"Lot {n * 7919 % 10007} walnut chair", f"${n % 90 + 10}.50", n) for n in range(rows)
+    ]
     card = '<div class="lot"><h3><a href="/lot/{2}">{0}</a></h3><p class="bid">{1}</p></div>'
     row = '<tr><td><a href="/lot/{2}">{0}</a></td><td>{1}</td></tr>'
     body = "".join((card if cards else row).format(*record) for record in records)

@@ -6,7 +6,8 @@ from tests.support.project import Project
 from tests.support.site import Site
 
 # A developer's own settings must not reach the tests.
-os.environ.pop("SENTINEL_CONFIG", None)
+for variable in ("SENTINEL_CONFIG", "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"):
+    os.environ.pop(variable, None)
 
 
 def pytest_addoption(parser):

@@ -10,7 +10,6 @@ import click
 
 from sentinel.cli.output import json_option, print_json, say, warn
 from sentinel.cli.suggesting import (
-    count_of,
     limit_option,
     nothing_found,
     search_from,
@@ -18,6 +17,7 @@ from sentinel.cli.suggesting import (
     show_suggestions,
     show_wrapper,
 )
+from sentinel.cli.views import counted
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
 from sentinel.model import Record, Wrapper
@@ -68,7 +68,8 @@ def command(
     if as_json:
         print_json({"source": source.name, "wrapper": wrapper.to_dict(), "records": records})
         return
-    say(f'Added "{source.name}" to {config_path}. It gives {count_of(records)}.', "bold")
+    count = counted(len(records), "record")
+    say(f'Added "{source.name}" to {config_path}. It gives {count}.', "bold")
     show_wrapper(wrapper, records)
     say(f"Publish them with: sentinel check {source.name}")
 

@@ -22,7 +22,7 @@ def command(then_exit: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with open_stage() as stage:
-            say(f"The daemon is watching two pages of {stage.site.address}, every second.")
+            say(f"The daemon is watching the pages of {stage.site.address}, every second.")
             for step in tell(stage):
                 if isinstance(step, Act):
                     say(f"\n{step.title}", "bold")
@@ -48,10 +48,12 @@ def _print_scene(scene: Scene) -> None:
 
 
 def _print_invitation(stage: Stage) -> None:
-    say("\nThe daemon is still running. In another terminal:", "bold")
+    say(f"\nThe daemon is still running. Decide at {stage.address}/reviews/next", "bold")
+    say("Or, in another terminal:")
     say(f"  export SENTINEL_CONFIG={shlex.quote(str(stage.workspace.config.path))}")
-    for arguments in ("status", "review show 1", "review approve 1", "wrappers history teas"):
+    for arguments in ("status", "review show 1", "review approve 1 --incident", "changes"):
         say(f"  {stage.command} {arguments}")
+    say(f"Change feed: {stage.address}/api/v1/changes")
     say(f"Metrics: {stage.address}/metrics")
     say(f"Log: {stage.log}")
     say("Ctrl-C stops it and removes the folder.")

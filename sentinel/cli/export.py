@@ -1,8 +1,5 @@
 """sentinel export"""
 
-import csv
-import io
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,13 +7,11 @@ from pathlib import Path
 import click
 
 from sentinel.cli.output import CONTROL_CHARACTERS, print_json, warn
-from sentinel.cli.views import ago, timestamp
+from sentinel.cli.views import ago
+from sentinel.service.lines import record_lines
 from sentinel.service.published import Published, published
+from sentinel.service.spreadsheet import as_csv
 from sentinel.service.workspace import open_workspace
-
-ORIGIN = ("source", "wrapper_version", "fetched_at")
-FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
 
 
 @click.command()
@@ -36,42 +31,25 @@ def command(path: Path, names: tuple[str, ...], form: str, as_json: bool) -> Non
             _print_csv(list(tables))
             return
         for table in tables:
-            origin = dict(zip(ORIGIN, _origin(table), strict=True))
-            for record in table.records:
-                print_json(origin | {"record": record})
+            for line in record_lines(table):
+                print_json(line)
 
 
 def _with_warnings(tables: Iterable[Published]) -> Iterator[Published]:
     for table in tables:
-        if table.fetched_at is None:
-            warn(f"{table.source}: nothing is published yet. See `sentinel check {table.source}`.")
-        elif table.outcome and not table.outcome.publishes:
-            warn(f"{table.source}: {table.outcome}; its records are from {ago(table.fetched_at)}.")
+        status = table.status
+        if status.fetched_at is None:
+            warn(
+                f"{status.source}: nothing is published yet. See `sentinel check {status.source}`."
+            )
+        elif table.stale:
+            state = status.state if status.broken or status.paused else "overdue"
+            warn(f"{status.source}: {state}; its records are from {ago(status.fetched_at)}.")
         yield table
 
 
-def _origin(table: Published) -> tuple[object, ...]:
-    return table.source, table.wrapper_version, timestamp(table.fetched_at)
-
-
 def _print_csv(tables: list[Published]) -> None:
-    fields = list(dict.fromkeys(name for table in tables for name in table.fields))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    headers = [f"record.{name}" if name in ORIGIN else name for name in fields]
-    writer.writerow([*ORIGIN, *map(_inert, headers)])
-    for table in tables:
-        origin = _origin(table)
-        writer.writerows(
-            [*origin, *(_inert(r.get(name)) for name in fields)] for r in table.records
-        )
-    output = text.getvalue()
+    output = as_csv(tables)
     if sys.stdout.isatty():
         output = CONTROL_CHARACTERS.sub("\ufffd", output.replace("\r\n", "\n"))
     click.echo(output.encode(errors="backslashreplace"), nl=False)
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    risky = isinstance(value, str) and FORMULA.match(value) and not PLAIN_NUMBER.fullmatch(value)
-    return f"'{value}" if risky else value

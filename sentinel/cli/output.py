@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 import click
@@ -22,7 +23,10 @@ def print_json(line: Mapping[str, object]) -> None:
 
 
 def plain(value: object, style: str = "") -> Text:
-    return Text(CONTROL_CHARACTERS.sub("\ufffd", "" if value is None else str(value)), style)
+    text = CONTROL_CHARACTERS.sub("\ufffd", "" if value is None else str(value))
+    # Before the layout is made, so that columns stay aligned where a locale lacks a letter.
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(text.encode(encoding, "backslashreplace").decode(encoding), style)
 
 
 def say(value: object = "", style: str = "") -> None:

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from sentinel.cli.output import json_option, plain, print_json, print_table, say
-from sentinel.cli.views import ago, counted, outcome_cell, print_records, timestamp
+from sentinel.cli.views import ago, counted, outcome_cell, print_records
 from sentinel.config import read_wrapper
 from sentinel.model import Wrapper
 from sentinel.runtime.pool import with_worker
 from sentinel.service.fixtures import load_fixture, run_fixture, save_fixture
+from sentinel.service.lines import timestamp
 from sentinel.service.replays import Replayed, last_incident, replay_snapshots
 from sentinel.service.workspace import Workspace, open_workspace
 from sentinel.service.wrappers import wrapper_history

@@ -8,13 +8,18 @@ from typing import TypeVar
 import click
 
 from sentinel.cli.output import json_option, print_json, print_table, say
-from sentinel.cli.views import ago, counted, print_records, timestamp
+from sentinel.cli.views import actor, ago, counted, print_records
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
+from sentinel.model import Record
 from sentinel.runtime.pool import with_worker
+from sentinel.service.answers import Reviewer
+from sentinel.service.drafts import open_drafts
+from sentinel.service.lines import review_line
 from sentinel.service.outcomes import Report
 from sentinel.service.published import published
-from sentinel.service.reviews import Review, Reviewer, find_review, open_reviews
+from sentinel.service.reviews import Review, find_review, open_reviews, rest_of_incident
+from sentinel.service.runner import Runner
 from sentinel.service.workspace import Workspace, open_workspace
 from sentinel.store.tables import ReviewStatus
 
@@ -37,7 +42,7 @@ def list_reviews(path: Path, as_json: bool) -> None:
         reviews = open_reviews(workspace)
     if as_json:
         for review in reviews:
-            print_json(_line(review))
+            print_json(review_line(review))
     elif reviews:
         print_table(["id", "source", "opened", "best", ""], map(_row, reviews))
     else:
@@ -53,7 +58,7 @@ def show(path: Path, review_id: int, as_json: bool) -> None:
     with open_workspace(path) as workspace:
         review = find_review(workspace, review_id)
         if as_json:
-            print_json(_line(review))
+            print_json(review_line(review))
         else:
             _print_review(workspace, review)
 
@@ -61,13 +66,21 @@ def show(path: Path, review_id: int, as_json: bool) -> None:
 @command.command()
 @id_argument
 @click.option("--candidate", default=1, show_default=True, metavar="N", help="Which candidate.")
+@click.option(
+    "--incident",
+    is_flag=True,
+    help="Also verify and apply the fix on the waiting sources that share the template.",
+)
 @json_option
 @click.pass_obj
-def approve(path: Path, review_id: int, candidate: int, as_json: bool) -> None:
+def approve(path: Path, review_id: int, candidate: int, incident: bool, as_json: bool) -> None:
     """Commit a candidate and publish its records, if it holds on the newest page."""
     with open_workspace(path) as workspace:
-        report = _act(workspace, lambda reviewer: reviewer.approve(review_id, candidate))
-    _print_report(report, as_json)
+        approval = _act(workspace, lambda r: r.approve(review_id, candidate, incident=incident))
+    for report in (approval.report, *approval.others):
+        _print_report(report, as_json)
+    if not all(report.outcome.publishes for report in approval.others):
+        raise SystemExit(1)
 
 
 @command.command()
@@ -90,7 +103,7 @@ def reject(path: Path, review_id: int, as_json: bool) -> None:
     with open_workspace(path) as workspace:
         review = _act(workspace, lambda reviewer: reviewer.reject(review_id))
     if as_json:
-        print_json(_line(review))
+        print_json(review_line(review))
     else:
         say(
             f'Rejected review {review_id}. "{review.source}" keeps its last good records until '
@@ -99,28 +112,7 @@ def reject(path: Path, review_id: int, as_json: bool) -> None:
 
 
 def _act(workspace: Workspace, action: Callable[[Reviewer], Awaitable[T]]) -> T:
-    return with_worker(lambda runner: action(Reviewer(workspace, runner)))
-
-
-def _line(review: Review) -> dict[str, object]:
-    stored = review.stored
-    return {
-        "id": stored.id,
-        "source": review.source,
-        "status": stored.status,
-        "opened_at": timestamp(stored.opened_at),
-        "updated_at": timestamp(stored.updated_at),
-        "reasons": stored.reasons,
-        "candidates": [
-            {
-                "confidence": candidate.confidence,
-                "wrapper": candidate.wrapper.to_dict(),
-                "records": candidate.records,
-                "reasons": candidate.reasons,
-            }
-            for candidate in stored.candidates
-        ],
-    }
+    return with_worker(lambda runner: action(Reviewer(workspace, runner, actor())))
 
 
 def _row(review: Review) -> list[object]:
@@ -132,6 +124,8 @@ def _row(review: Review) -> list[object]:
 def _print_report(report: Report, as_json: bool) -> None:
     if as_json:
         print_json(asdict(report))
+    elif not report.outcome.publishes:
+        say(f'"{report.source}" still waits in review {report.review}. {" ".join(report.reasons)}')
     else:
         count = counted(report.records, "record")
         say(f'Published {count} of "{report.source}" with version {report.wrapper_version}.')
@@ -144,7 +138,10 @@ def _print_review(workspace: Workspace, review: Review) -> None:
     for reason in stored.reasons:
         say(f"- {reason}")
     (good,) = published(workspace, [review.source])
-    say(f"\nPublished: {counted(len(good.records), 'record')}, {ago(good.fetched_at)}", "bold")
+    say(
+        f"\nPublished: {counted(len(good.records), 'record')}, {ago(good.status.fetched_at)}",
+        "bold",
+    )
     print_records(good.records)
     for number, candidate in enumerate(stored.candidates, 1):
         count = counted(len(candidate.records), "record")
@@ -157,10 +154,18 @@ def _print_review(workspace: Workspace, review: Review) -> None:
         _print_choices(workspace, review)
 
 
+async def _as_it_stands(workspace: Workspace, runner: Runner, review: Review) -> tuple[Record, ...]:
+    """What `accept` would publish."""
+    if review.stored.snapshot_id is None:
+        return ()
+    drafts = await open_drafts(workspace, runner, review.source, review.stored.snapshot_id)
+    return (await drafts.preview(drafts.state.wrapper))[0] if drafts.state.wrapper else ()
+
+
 def _print_choices(workspace: Workspace, review: Review) -> None:
     review_id = review.stored.id
     try:
-        found = _act(workspace, lambda reviewer: reviewer.as_it_stands(review))
+        found = with_worker(lambda runner: _as_it_stands(workspace, runner, review))
     except SentinelError as error:
         found = ()
         say(f"\nThe current wrapper cannot be run on this page. {error}")
@@ -170,6 +175,9 @@ def _print_choices(workspace: Workspace, review: Review) -> None:
     say()
     if review.stored.candidates:
         say(f"If a candidate is right:  sentinel review approve {review_id} --candidate N")
+        with workspace.store.read() as db:
+            if rest := rest_of_incident(db, review):
+                say(f"  With --incident, also on the {counted(len(rest), 'source')} like it")
     if found:
         say(f"If the page is fine:      sentinel review accept {review_id}")
     say(f"If nothing here is right: sentinel review reject {review_id}, or edit the selectors")

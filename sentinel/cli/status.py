@@ -1,17 +1,15 @@
 """sentinel status"""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from sentinel.cli.output import json_option, plain, print_json, print_table, warn
-from sentinel.cli.views import ago, outcome_cell, remarks, timestamp
+from sentinel.cli.views import ago, outcome_cell, remarks
+from sentinel.service.lines import status_line
 from sentinel.service.published import statuses
 from sentinel.service.workspace import open_workspace
-from sentinel.store.sources import Status
-
-TIMES = ("fetched_at", "checked_at", "due_at")
+from sentinel.store.statuses import Status
 
 
 @click.command()
@@ -28,7 +26,7 @@ def command(path: Path, as_json: bool) -> None:
         warn(f"{path} has no sources. Add one to it, or run `sentinel add URL`.")
     elif as_json:
         for status in found:
-            print_json(asdict(status) | {key: timestamp(getattr(status, key)) for key in TIMES})
+            print_json(status_line(status))
     else:
         urgent_first = sorted(found, key=lambda status: (not status.broken, status.paused))
         headers = ["source", "outcome", "records", "fetched", "version", ""]

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from sentinel.cli.output import print_table, say, warn
+from sentinel.cli.views import counted
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
 from sentinel.files.examples import as_rows, read_examples
@@ -93,7 +94,7 @@ def nothing_found(search: Search) -> str:
 
 def show_suggestions(suggestions: Sequence[Suggestion]) -> None:
     for rank, each in enumerate(suggestions, 1):
-        say(f"{rank}. score {each.score:.2f}, {count_of(each.records)}", "bold")
+        say(f"{rank}. score {each.score:.2f}, {counted(len(each.records), 'record')}", "bold")
         show_wrapper(each.wrapper, each.records)
 
 
@@ -102,10 +103,6 @@ def show_wrapper(wrapper: Wrapper, records: Sequence[Record]) -> None:
     names = list(wrapper.fields)
     print_table(names, ([_cut(record[n]) for n in names] for record in records[:SAMPLE_RECORDS]))
     say()
-
-
-def count_of(records: Sequence[Record]) -> str:
-    return "1 record" if len(records) == 1 else f"{len(records):,} records"
 
 
 def _cut(value: object) -> str:

@@ -1,13 +1,14 @@
 """How the commands show outcomes, times and records."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from getpass import getuser
 
 from rich.text import Text
 
 from sentinel.cli.output import plain, print_table, say
-from sentinel.config.durations import roughly
 from sentinel.model import Outcome, Record
+from sentinel.service.wording import ago as ago
+from sentinel.service.wording import counted as counted
 
 COLOURS = {
     Outcome.OK: "green",
@@ -19,20 +20,16 @@ COLOURS = {
 WIDEST_VALUE = 60
 
 
+def actor() -> str:
+    """Who is acting, for the history of wrapper versions."""
+    try:
+        return f"{getuser()} (command line)"
+    except (KeyError, OSError):
+        return "command line"
+
+
 def outcome_cell(outcome: Outcome | None) -> Text:
     return plain(outcome.value, COLOURS[outcome]) if outcome else plain("unchecked", "dim")
-
-
-def timestamp(time: datetime | None) -> str | None:
-    return time.astimezone(UTC).isoformat(timespec="microseconds") if time else None
-
-
-def ago(time: datetime | None) -> str:
-    return f"{roughly(datetime.now(UTC) - time)} ago" if time else "never"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def remarks(reasons: Sequence[str], review: int | None = None) -> str:

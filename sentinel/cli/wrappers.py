@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from sentinel.cli.output import json_option, print_json, print_table, say
-from sentinel.cli.views import ago, counted, timestamp
+from sentinel.cli.views import actor, ago, counted
 from sentinel.config import wrapper_toml
 from sentinel.runtime.pool import with_worker
+from sentinel.service.lines import version_line
 from sentinel.service.workspace import open_workspace
 from sentinel.service.wrappers import History, roll_back, wrapper_history
 from sentinel.store.tables import StoredVersion
@@ -29,7 +30,7 @@ def list_versions(path: Path, name: str, as_json: bool) -> None:
         history = wrapper_history(workspace, name)
     if as_json:
         for version in history.versions:
-            print_json(_line(history, version))
+            print_json(version_line(history.source, version))
     else:
         rows = (_row(history, version) for version in history.versions)
         print_table(["version", "by", "made", "item", "why"], rows)
@@ -46,7 +47,7 @@ def show(path: Path, name: str, number: int | None, as_json: bool) -> None:
         history = wrapper_history(workspace, name)
     version = history.version(number)
     if as_json:
-        print_json(_line(history, version))
+        print_json(version_line(history.source, version))
     else:
         click.echo(wrapper_toml(version.wrapper).encode(), nl=False)
 
@@ -62,7 +63,7 @@ def rollback(path: Path, name: str, to: int | None, as_json: bool) -> None:
     The versions that are undone are never committed again.
     """
     with open_workspace(path) as workspace:
-        report = with_worker(lambda runner: roll_back(workspace, runner, name, to))
+        report = with_worker(lambda runner: roll_back(workspace, runner, name, to, actor()))
     if as_json:
         print_json(asdict(report))
     else:
@@ -70,25 +71,12 @@ def rollback(path: Path, name: str, to: int | None, as_json: bool) -> None:
         say(f"Published: {counted(report.records, 'record')}. Next: `sentinel check {name}`.")
 
 
-def _line(history: History, version: StoredVersion) -> dict[str, object]:
-    return {
-        "source": history.source.name,
-        "version": version.version,
-        "current": version.version == history.source.wrapper_version,
-        "author": version.author,
-        "reasons": version.reasons,
-        "confidence": version.confidence,
-        "created_at": timestamp(version.created_at),
-        "wrapper": version.wrapper.to_dict(),
-    }
-
-
 def _row(history: History, version: StoredVersion) -> list[object]:
     current = version.version == history.source.wrapper_version
     confidence = "" if version.confidence is None else f" ({version.confidence:.0%})"
     return [
         f"{version.version}{' (current)' if current else ''}",
-        f"{version.author}{confidence}",
+        f"{version.author}{confidence}" + (f", {version.actor}" if version.actor else ""),
         ago(version.created_at),
         version.wrapper.item,
         " ".join(version.reasons),

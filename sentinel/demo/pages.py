@@ -21,16 +21,19 @@ FERRIES = [
     ("Herring Steps to West Light", "£16.00", "£17.20", "£14.80"),
     ("Mill Creek to Outer Skerry", "£21.50", "£20.30", "£23.40"),
 ]
+TIMETABLES = {"ferries": slice(0, 6), "ferries-sunday": slice(1, 6), "ferries-winter": slice(0, 5)}
+"""Three pages on one template, and the crossings that each has."""
+TOPICS = ("Tickets", "Luggage", "Bicycles", "Dogs", "Weather", "Tides", "Access", "Lost property")
 
 
-def _page(title: str, content: str) -> str:
+def _page(title: str, content: str, aside: str = "") -> str:
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>{title} | Puffin Island</title></head>
 <body>
 <nav><a href="/teas">Tea shop</a> <a href="/ferries">Ferries</a></nav>
 <main><h1>{title}</h1>
 {content}
-</main>
+</main>{aside}
 <footer>Puffin Island is made up, and so is all that it sells.</footer>
 </body></html>"""
 
@@ -63,18 +66,23 @@ def maintenance() -> str:
     )
 
 
-def ferry_list() -> str:
+def _ferry_page(content: str) -> str:
+    links = " ".join(f'<a href="/ferries#{topic[:3].lower()}">{topic}</a>' for topic in TOPICS)
+    return _page("Ferries", content, f"<aside><h3>Before you sail</h3>{links}</aside>")
+
+
+def ferry_list(name: str) -> str:
     items = "\n".join(
         f'<li><span class="route">{route}</span> <span class="fare">{fare}</span></li>'
-        for route, fare, _, _ in FERRIES
+        for route, fare, _, _ in FERRIES[TIMETABLES[name]]
     )
-    return _page("Ferries", f'<ul class="crossings">\n{items}\n</ul>')
+    return _ferry_page(f'<ul class="crossings">\n{items}\n</ul>')
 
 
-def ferry_table() -> str:
+def ferry_table(name: str) -> str:
     rows = "\n".join(
         f"<tr><td>{route}</td><td>{morning}</td><td>{evening}</td></tr>"
-        for route, _, morning, evening in FERRIES
+        for route, _, morning, evening in FERRIES[TIMETABLES[name]]
     )
     head = "<thead><tr><th>Crossing</th><th>Morning</th><th>Evening</th></tr></thead>"
-    return _page("Ferries", f'<table id="timetable">{head}<tbody>\n{rows}\n</tbody></table>')
+    return _ferry_page(f'<table id="timetable">{head}<tbody>\n{rows}\n</tbody></table>')

@@ -20,6 +20,7 @@ from sentinel.service.workspace import Workspace, open_workspace
 USUAL_PORT = 8470
 CONFIG = """\
 listen = "127.0.0.1:{port}"
+allow_private_sources = true
 
 [defaults]
 every = "1s"
@@ -33,10 +34,12 @@ item = "table.teas tbody tr"
 name = "td:nth-child(1)"
 origin = "td:nth-child(2)"
 price = "td:nth-child(3)"
-
+"""
+TIMETABLE = """
 [[sources]]
-name = "ferries"
-url = "{site}/ferries"
+name = "{name}"
+url = "{site}/{name}"
+key = "route"
 item = "ul.crossings li"
 [sources.fields]
 route = ".route"
@@ -77,12 +80,15 @@ def open_stage() -> Iterator[Stage]:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="sentinel-demo-")))
         site = stack.enter_context(Site())
         site.show("teas", pages.tea_table())
-        site.show("ferries", pages.ferry_list())
+        for name in pages.TIMETABLES:
+            site.show(name, pages.ferry_list(name))
         threading.Thread(target=site.serve_forever, daemon=True).start()
         stack.callback(site.shutdown)
 
         config, log, port = folder / "sentinel.toml", folder / "daemon.log", _free_port()
-        config.write_text(CONFIG.format(port=port, site=site.address), encoding="utf-8")
+        tables = [TIMETABLE.format(name=name, site=site.address) for name in pages.TIMETABLES]
+        text = "".join([CONFIG.format(port=port, site=site.address), *tables])
+        config.write_text(text, encoding="utf-8")
         workspace = stack.enter_context(open_workspace(config))
         daemon = subprocess.Popen(
             [sys.executable, "-P", "-m", "sentinel", "--config", str(config), "run"],

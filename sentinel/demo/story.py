@@ -12,7 +12,7 @@ from sentinel.model import Outcome, Record, Wrapper
 from sentinel.service.published import published, statuses
 from sentinel.service.workspace import source_named
 from sentinel.store import versions
-from sentinel.store.sources import Status
+from sentinel.store.statuses import Status
 
 PATIENCE_SECONDS = 60
 POLL_SECONDS = 0.05
@@ -55,11 +55,18 @@ def tell(stage: Stage) -> Iterator[Act | Scene]:
     moral = f"Two fetches agreed, so version {status.wrapper_version} gives the same records:"
     yield Scene(status, moral, _records(stage, "teas"), _wrapper(stage, status))
 
-    yield Act("4. The ferry page is redesigned: each route has two fares, and both are new")
-    stage.site.show("ferries", pages.ferry_table())
-    status = _await(stage, "ferries", lambda status: status.review is not None)
-    moral = f"Review {status.review} waits for a person. The last good records stay published:"
-    yield Scene(status, moral, _records(stage, "ferries"))
+    yield Act("4. The ferry pages are redesigned: each route has two fares, and both are new")
+    waiting = []
+    for name in pages.TIMETABLES:
+        _await(stage, name, lambda status: status.group is not None)
+    for name in pages.TIMETABLES:
+        stage.site.show(name, pages.ferry_table(name))
+        waiting.append(_await(stage, name, lambda status: status.review is not None))
+    moral = (
+        f"The {len(waiting)} pages share a template, so they are one incident, and it waits for a "
+        "person. The last good records stay published:"
+    )
+    yield Scene(waiting[0], moral, _records(stage, "ferries"))
 
 
 def _await(stage: Stage, name: str, reached: Callable[[Status], bool]) -> Status:

@@ -12,13 +12,16 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from sentinel.errors import SentinelError
 from sentinel.service.checks import Checker
+from sentinel.service.grouping import Grouper
 from sentinel.service.leases import Overtaken
 from sentinel.service.workspace import Workspace, now
 from sentinel.store import sources
 
 DISPATCH_SECONDS = 0.25
 CONFIG_SECONDS = 1
+NEWCOMERS_SECONDS = 1
 HOUSEKEEPING_SECONDS = 3600
+REST_FOR_EACH_SECOND_OF_GROUPING = 5
 PAUSE_AFTER_CRASH_SECONDS = 30
 GRACE_SECONDS = 5
 STALLED_SECONDS = 60
@@ -27,9 +30,10 @@ log = structlog.get_logger()
 
 
 class Scheduler:
-    def __init__(self, workspace: Workspace, checker: Checker) -> None:
+    def __init__(self, workspace: Workspace, checker: Checker, grouper: Grouper) -> None:
         self._workspace = workspace
         self._checker = checker
+        self._grouper = grouper
         self._timer = AsyncIOScheduler(timezone=UTC)
         self._checks: dict[str, asyncio.Task[None]] = {}
         self._chores: dict[str, asyncio.Task[None]] = {}
@@ -46,6 +50,7 @@ class Scheduler:
     def start(self) -> None:
         self._every(DISPATCH_SECONDS, self._dispatch)
         self._every(CONFIG_SECONDS, self._follow_config)
+        self._every(NEWCOMERS_SECONDS, self._place_newcomers)
         self._every(HOUSEKEEPING_SECONDS, self._keep_house)
         self._timer.start()
 
@@ -122,8 +127,15 @@ class Scheduler:
             self._unusable_config = None
             log.info("config.reloaded", sources=len(self._workspace.config.sources))
 
+    async def _place_newcomers(self) -> None:
+        started = time.monotonic()
+        await self._grouper.place_newcomers()
+        # While thousands of new sources get their first check, each round finds more of them.
+        await self._pause(REST_FOR_EACH_SECOND_OF_GROUPING * (time.monotonic() - started))
+
     async def _keep_house(self) -> None:
         await self._workspace.write(self._workspace.store.optimize)
+        await self._grouper.regroup()
 
     async def _pause(self, seconds: float) -> None:
         with suppress(TimeoutError):

@@ -35,21 +35,30 @@ class Report:
     """The open review."""
 
 
+@dataclass(frozen=True)
+class Answer:
+    """A person's decision, as opposed to a check's."""
+
+    actor: str
+    verdict: ReviewStatus
+    """What closes the open review."""
+    author: Author = Author.REVIEW
+
+
 def publish(
     db: Connection,
     known: Known,
     decision: Decision,
     seen: Sighting,
     now: datetime,
-    verdict: ReviewStatus = ReviewStatus.RECOVERED,
+    answer: Answer | None = None,
 ) -> Report:
-    """`verdict` closes the open review, and tells a person's decision from a check's."""
     source = known.source
-    version = _version_for(db, known, decision, now, verdict is not ReviewStatus.RECOVERED)
-    records.replace(db, source, decision.records)
+    version = _version_for(db, known, decision, now, answer)
+    records.replace(db, source, decision.records, known.key, version, now)
     if decision.baseline:
         baselines.save(db, source.id, decision.baseline, seen.snapshot_id)
-    end_trouble(db, source, verdict, now)
+    end_trouble(db, source, answer.verdict if answer else ReviewStatus.RECOVERED, now)
     report = Report(source.name, decision.outcome, version, decision.reasons, len(decision.records))
     log_check(db, source, report, seen, now, trouble=decision.trouble)
     return report
@@ -90,8 +99,10 @@ def log_check(
     """Add the check to the history, and make it the source's latest."""
     common = {"checked_at": now, "outcome": report.outcome, "reasons": report.reasons}
     published = seen if report.outcome.publishes else None
+    version_before = source.published_version if published else source.wrapper_version
     checks.add(
         db,
+        notable=(report.outcome, report.wrapper_version) != (source.outcome, version_before),
         source_id=source.id,
         wrapper_version=report.wrapper_version,
         record_count=report.records if published else None,
@@ -110,18 +121,19 @@ def log_check(
 
 
 def _version_for(
-    db: Connection, known: Known, decision: Decision, now: datetime, by_person: bool
+    db: Connection, known: Known, decision: Decision, now: datetime, answer: Answer | None
 ) -> int | None:
     """The number of the version that extracted the records, which is added if it is new."""
     source, wrapper = known.source, decision.wrapper
     if wrapper is None or wrapper == known.state.wrapper:
         return source.wrapper_version
     same = [number for number, other in known.versions.items() if other == wrapper]
-    if same and decision.outcome is Outcome.OK and not by_person:
+    if same and decision.outcome is Outcome.OK and not answer:
         return same[0]
-    author = Author.REVIEW if by_person else Author.REPAIR if known.versions else Author.EXAMPLES
+    author = answer.author if answer else Author.REPAIR if known.versions else Author.EXAMPLES
+    actor = answer.actor if answer else None
     version = versions.add(
-        db, source.id, wrapper, author, decision.reasons, now, decision.confidence
+        db, source.id, wrapper, author, decision.reasons, now, decision.confidence, actor
     )
     earlier = tuple(number for number in known.versions if number not in same)
     sources.update(

@@ -1,52 +1,91 @@
-"""What consumers get: each source's last good records."""
+"""What consumers get: each source's last good records, and the feed of changes to them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
-from sentinel.model import Outcome, Record
-from sentinel.service.workspace import Workspace, source_named
-from sentinel.store import records, sources, versions
-from sentinel.store.sources import Status
+from sqlalchemy import Connection
+
+from sentinel.errors import SentinelError
+from sentinel.model import Record
+from sentinel.service.workspace import Workspace, now, source_named
+from sentinel.store import changes, records, versions
+from sentinel.store.statuses import Status, in_order, of_source
+from sentinel.store.tables import StoredChange, StoredSource
+
+
+class CursorGone(SentinelError):
+    """What a cursor would lead to is no longer there."""
 
 
 @dataclass(frozen=True)
 class Published:
-    source: str
+    status: Status
     fields: tuple[str, ...]
     records: list[Record]
     wrapper_version: int | None
-    fetched_at: datetime | None
-    """None until the first good check."""
-    outcome: Outcome | None
-    """Of the last check. Unless it published, the records are stale."""
+    stale: bool
+    digest: str
+    """Changes with the records."""
+    last_change: int
+    """The feed's newest event at the moment when the records were read."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    events: list[tuple[str, StoredChange]]
+    """With their sources' names."""
+    last: int
+    """Where to resume."""
 
 
 def published(workspace: Workspace, names: Sequence[str] = ()) -> Iterator[Published]:
-    """Of these sources, or of all in the config, as they stood at one moment."""
+    """Of these sources, or of all that are not paused, as they stood at one moment."""
+    chosen = dict.fromkeys(names or workspace.active_names())
     with workspace.store.read() as db:
-        chosen = [
-            source_named(db, name) for name in dict.fromkeys(names or workspace.config.sources)
-        ]
-        for source in chosen:
-            rows = records.load(db, source.id)
-            if rows:
-                fields = tuple(rows[0])
-            elif wrapper := versions.wrapper(db, source.id, source.wrapper_version):
-                fields = tuple(wrapper.fields)
-            else:
-                fields = tuple(next(iter(source.declaration.examples), ()))
-            yield Published(
-                source.name,
-                fields,
-                rows,
-                source.published_version,
-                source.published_at,
-                source.outcome,
-            )
+        for source in [source_named(db, name) for name in chosen]:
+            yield load_published(db, source)
+
+
+def load_published(
+    db: Connection, source: StoredSource, start: int = 0, limit: int | None = None
+) -> Published:
+    rows = records.load(db, source.id, start, limit)
+    if rows:
+        fields = tuple(rows[0])
+    elif wrapper := versions.wrapper(db, source.id, source.wrapper_version):
+        fields = tuple(wrapper.fields)
+    else:
+        fields = tuple(next(iter(source.declaration.examples), ()))
+    status = of_source(db, source.id)
+    return Published(
+        status,
+        fields,
+        rows,
+        source.published_version,
+        status.is_stale(now()),
+        source.records_digest or "",
+        changes.newest(db),
+    )
 
 
 def statuses(workspace: Workspace) -> list[Status]:
     """Of every source, the paused ones too."""
     with workspace.store.read() as db:
-        return sources.statuses(db)
+        return in_order(db)
+
+
+def read_changes(db: Connection, after: int | None, name: str | None, limit: int) -> Changes:
+    """The events after that one, or from the oldest; of one source, or of all."""
+    source_id = None if name is None else source_named(db, name).id
+    # Read first: whatever commits from here on is left for the next call.
+    newest = changes.newest(db)
+    before_oldest = (changes.oldest(db) or newest + 1) - 1
+    if after is not None and not before_oldest <= after <= newest:
+        cause = (
+            "is ahead of the feed, so it is from another database or from before a restore"
+            if after > newest
+            else "is older than the events that are kept"
+        )
+        raise CursorGone(f"cursor {after} {cause}. Load the records again, and use their cursor.")
+    events = changes.between(db, after or 0, newest, source_id, limit)
+    return Changes(events, events[-1][1].id if len(events) == limit else newest)

@@ -86,14 +86,15 @@ def _sources(wanted: Sequence[Atom], inputs: Inputs, others: Sequence[str]) -> d
         sources = list(published(workspace, [atom.relation for atom in wanted]))
     relations = {}
     for each in sources:
-        if each.fetched_at is None:
-            inputs.reader.note(f"{each.source} has no records yet. Run `sentinel check`.")
-        elif each.outcome and not each.outcome.publishes:
-            when = f"{each.fetched_at:%Y-%m-%d %H:%M %Z}"
-            inputs.reader.note(f"{each.source} is not healthy: its records are from {when}.")
+        status = each.status
+        if status.fetched_at is None:
+            inputs.reader.note(f"{status.source} has no records yet. Run `sentinel check`.")
+        elif status.broken:
+            when = f"{status.fetched_at:%Y-%m-%d %H:%M %Z}"
+            inputs.reader.note(f"{status.source} is not healthy: its records are from {when}.")
         values = ([record.get(name) for name in each.fields] for record in each.records)
         rows = [["" if value is None else str(value) for value in row] for row in values]
-        relations[each.source] = Relation(each.fields, rows)
+        relations[status.source] = Relation(each.fields, rows)
     return relations
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from sentinel.config import Source
 from sentinel.model import SourceState, Wrapper
-from sentinel.store import baselines, versions
+from sentinel.store import baselines, templates, versions
 from sentinel.store.tables import StoredSource
 
 
@@ -17,6 +17,7 @@ class Known:
     state: SourceState
     versions: Mapping[int, Wrapper]
     """The current wrapper and then the earlier ones, as `state` has them."""
+    key: tuple[str, ...]
 
 
 def load_known(db: Connection, source: StoredSource, settings: Source) -> Known:
@@ -36,8 +37,9 @@ def load_known(db: Connection, source: StoredSource, settings: Source) -> Known:
         earlier=tuple(in_use.values())[1:],
         rejected=tuple(under_rules_of(current, wrapper) for wrapper in source.rejected),
         trouble=source.trouble,
+        frame=templates.load_frame(db, source.frame_digest),
     )
-    return Known(source, state, in_use)
+    return Known(source, state, in_use, settings.key)
 
 
 def under_rules_of(current: Wrapper | None, old: Wrapper) -> Wrapper:

@@ -11,8 +11,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
-from sentinel.config import Config, load_config
+from sentinel.config import Config, Source, load_config, untrusted_source
 from sentinel.errors import SentinelError
+from sentinel.service.definitions import Definitions
 from sentinel.service.edits import apply_config
 from sentinel.store import Store, sources
 from sentinel.store.tables import StoredSource
@@ -36,20 +37,40 @@ def now() -> datetime:
 class Workspace:
     def __init__(self, config: Config, store: Store) -> None:
         self.config = config
+        """The file's, with the sources that were made through the API added."""
         self.store = store
+        self._definitions = Definitions(config)
         # A thread of its own, so that neither the event loop nor slow name lookups wait on it.
         self._thread = ThreadPoolExecutor(1, "store")
 
     def close(self) -> None:
         self._thread.shutdown()
 
-    def apply(self, config: Config) -> None:
+    def apply(self, file: Config) -> None:
+        definitions = Definitions(file)
         with self.store.read() as db:
+            config = definitions.joined(db)
             applied = sources.config_digest(db) == config.digest
         if not applied:
             with self.store.write() as db:
+                config = definitions.joined(db)
                 apply_config(db, config, now())
-        self.config = config
+        self.config, self._definitions = config, definitions
+
+    async def redefine(self, change: Callable[[Connection], None], actor: str) -> None:
+        """Change the definitions in the store, and apply them in the same transaction."""
+
+        def run() -> None:
+            with self.store.write() as db:
+                # Another process has applied a newer file, which this one must not undo.
+                if sources.config_digest(db) != self.config.digest:
+                    raise Refusal("the config has just changed, so nothing was stored. Try again.")
+                change(db)
+                config = self._definitions.joined(db)
+                apply_config(db, config, now(), actor)
+            self.config = config
+
+        await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
     async def reload(self) -> None:
         """Apply the file as it is now. A bad one raises, and changes nothing."""
@@ -77,14 +98,26 @@ class Workspace:
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
+    def settings_of(self, name: str) -> Source:
+        if settings := self.config.sources.get(name):
+            return settings
+        with self.store.read() as db:
+            source = source_named(db, name)
+        if source.definition:
+            # Raises with the reason why today's config does not allow it.
+            untrusted_source(source.definition, self.config)
+        raise Refusal(
+            f'source "{name}" is paused, since it was removed. Put it back in '
+            f"{self.config.path.name}, or add it again."
+        )
+
     def active_names(self, names: Sequence[str] = ()) -> list[str]:
-        """`names`, each of which must be in the config; or all that are."""
-        for name in names:
-            if name not in self.config.sources:
-                with self.store.read() as db:
-                    source_named(db, name)
-                raise Refusal(f'source "{name}" is paused. Put it back in {self.config.path}.')
-        return list(dict.fromkeys(names or self.config.sources))
+        """`names`, each of which must be declared; or all that are declared and not paused."""
+        if names:
+            return [self.settings_of(name).name for name in dict.fromkeys(names)]
+        with self.store.read() as db:
+            paused = sources.paused(db)
+        return [name for name in self.config.sources if name not in paused]
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """A source's wrapper versions, and going back to one."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -46,12 +45,14 @@ def wrapper_history(workspace: Workspace, name: str) -> History:
         return load_history(db, name)
 
 
-async def roll_back(workspace: Workspace, runner: Runner, name: str, to: int | None) -> Report:
+async def roll_back(
+    workspace: Workspace, runner: Runner, name: str, to: int | None, actor: str
+) -> Report:
     """Make an earlier version current, and distrust all that was learned since.
 
     The records and the baseline are rebuilt from the last page that version published.
     """
-    workspace.active_names([name])
+    workspace.settings_of(name)
     async with Leases(workspace).hold(name) as lease:
         history = await workspace.read(load_history, name)
         current = history.version()
@@ -69,7 +70,7 @@ async def roll_back(workspace: Workspace, runner: Runner, name: str, to: int | N
         undone = [v.wrapper for v in history.versions if v.version > target.version]
         reasons = (f"Rolled back from version {current.version} to version {target.version}.",)
         return await lease.commit(
-            lambda db: _store_rollback(db, lease, wrapper, undone, restored, reasons, now())
+            lambda db: _store_rollback(db, lease, wrapper, undone, restored, reasons, actor)
         )
 
 
@@ -85,7 +86,7 @@ def _target(history: History, current: StoredVersion, to: int | None) -> StoredV
             return version
     raise Refusal(
         f'source "{history.source.name}" has no earlier wrapper to go back to. Edit its '
-        "selectors or examples in the config file."
+        "selectors or examples."
     )
 
 
@@ -96,14 +97,14 @@ def _store_rollback(
     undone: list[Wrapper],
     restored: tuple[StoredCheck, Decision] | None,
     reasons: tuple[str, ...],
-    now: datetime,
+    actor: str,
 ) -> Report:
-    source = lease.source
-    version = versions.add(db, source.id, wrapper, Author.ROLLBACK, reasons, now)
-    end_trouble(db, source, ReviewStatus.SUPERSEDED, now)
+    source, time = lease.source, now()
+    version = versions.add(db, source.id, wrapper, Author.ROLLBACK, reasons, time, actor=actor)
+    end_trouble(db, source, ReviewStatus.SUPERSEDED, time)
     baselines.forget(db, source.id)
     good, decision = restored or (None, Decision(Outcome.SUSPECT))
-    records.replace(db, source, decision.records)
+    records.replace(db, source, decision.records, lease.settings.key, version, time)
     if good and good.snapshot_id and decision.baseline:
         baselines.save(db, source.id, decision.baseline, good.snapshot_id)
     rejected: list[Wrapper] = []
@@ -112,7 +113,7 @@ def _store_rollback(
             rejected.append(other)
     reasons = (*reasons, "It has not been checked against today's page yet.")
     report = Report(source.name, Outcome.SUSPECT, version, reasons, len(decision.records))
-    log_check(db, source, report, None, now)
+    log_check(db, source, report, None, time)
     sources.update(
         db,
         source.id,
@@ -120,7 +121,7 @@ def _store_rollback(
         earlier_versions=(),
         rejected=tuple(rejected),
         shortcut=None,
-        due_at=now,
+        due_at=time,
         published_version=version if good else None,
         published_at=good.fetched_at if good else None,
     )

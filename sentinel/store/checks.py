@@ -3,17 +3,40 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, Select, func, insert, select
+from sqlalchemy import Connection, Select, bindparam, func, insert, select
 
 from sentinel.model import Outcome
 from sentinel.store.tables import CHECKS, SNAPSHOTS, StoredCheck
 
 _PUBLISHED = CHECKS.c.outcome.in_([outcome for outcome in Outcome if outcome.publishes])
 _ADD = insert(CHECKS)
+_COUNTS = (
+    select(CHECKS.c.record_count)
+    .where(CHECKS.c.source_id == bindparam("source"))
+    .order_by(CHECKS.c.id.desc())
+    .limit(bindparam("most"))
+)
 
 
 def add(db: Connection, **values: Any) -> None:
     db.execute(_ADD, values)
+
+
+def newest_first(
+    db: Connection, source_id: int, limit: int, before: int | None = None, *, notable: bool = False
+) -> list[StoredCheck]:
+    query = select(CHECKS).where(CHECKS.c.source_id == source_id)
+    if before is not None:
+        query = query.where(CHECKS.c.id < before)
+    if notable:
+        query = query.where(CHECKS.c.notable)
+    rows = db.execute(query.order_by(CHECKS.c.id.desc()).limit(limit)).mappings()
+    return [StoredCheck.model_construct(**row) for row in rows]
+
+
+def recent_counts(db: Connection, source_id: int, limit: int) -> list[int | None]:
+    """Oldest first. None stands for a check that published nothing."""
+    return list(reversed(db.scalars(_COUNTS, {"source": source_id, "most": limit}).all()))
 
 
 def last_of_each_snapshot(db: Connection, source_id: int, limit: int) -> list[StoredCheck]:

@@ -13,7 +13,10 @@ def to_json(value: object) -> str:
 
 
 class JsonText(TypeDecorator[Any]):
-    """A value as JSON in a text column, which unlike JSONB keeps the order of fields."""
+    """A value as JSON in a text column, which unlike JSONB keeps the order of fields.
+
+    With None as its kind, the value is plain JSON already.
+    """
 
     impl = Text
     cache_ok = True
@@ -21,12 +24,17 @@ class JsonText(TypeDecorator[Any]):
     def __init__(self, kind: Any) -> None:
         super().__init__()
         self.kind = kind
-        self._adapter: TypeAdapter[Any] = TypeAdapter(kind)
+        self._adapter: TypeAdapter[Any] | None = TypeAdapter(kind) if kind else None
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
         if value is None:
             return None
-        return to_json(self._adapter.dump_python(value, mode="json", exclude_defaults=True))
+        if self._adapter:
+            value = self._adapter.dump_python(value, mode="json", exclude_defaults=True)
+        return to_json(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else self._adapter.validate_python(json.loads(value))
+        if value is None:
+            return None
+        plain = json.loads(value)
+        return self._adapter.validate_python(plain) if self._adapter else plain

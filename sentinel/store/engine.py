@@ -32,6 +32,8 @@ class Store:
             # With no isolation level the driver begins nothing, so `read` and `write` can.
             connect_args={"timeout": BUSY_TIMEOUT_SECONDS, "isolation_level": None},
             hide_parameters=True,
+            # Many readers at once must never leave the checks waiting for a connection.
+            max_overflow=-1,
         )
         event.listen(self._engine, "connect", _set_pragmas)
         self._write_lock = threading.Lock()

@@ -1,5 +1,6 @@
 """Reviews."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +11,15 @@ from sentinel.store.tables import REVIEWS, SOURCES, ReviewStatus, StoredReview
 
 LARGEST_ID = 2**31 - 1
 _IS_OPEN = REVIEWS.c.status == ReviewStatus.OPEN
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """An open review, without its bulk."""
+
+    id: int
+    source: str
+    group: str | None
 
 
 def add(db: Connection, **values: Any) -> int:
@@ -36,8 +46,18 @@ def close(db: Connection, review_id: int | None, status: ReviewStatus, now: date
         db.execute(still_open.values(status=status, updated_at=now))
 
 
-def all_open(db: Connection) -> list[tuple[str, StoredReview]]:
-    """With their sources' names, oldest first."""
-    query = select(SOURCES.c.name, REVIEWS).join_from(REVIEWS, SOURCES).where(_IS_OPEN)
-    rows = db.execute(query.order_by(REVIEWS.c.opened_at, REVIEWS.c.id)).mappings()
-    return [(row["name"], StoredReview.model_construct(**row)) for row in rows]
+def open_after(db: Connection, after: int = 0, limit: int | None = None) -> list[StoredReview]:
+    """In the order of their numbers."""
+    query = select(REVIEWS).where(_IS_OPEN, REVIEWS.c.id > after).order_by(REVIEWS.c.id)
+    return [
+        StoredReview.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()
+    ]
+
+
+def queue(db: Connection, group: str | None = None) -> list[Waiting]:
+    """The open reviews, or those of one template group, longest waiting first."""
+    query = select(REVIEWS.c.id, SOURCES.c.name, SOURCES.c.template_group)
+    query = query.join_from(REVIEWS, SOURCES).where(_IS_OPEN)
+    if group:
+        query = query.where(SOURCES.c.template_group == group)
+    return [Waiting(*row) for row in db.execute(query.order_by(REVIEWS.c.opened_at, REVIEWS.c.id))]

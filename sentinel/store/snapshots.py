@@ -44,6 +44,13 @@ def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: s
     return snapshot_id
 
 
+def belongs_to(db: Connection, snapshot_id: int, source_id: int) -> bool:
+    owner: int | None = db.scalar(
+        select(SNAPSHOTS.c.source_id).where(SNAPSHOTS.c.id == snapshot_id)
+    )
+    return owner == source_id
+
+
 def load(db: Connection, snapshot_id: int, most_pages: int | None = None) -> Snapshot:
     query = select(PAGES, SNAPSHOTS.c.next).join(SNAPSHOTS).where(SNAPSHOTS.c.id == snapshot_id)
     rows = db.execute(query.order_by(PAGES.c.position).limit(most_pages)).all()

@@ -1,15 +1,13 @@
 """Sources: their state, their due times and their leases."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select
 from sqlalchemy import update as sql_update
 
-from sentinel.model import Outcome
-from sentinel.store.tables import FACTS, REVIEWS, SOURCES, Declaration, ReviewStatus, StoredSource
+from sentinel.store.tables import FACTS, SOURCES, Declaration, StoredSource
 
 CONFIG_DIGEST = "config_digest"
 
@@ -25,32 +23,20 @@ _RELEASE_UNCHANGED = _UPDATE.where(
     SOURCES.c.settings_digest == bindparam("digest"),
     SOURCES.c.wrapper_version.is_not_distinct_from(bindparam("version")),
 ).values(lease=None, leased_until=None)
-_DUE = select(SOURCES.c.name).where(SOURCES.c.due_at <= bindparam("now"), _IS_FREE)
-
-
-@dataclass(frozen=True)
-class Status:
-    """What is shown of a source. Cheap enough to read for all of them at once."""
-
-    source: str
-    paused: bool
-    outcome: Outcome | None
-    reasons: tuple[str, ...]
-    wrapper_version: int | None
-    records: int
-    fetched_at: datetime | None
-    checked_at: datetime | None
-    due_at: datetime | None
-    review: int | None
-
-    @property
-    def broken(self) -> bool:
-        return not self.paused and self.outcome is not None and not self.outcome.publishes
+_DUE = select(SOURCES.c.name).where(
+    SOURCES.c.due_at <= bindparam("now"), ~SOURCES.c.paused, _IS_FREE
+)
 
 
 def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
     blank = {"earlier_versions": (), "rejected": (), "reasons": (), "record_count": 0}
-    values = {"name": name, "declaration": declaration, **blank}
+    values = {
+        "name": name,
+        "url": declaration.url,
+        "declaration": declaration,
+        "paused": False,
+        **blank,
+    }
     return _source(db.execute(insert(SOURCES).returning(SOURCES), values).mappings().one())
 
 
@@ -65,23 +51,6 @@ def name_of(db: Connection, source_id: int) -> str:
 
 def update(db: Connection, source_id: int, **changes: Any) -> None:
     db.execute(_UPDATE, {"source": source_id, **changes})
-
-
-def statuses(db: Connection) -> list[Status]:
-    is_open = (REVIEWS.c.id == SOURCES.c.review_id) & (REVIEWS.c.status == ReviewStatus.OPEN)
-    query = select(
-        SOURCES.c.name.label("source"),
-        SOURCES.c.due_at.is_(None).label("paused"),
-        SOURCES.c.outcome,
-        SOURCES.c.reasons,
-        SOURCES.c.wrapper_version,
-        SOURCES.c.record_count.label("records"),
-        SOURCES.c.published_at.label("fetched_at"),
-        SOURCES.c.checked_at,
-        SOURCES.c.due_at,
-        REVIEWS.c.id.label("review"),
-    ).outerjoin_from(SOURCES, REVIEWS, is_open)
-    return [Status(**row) for row in db.execute(query.order_by(SOURCES.c.id)).mappings()]
 
 
 def due(db: Connection, now: datetime) -> Sequence[str]:
@@ -121,6 +90,17 @@ def release_unchanged(db: Connection, claimed: StoredSource) -> bool:
 def settings_digests(db: Connection) -> dict[str, str | None]:
     rows = db.execute(select(SOURCES.c.name, SOURCES.c.settings_digest))
     return {row.name: row.settings_digest for row in rows}
+
+
+def definitions(db: Connection) -> dict[str, dict[str, Any]]:
+    """Of the sources that were made through the API, oldest first."""
+    query = select(SOURCES.c.name, SOURCES.c.definition).where(SOURCES.c.definition.is_not(None))
+    return {row.name: row.definition for row in db.execute(query.order_by(SOURCES.c.id))}
+
+
+def paused(db: Connection) -> set[str]:
+    """The names of those that a person paused."""
+    return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.paused)))
 
 
 def config_digest(db: Connection) -> str | None:

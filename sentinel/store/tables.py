@@ -10,10 +10,10 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import BigInteger, Enum, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Enum, Index, Integer, LargeBinary, Table, Text, text
 from sqlmodel import Field, SQLModel
 
-from sentinel.model import Baseline, Candidate, Outcome, Row, Trouble, Wrapper
+from sentinel.model import Baseline, Candidate, Frame, Outcome, Record, Row, Trouble, Wrapper
 from sentinel.store.columns import JsonText
 
 metadata = SQLModel.metadata
@@ -41,10 +41,18 @@ def _choice(kind: type[StrEnum], *, index: bool = False) -> Any:
 
 class Author(StrEnum):
     CONFIG = "config"
+    API = "api"
     EXAMPLES = "examples"
     REPAIR = "repair"
     REVIEW = "review"
+    EDIT = "edit"
     ROLLBACK = "rollback"
+
+
+class ChangeKind(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
 
 
 class ReviewStatus(StrEnum):
@@ -64,6 +72,8 @@ class Declaration:
     encoding: str | None = None
     wrapper: Wrapper | None = None
     examples: tuple[Row, ...] = ()
+    scope: str = ""
+    """A digest of the other settings that choose which data the site sends."""
 
 
 @dataclass(frozen=True)
@@ -78,12 +88,18 @@ class Shortcut:
 class StoredSource(SQLModel):
     id: int = Field(primary_key=True)
     name: str = Field(unique=True)
+    url: str
+    """The declaration's, where a search can reach it."""
     declaration: Declaration = _json(Declaration)
+    definition: dict[str, Any] | None = _json(None, nullable=True)
+    """The settings of a source that was made through the API, as a config would write them."""
     settings_digest: str | None
-    """None while the source is not in the config file."""
+    """None while neither the config file nor a usable definition declares the source."""
 
+    paused: bool
+    """By a person."""
     due_at: datetime | None = Field(index=True)
-    """None while the source is paused."""
+    """None while the source is not declared."""
     lease: str | None
     leased_until: datetime | None
 
@@ -107,12 +123,17 @@ class StoredSource(SQLModel):
     record_count: int
     records_digest: str | None
 
+    template_group: str | None = Field(index=True)
+    frame_digest: str | None
+
 
 class StoredVersion(SQLModel):
     source_id: int = Field(foreign_key="sources.id", primary_key=True)
     version: int = Field(primary_key=True)
     wrapper: Wrapper = _json(Wrapper)
     author: Author = _choice(Author)
+    actor: str | None
+    """Who acted, if it was a person or a program of theirs."""
     reasons: tuple[str, ...] = _json(tuple[str, ...])
     confidence: float | None
     created_at: datetime
@@ -122,8 +143,10 @@ class StoredCheck(SQLModel):
     """A check, or a person's decision that changed what is published."""
 
     id: int = Field(sa_type=BIG_ID, primary_key=True)
-    source_id: int = Field(foreign_key="sources.id", index=True)
+    source_id: int = Field(foreign_key="sources.id")
     checked_at: datetime
+    notable: bool
+    """Whether its outcome or its wrapper version differs from the check before."""
     outcome: Outcome = _choice(Outcome)
     reasons: tuple[str, ...] = _json(tuple[str, ...])
     wrapper_version: int | None
@@ -138,9 +161,20 @@ class StoredReview(SQLModel):
     status: ReviewStatus = _choice(ReviewStatus, index=True)
     reasons: tuple[str, ...] = _json(tuple[str, ...])
     candidates: tuple[Candidate, ...] = _json(tuple[Candidate, ...])
-    snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id")
+    snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id", index=True)
     opened_at: datetime
     updated_at: datetime
+
+
+class StoredChange(SQLModel):
+    id: int = Field(sa_type=BIG_ID, primary_key=True, sa_column_kwargs={"autoincrement": False})
+    source_id: int = Field(foreign_key="sources.id")
+    kind: ChangeKind = _choice(ChangeKind)
+    key: Record | None = _json(None, nullable=True)
+    record: Record = _json(None)
+    previous: Record | None = _json(None, nullable=True)
+    wrapper_version: int | None
+    published_at: datetime
 
 
 class _Source(StoredSource, table=True):
@@ -153,6 +187,21 @@ class _Version(StoredVersion, table=True):
 
 class _Check(StoredCheck, table=True):
     __tablename__ = "checks"
+    __table_args__ = (
+        Index(None, "source_id", "id"),
+        Index(
+            "ix_checks_notable",
+            "source_id",
+            "id",
+            sqlite_where=text("notable = 1"),
+            postgresql_where=text("notable"),
+        ),
+    )
+
+
+class _Change(StoredChange, table=True):
+    __tablename__ = "changes"
+    __table_args__ = (Index(None, "source_id", "id"),)
 
 
 class _Review(StoredReview, table=True):
@@ -164,7 +213,7 @@ class _Baseline(SQLModel, table=True):
 
     source_id: int = Field(foreign_key="sources.id", primary_key=True)
     baseline: Baseline = _json(Baseline)
-    snapshot_id: int = Field(sa_type=BIG_ID, foreign_key="snapshots.id")
+    snapshot_id: int = Field(sa_type=BIG_ID, foreign_key="snapshots.id", index=True)
 
 
 class _Snapshot(SQLModel, table=True):
@@ -199,6 +248,32 @@ class _Record(SQLModel, table=True):
     data: str = Field(sa_type=Text)
 
 
+class _Host(SQLModel, table=True):
+    __tablename__ = "hosts"
+
+    host: str = Field(primary_key=True)
+    groups: bytes = Field(sa_type=LargeBinary)
+    """What `template.frames.HostGroups` saves, compressed with zstd."""
+    started_at: datetime
+    """When grouping last started over."""
+
+
+class _Frame(SQLModel, table=True):
+    """Each frame once, however many sources have it."""
+
+    __tablename__ = "frames"
+
+    digest: str = Field(primary_key=True)
+    frame: Frame = _json(Frame)
+
+
+class _Counter(SQLModel, table=True):
+    __tablename__ = "counters"
+
+    name: str = Field(primary_key=True)
+    value: int = Field(sa_type=BigInteger)
+
+
 class _Fact(SQLModel, table=True):
     """What holds for the store as a whole."""
 
@@ -216,4 +291,8 @@ BASELINES: Table = metadata.tables["baselines"]
 SNAPSHOTS: Table = metadata.tables["snapshots"]
 PAGES: Table = metadata.tables["pages"]
 RECORDS: Table = metadata.tables["records"]
+CHANGES: Table = metadata.tables["changes"]
+HOSTS: Table = metadata.tables["hosts"]
+FRAMES: Table = metadata.tables["frames"]
+COUNTERS: Table = metadata.tables["counters"]
 FACTS: Table = metadata.tables["facts"]

@@ -17,6 +17,7 @@ def add(
     reasons: tuple[str, ...],
     now: datetime,
     confidence: float | None = None,
+    actor: str | None = None,
 ) -> int:
     newest = db.scalar(
         select(func.max(VERSIONS.c.version)).where(VERSIONS.c.source_id == source_id)
@@ -26,6 +27,7 @@ def add(
         version=(newest or 0) + 1,
         wrapper=wrapper,
         author=author,
+        actor=actor,
         reasons=reasons,
         confidence=confidence,
         created_at=now,

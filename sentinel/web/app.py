@@ -1,34 +1,58 @@
-"""The routes."""
+"""Puts the routes together."""
 
-from collections.abc import Callable
+from importlib.metadata import version
 
-from fastapi import FastAPI, Response
+from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from sentinel.service.workspace import Workspace
-from sentinel.telemetry import Metrics
+from sentinel.web import api, ui
+from sentinel.web.context import Daemon, Running
+from sentinel.web.errors import handle_errors
 from sentinel.web.gauges import SourceGauges
+from sentinel.web.guard import Guard
+
+operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
 
 
-def create_app(workspace: Workspace, metrics: Metrics, is_ready: Callable[[], bool]) -> FastAPI:
-    # FastAPI's own documentation pages load scripts from other hosts.
-    app = FastAPI(title="Sentinel", docs_url=None, redoc_url=None)
-    metrics.registry.register(SourceGauges(workspace))
+@operations.get("/healthz")
+async def healthz() -> str:
+    """The process answers."""
+    return "ok\n"
 
-    @app.get("/healthz", response_class=PlainTextResponse)
-    async def healthz() -> str:
-        """The process answers."""
-        return "ok\n"
 
-    @app.get("/readyz", response_class=PlainTextResponse)
-    async def readyz() -> Response:
-        """The scheduler runs and can read the store. 503 if not."""
-        return PlainTextResponse("ok\n") if is_ready() else PlainTextResponse("not ready\n", 503)
+@operations.get("/readyz", responses={503: {"description": "Not ready."}})
+async def readyz(daemon: Running) -> Response:
+    """The scheduler runs and can read the store."""
+    return PlainTextResponse("ok\n") if daemon.is_ready() else PlainTextResponse("not ready\n", 503)
 
-    @app.get("/metrics", response_class=PlainTextResponse)
-    def prometheus_metrics() -> Response:
-        """In Prometheus's text format."""
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
+@operations.get("/metrics", dependencies=[api.BEARER])
+def metrics(daemon: Running) -> Response:
+    """In Prometheus's text format."""
+    return Response(generate_latest(daemon.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def create_app(daemon: Daemon) -> FastAPI:
+    app = FastAPI(
+        title="Sentinel",
+        summary="Verified records from web pages, their changes, and the repairs that await you.",
+        version=version("wrapper-sentinel"),
+        # FastAPI's own documentation pages load scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.daemon = daemon
+    daemon.metrics.registry.register(SourceGauges(daemon.workspace))
+    for router in (api.router, operations, ui.router):
+        app.include_router(router)
+    handle_errors(app)
+
+    def names() -> tuple[str, ...]:
+        config = daemon.workspace.config
+        return (config.listen[0].lower(), *config.allowed_hosts)
+
+    app.add_middleware(Guard, daemon.tokens, names)
     return app

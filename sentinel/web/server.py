@@ -5,11 +5,13 @@ import os
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from ipaddress import ip_address
 
 import uvicorn
 from fastapi import FastAPI
 
 from sentinel.errors import SentinelError
+from sentinel.web.access import TOKEN
 
 
 class _Server(uvicorn.Server):
@@ -19,10 +21,17 @@ class _Server(uvicorn.Server):
         yield
 
 
-def listen_on(host: str, port: int) -> socket.socket:
+def listen_on(host: str, port: int, *, has_token: bool) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        # Resolved first, so that the address that is judged is the one that is bound.
+        address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0][4]
+        if not (has_token or ip_address(address[0]).is_loopback):
+            raise SentinelError(
+                f"will not listen on {host}:{port} without a token: anyone who reaches it could "
+                f"change the data. Set {TOKEN}, or listen on 127.0.0.1."
+            )
+        return socket.create_server(address, family=family)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
         raise SentinelError(
@@ -39,7 +48,13 @@ def address_of(listener: socket.socket) -> str:
 @asynccontextmanager
 async def serving(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=2
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=2,
     )
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))

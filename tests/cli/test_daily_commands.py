@@ -50,8 +50,15 @@ def test_csv_keeps_text_as_text(project, site):
     project.write(project.source(), other)
     project.run("check")
     rows = list(csv.reader(io.StringIO(project.run("export", "--format", "csv").stdout)))
-    assert rows[0] == ["source", "wrapper_version", "fetched_at", *shop.FIELDS, "record.source"]
-    assert [row[3:] for row in rows[1:]] == [
+    assert rows[0] == [
+        "source",
+        "wrapper_version",
+        "fetched_at",
+        "stale",
+        *shop.FIELDS,
+        "record.source",
+    ]
+    assert [row[4:] for row in rows[1:]] == [
         ["'=1+1", 'say "hi", 茶', "-4.50", ""],
         ["'@SUM(A1)", "'-2+3", "+5", ""],
         ["", "", "", "New books"],

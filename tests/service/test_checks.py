@@ -39,7 +39,7 @@ def test_an_outage_keeps_the_last_good_records_and_their_age(project, page, stat
     project.check(shop.table())
     before = project.lines("export")
     assert project.check(page, times=2, status=status)["outcome"] == "unavailable"
-    assert project.lines("export") == before
+    assert project.lines("export") == [line | {"stale": True} for line in before]
     assert project.check(shop.table())["outcome"] == "ok"
     assert project.authors() == ["config"]
 

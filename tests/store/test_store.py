@@ -79,7 +79,7 @@ def test_values_come_back_as_they_went_in(store):
         source = sources.find(db, "tea")
         saved = [snapshots.save(db, source.id, snapshot, "u", "digest") for _ in range(2)]
         baselines.save(db, source.id, baseline, saved[0])
-        records.replace(db, source, published)
+        records.replace(db, source, published, (), 1, NOW)
         sources.update(db, source.id, trouble=trouble, due_at=trouble.since)
     with store.read() as db:
         assert saved[0] == saved[1]
@@ -91,7 +91,7 @@ def test_values_come_back_as_they_went_in(store):
 
 def test_a_failed_transaction_stores_nothing(store):
     with pytest.raises(ZeroDivisionError), store.write() as db:
-        records.replace(db, sources.find(db, "tea"), [{"a": "1"}])
+        records.replace(db, sources.find(db, "tea"), [{"a": "1"}], (), 1, NOW)
         raise ZeroDivisionError
     with store.read() as db:
         assert (records.load(db, 1), sources.find(db, "tea").record_count) == ([], 0)

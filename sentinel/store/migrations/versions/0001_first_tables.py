@@ -1,4 +1,4 @@
-"""Sources, wrapper versions, checks, snapshots, baselines, records and reviews."""
+"""Sources, wrapper versions, checks, snapshots, baselines, records, changes and reviews."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -16,12 +16,35 @@ def upgrade() -> None:
         sa.Column("value", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_facts")),
     )
+    counters = op.create_table(
+        "counters",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_counters")),
+    )
+    op.bulk_insert(counters, [{"name": "changes", "value": 0}])
+    op.create_table(
+        "hosts",
+        sa.Column("host", sa.String(), nullable=False),
+        sa.Column("groups", sa.LargeBinary(), nullable=False),
+        sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("host", name=op.f("pk_hosts")),
+    )
+    op.create_table(
+        "frames",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("frame", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_frames")),
+    )
     op.create_table(
         "sources",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("url", sa.String(), nullable=False),
         sa.Column("declaration", sa.Text(), nullable=False),
+        sa.Column("definition", sa.Text(), nullable=True),
         sa.Column("settings_digest", sa.String(), nullable=True),
+        sa.Column("paused", sa.Boolean(), nullable=False),
         sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("lease", sa.String(), nullable=True),
         sa.Column("leased_until", sa.DateTime(timezone=True), nullable=True),
@@ -39,10 +62,27 @@ def upgrade() -> None:
         sa.Column("published_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("record_count", sa.Integer(), nullable=False),
         sa.Column("records_digest", sa.String(), nullable=True),
+        sa.Column("template_group", sa.String(), nullable=True),
+        sa.Column("frame_digest", sa.String(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_sources")),
         sa.UniqueConstraint("name", name=op.f("uq_sources_name")),
     )
     op.create_index(op.f("ix_sources_due_at"), "sources", ["due_at"], unique=False)
+    op.create_index(op.f("ix_sources_template_group"), "sources", ["template_group"])
+    op.create_table(
+        "changes",
+        sa.Column("id", BIG_ID, autoincrement=False, nullable=False),
+        sa.Column("source_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(20), nullable=False),
+        sa.Column("key", sa.Text(), nullable=True),
+        sa.Column("record", sa.Text(), nullable=False),
+        sa.Column("previous", sa.Text(), nullable=True),
+        sa.Column("wrapper_version", sa.Integer(), nullable=True),
+        sa.Column("published_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_changes_source_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_changes")),
+    )
+    op.create_index(op.f("ix_changes_source_id_id"), "changes", ["source_id", "id"])
     op.create_table(
         "records",
         sa.Column("source_id", sa.Integer(), nullable=False),
@@ -70,6 +110,7 @@ def upgrade() -> None:
         sa.Column("version", sa.Integer(), nullable=False),
         sa.Column("wrapper", sa.Text(), nullable=False),
         sa.Column("author", sa.String(20), nullable=False),
+        sa.Column("actor", sa.String(), nullable=True),
         sa.Column("reasons", sa.Text(), nullable=False),
         sa.Column("confidence", sa.Float(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
@@ -89,11 +130,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_baselines_source_id")),
         sa.PrimaryKeyConstraint("source_id", name=op.f("pk_baselines")),
     )
+    op.create_index(op.f("ix_baselines_snapshot_id"), "baselines", ["snapshot_id"])
     op.create_table(
         "checks",
         sa.Column("id", BIG_ID, nullable=False),
         sa.Column("source_id", sa.Integer(), nullable=False),
         sa.Column("checked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("notable", sa.Boolean(), nullable=False),
         sa.Column("outcome", sa.String(20), nullable=False),
         sa.Column("reasons", sa.Text(), nullable=False),
         sa.Column("wrapper_version", sa.Integer(), nullable=True),
@@ -107,7 +150,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_checks")),
     )
     op.create_index(op.f("ix_checks_snapshot_id"), "checks", ["snapshot_id"], unique=False)
-    op.create_index(op.f("ix_checks_source_id"), "checks", ["source_id"], unique=False)
+    op.create_index(op.f("ix_checks_source_id_id"), "checks", ["source_id", "id"])
+    op.create_index(
+        "ix_checks_notable",
+        "checks",
+        ["source_id", "id"],
+        sqlite_where=sa.text("notable = 1"),
+        postgresql_where=sa.text("notable"),
+    )
     op.create_table(
         "pages",
         sa.Column("snapshot_id", BIG_ID, nullable=False),
@@ -137,5 +187,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["source_id"], ["sources.id"], name=op.f("fk_reviews_source_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_reviews")),
     )
+    op.create_index(op.f("ix_reviews_snapshot_id"), "reviews", ["snapshot_id"])
     op.create_index(op.f("ix_reviews_source_id"), "reviews", ["source_id"], unique=False)
     op.create_index(op.f("ix_reviews_status"), "reviews", ["status"], unique=False)

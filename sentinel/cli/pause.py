@@ -1,0 +1,30 @@
+"""sentinel pause"""
+
+from pathlib import Path
+
+import click
+
+from sentinel.cli.output import json_option, print_json, say
+from sentinel.service.lines import status_line
+from sentinel.service.sources import set_paused
+from sentinel.service.workspace import open_workspace
+
+
+def switch(paused: bool, summary: str) -> click.Command:
+    @click.command(help=summary)
+    @click.argument("names", metavar="NAME...", nargs=-1, required=True)
+    @json_option
+    @click.pass_obj
+    def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
+        with open_workspace(path) as workspace:
+            for name in workspace.active_names(names):
+                status = set_paused(workspace, name, paused)
+                if as_json:
+                    print_json(status_line(status))
+                else:
+                    say(f'{"Paused" if paused else "Resumed"} "{name}".')
+
+    return command
+
+
+command = switch(True, "Stop the scheduled checks of these sources. Their records stay published.")

@@ -1,0 +1,5 @@
+"""sentinel resume"""
+
+from sentinel.cli.pause import switch
+
+command = switch(False, "Check these paused sources on their schedules again, starting now.")

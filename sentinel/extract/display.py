@@ -1,0 +1,90 @@
+"""A page as inert HTML for a person to read and click, with a wrapper's nodes marked.
+
+The page is written anew from its tree. Only listed tags survive, all text is escaped, and no
+address, style or script is copied, so there is nothing in it to run or to load.
+"""
+
+from collections.abc import Iterator
+from html import escape
+
+from selectolax.lexbor import LexborNode
+
+from sentinel.extract.document import Document
+from sentinel.extract.rows import locate
+from sentinel.extract.text import INVISIBLE, SEPARATING
+from sentinel.extract.tree import Node
+from sentinel.model import Wrapper
+
+KEPT = frozenset(
+    """a b blockquote br caption cite code dd del dl dt em h1 h2 h3 h4 h5 h6 hr i ins li ol p pre s
+    small strong sub sup table tbody td tfoot th thead tr u ul""".split()  # noqa: SIM905
+)
+VOID = frozenset({"br", "hr"})
+LEFT_OUT = INVISIBLE | {"col", "colgroup", "iframe", "noembed", "noframes"}
+STAND_INS = {"img": "alt", "input": "value", "meta": "content"}
+"""Elements with no text, and the attribute that is shown in their place."""
+MOST_NODES = 60_000
+LONGEST_HINT = 120
+
+
+def display(document: Document, wrapper: Wrapper | None = None) -> str:
+    """The content for a <body>.
+
+    Each element has its `Node.index` as `data-node`. Items have `data-item`, and the nodes that
+    values came from have their field's position as `data-field`.
+    """
+    marks = _marks(document, wrapper) if wrapper else {}
+    return "".join(_pieces(document, marks))
+
+
+def _marks(document: Document, wrapper: Wrapper) -> dict[int, dict[str, str]]:
+    marks: dict[int, dict[str, str]] = {}
+    for item, fields in locate(wrapper, document):
+        if not wrapper.one_record:
+            marks.setdefault(item.index, {})["data-item"] = ""
+        for position, node in enumerate(fields.values()):
+            if node:
+                marks.setdefault(node.index, {}).setdefault("data-field", str(position))
+    return marks
+
+
+def _pieces(document: Document, marks: dict[int, dict[str, str]]) -> Iterator[str]:
+    # A stack and not recursion: pages can nest deeper than Python's stack.
+    pending: list[LexborNode | str | None] = [document.root]
+    while pending:
+        source = pending.pop()
+        if source is None or isinstance(source, str):
+            yield source or ""
+            continue
+        pending.append(source.next)
+        node = document.tree.by_id.get(source.mem_id)
+        if source.tag == "-text":
+            yield escape(source.text_content or "")
+        elif node and node.index > MOST_NODES:
+            yield "<p><b>The rest of this page is too long to show.</b></p>"
+            return
+        elif node and _is_shown(node, marks):
+            tag = node.tag if node.tag in KEPT else "div" if node.tag in SEPARATING else "span"
+            attributes = _attributes(node) | marks.get(node.index, {})
+            written = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
+            stand_in = node.attrs.get(STAND_INS.get(node.tag, "")) or ""
+            yield f"<{tag}{written}>{escape(stand_in[:LONGEST_HINT])}"
+            pending += [None if tag in VOID else f"</{tag}>", source.child]
+
+
+def _is_shown(node: Node, marks: dict[int, dict[str, str]]) -> bool:
+    # Hidden inputs and metadata hold session tokens as well as data.
+    unseen = node.tag == "meta" or (node.attrs.get("type") or "").lower() in ("hidden", "password")
+    return node.tag not in LEFT_OUT and (not unseen or node.index in marks)
+
+
+def _attributes(node: Node) -> dict[str, str]:
+    identity = f"#{node.attrs['id']}" if node.attrs.get("id") else ""
+    hint = node.tag + identity + "".join(f".{name}" for name in node.classes)
+    attributes = {"data-node": str(node.index), "title": hint[:LONGEST_HINT]}
+    if node.tag not in KEPT:
+        attributes["data-tag"] = node.tag[:LONGEST_HINT]
+    for name in ("colspan", "rowspan", "dir", "lang"):
+        if (value := node.attrs.get(name)) and value.replace("-", "").isalnum():
+            attributes[name] = value
+    return attributes

@@ -1,0 +1,103 @@
+"""The change feed. Its events are numbered without gaps, in the order of their commits."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from sentinel.model import Record
+from sentinel.store.tables import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
+
+_COUNTER = COUNTERS.c.name == "changes"
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: ChangeKind
+    record: Record
+    """For a removal, the record that went."""
+    previous: Record | None = None
+
+
+def differences(
+    before: Sequence[Record], after: Sequence[Record], key: Sequence[str]
+) -> list[Difference]:
+    """Blind to order, but not to repeats. Removals come first, so a key is never held twice."""
+    gone: dict[Hashable, deque[Record]] = defaultdict(deque)
+    for record in _unmatched(before, after):
+        gone[_identity(record, key)].append(record)
+    arrived = [
+        Difference(ChangeKind.CHANGED, record, namesakes.popleft())
+        if (namesakes := gone.get(_identity(record, key)))
+        else Difference(ChangeKind.ADDED, record)
+        for record in _unmatched(after, before)
+    ]
+    removed = [Difference(ChangeKind.REMOVED, old) for left in gone.values() for old in left]
+    return [*removed, *arrived]
+
+
+def key_of(record: Record, key: Sequence[str]) -> Record | None:
+    """None if the record is known by its content alone."""
+    values = {name: record.get(name) for name in key}
+    return values if any(value is not None for value in values.values()) else None
+
+
+def add(
+    db: Connection,
+    source_id: int,
+    found: Sequence[Difference],
+    key: Sequence[str],
+    wrapper_version: int | None,
+    now: datetime,
+) -> None:
+    if not found:
+        return
+    # Not a sequence: the counter's row stays locked until the commit, so no later number can
+    # become visible before an earlier one, and a transaction that fails leaves no gap.
+    advance = update(COUNTERS).where(_COUNTER).values(value=COUNTERS.c.value + len(found))
+    last: int = db.execute(advance.returning(COUNTERS.c.value)).scalar_one()
+    shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
+    rows = [
+        {"id": number, "key": key_of(each.record, key), **vars(each), **shared}
+        for number, each in enumerate(found, last - len(found) + 1)
+    ]
+    db.execute(insert(CHANGES), rows)
+
+
+def newest(db: Connection) -> int:
+    """The number of the last event, or 0."""
+    number: int = db.execute(select(COUNTERS.c.value).where(_COUNTER)).scalar_one()
+    return number
+
+
+def oldest(db: Connection) -> int | None:
+    number: int | None = db.scalar(select(func.min(CHANGES.c.id)))
+    return number
+
+
+def between(
+    db: Connection, after: int, until: int, source_id: int | None, limit: int
+) -> list[tuple[str, StoredChange]]:
+    """With their sources' names, oldest first."""
+    query = select(SOURCES.c.name, CHANGES).join_from(CHANGES, SOURCES)
+    query = query.where(CHANGES.c.id > after, CHANGES.c.id <= until)
+    if source_id is not None:
+        query = query.where(CHANGES.c.source_id == source_id)
+    rows = db.execute(query.order_by(CHANGES.c.id).limit(limit)).mappings()
+    return [(row["name"], StoredChange.model_construct(**row)) for row in rows]
+
+
+def _unmatched(records: Sequence[Record], others: Sequence[Record]) -> Iterator[Record]:
+    twins = Counter(frozenset(record.items()) for record in others)
+    for record in records:
+        content = frozenset(record.items())
+        if twins[content]:
+            twins[content] -= 1
+        else:
+            yield record
+
+
+def _identity(record: Record, key: Sequence[str]) -> Hashable:
+    return frozenset((key_of(record, key) or record).items())

@@ -1,0 +1,66 @@
+"""Who may do what: the two tokens, and the signed cookie that a sign-in gives."""
+
+import hmac
+import os
+import time
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Self
+
+from sentinel.errors import SentinelError
+
+TOKEN, READ_TOKEN = "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"
+COOKIE = "sentinel_session"
+SESSION_SECONDS = 14 * 24 * 3600
+
+
+class Role(StrEnum):
+    READER = "reader"
+    OPERATOR = "operator"
+
+
+@dataclass(frozen=True)
+class Tokens:
+    by_role: dict[Role, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        full, read = _token(TOKEN), _token(READ_TOKEN)
+        if read and not full:
+            raise SentinelError(f"{READ_TOKEN} is set, and {TOKEN} is not. Set {TOKEN} too.")
+        if read and read == full:
+            raise SentinelError(f"{READ_TOKEN} is the same as {TOKEN}. Give it a value of its own.")
+        both = {Role.OPERATOR: full, Role.READER: read}
+        return cls({role: token for role, token in both.items() if token})
+
+    @property
+    def required(self) -> bool:
+        return bool(self.by_role)
+
+    def role_of_token(self, offered: str) -> Role | None:
+        return next((role for role, token in self.by_role.items() if _same(offered, token)), None)
+
+    def new_session(self, role: Role) -> str:
+        """Signed with the role's token, so that changing a token ends its sessions."""
+        return self._session(role, str(int(time.time()) + SESSION_SECONDS))
+
+    def role_of_session(self, cookie: str) -> Role | None:
+        expiry = cookie.partition(".")[0]
+        signed = (role for role in self.by_role if _same(cookie, self._session(role, expiry)))
+        role = next(signed, None)
+        return role if role and int(expiry) > time.time() else None
+
+    def _session(self, role: Role, expiry: str) -> str:
+        message = f"session {role} {expiry}".encode(errors="replace")
+        return f"{expiry}.{hmac.digest(self.by_role[role].encode(), message, 'sha256').hex()}"
+
+
+def _token(variable: str) -> str:
+    token = os.environ.get(variable, "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise SentinelError(f"{variable} cannot travel in a header. Use printable ASCII only.")
+    return token
+
+
+def _same(offered: str, expected: str) -> bool:
+    return hmac.compare_digest(offered.encode(errors="replace"), expected.encode())

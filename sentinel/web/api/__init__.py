@@ -1,0 +1,21 @@
+"""The REST API. Its items are the lines of `service.lines`, which `schemas` describes."""
+
+from fastapi import APIRouter, Depends
+from fastapi.security import HTTPBearer
+
+from sentinel.web.api import records, reviews, sources, wrappers
+from sentinel.web.api.schemas import Problem
+
+# Only documents the token. The guard checks it, for every route at once.
+BEARER = Depends(HTTPBearer(auto_error=False, description="SENTINEL_TOKEN or SENTINEL_READ_TOKEN"))
+
+router = APIRouter(
+    prefix="/api/v1",
+    dependencies=[BEARER],
+    responses={
+        "4XX": {"model": Problem, "description": "Refused. Nothing was changed."},
+        503: {"model": Problem, "description": "The database cannot be used."},
+    },
+)
+for module in (sources, records, wrappers, reviews):
+    router.include_router(module.router)

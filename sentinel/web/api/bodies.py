@@ -1,0 +1,120 @@
+"""What the API takes."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from sentinel.extract import parse_wrapper
+from sentinel.model import Wrapper
+from sentinel.web.api.paging import LARGEST_BIG_ID, LARGEST_ID
+
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+DEEPEST = 20
+
+Number = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+SnapshotNumber = Annotated[int, Field(ge=1, le=LARGEST_BIG_ID)]
+Examples = list[str] | list[dict[str, str]]
+Fields = dict[str, str | dict[str, str | bool]]
+
+
+def refuse_broken_text(value: object, depth: int = 0) -> None:
+    if depth > DEEPEST:
+        raise ValueError("it is nested too deeply")
+    if isinstance(value, str) and NOT_TEXT.search(value):
+        raise ValueError("a text has a NUL or half a surrogate pair")
+    inner = [*value, *value.values()] if isinstance(value, dict) else value
+    for each in inner if isinstance(inner, list) else ():
+        refuse_broken_text(each, depth + 1)
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_text(cls, data: Any) -> Any:
+        refuse_broken_text(data)
+        return data
+
+
+class WrittenWrapper(Body):
+    """As the config file writes it."""
+
+    item: str = Field(examples=["table.opinions tbody tr"])
+    next: str | None = None
+    fields: Fields | None = Field(None, examples=[{"docket": "td", "link": "a::attr(href)"}])
+
+    def parsed(self) -> Wrapper:
+        return parse_wrapper(self.model_dump())
+
+
+class Settings(Body):
+    """A [[sources]] table of the config file. Keys that are not listed here work too."""
+
+    model_config = ConfigDict(extra="allow")
+
+    url: str
+    every: str | None = None
+    item: str | None = None
+    fields: Fields | None = None
+    examples: Examples | None = None
+    key: list[str] | str | None = None
+
+
+class NewSource(Settings):
+    name: str
+
+
+class Wanted(Body):
+    """A page, and values on it. Other settings of a source, such as `render`, work too."""
+
+    model_config = ConfigDict(extra="allow")
+
+    url: str
+    examples: Examples = Field(min_length=1)
+
+
+class OnSnapshot(Body):
+    snapshot: SnapshotNumber | None = None
+    """Default: the newest."""
+
+
+class Draft(OnSnapshot):
+    wrapper: WrittenWrapper
+
+
+class Pointers(OnSnapshot):
+    pointers: dict[str, str | int] = Field(min_length=1)
+    """For some fields: a value on the page, or the `data-node` of an element of the saved page."""
+
+
+class Seen(Body):
+    snapshot: SnapshotNumber | None = None
+    """The one you looked at. The page that is published from must give records like its own."""
+
+
+class Approve(Seen):
+    candidate: Number | None = None
+    """Default: 1."""
+    wrapper: WrittenWrapper | None = None
+    """In place of a candidate."""
+    incident: bool = False
+    """Also verify and apply the fix on the other waiting sources of the review's `group`."""
+
+    @model_validator(mode="after")
+    def _has_one_choice(self) -> Self:
+        if self.candidate and self.wrapper:
+            raise ValueError("give either `candidate` or `wrapper`")
+        return self
+
+
+class Edit(Seen):
+    wrapper: WrittenWrapper
+    replaces: Number | None = None
+    """The edit is refused unless this is the current version."""
+
+
+class Rollback(Body):
+    to: Number | None = None
+    """Default: the version before the current one."""

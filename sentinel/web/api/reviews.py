@@ -1,0 +1,61 @@
+"""The review queue, and the answers to a review."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter, Path
+
+from sentinel.service.lines import review_line
+from sentinel.service.reviews import find_review, with_source
+from sentinel.store import reviews
+from sentinel.web.api import bodies, schemas
+from sentinel.web.api.paging import USUAL_LIMIT, After, Limit, number_in, page_of
+from sentinel.web.api.schemas import Collection
+from sentinel.web.context import Actor, Running
+from sentinel.web.rendering import Json
+
+router = APIRouter(prefix="/reviews", tags=["reviews"])
+
+ReviewId = Annotated[int, Path(alias="id")]
+
+
+@router.get("", response_model=Collection[schemas.Review])
+def list_reviews(daemon: Running, after: After = None, limit: Limit = USUAL_LIMIT) -> Json:
+    """The open reviews, by `id`."""
+    with daemon.workspace.store.read() as db:
+        stored = reviews.open_after(db, number_in(after) or 0, limit + 1)
+        found = [with_source(db, each) for each in stored]
+    return page_of(found, limit, review_line, lambda review: review.stored.id)
+
+
+@router.get("/{id}", response_model=schemas.Review)
+def get_review(daemon: Running, review_id: ReviewId) -> Json:
+    """Open or closed."""
+    return Json(review_line(find_review(daemon.workspace, review_id)))
+
+
+@router.post("/{id}/approve", response_model=schemas.Approval)
+async def approve_review(
+    daemon: Running, actor: Actor, review_id: ReviewId, body: bodies.Approve | None = None
+) -> Json:
+    """Commit a candidate and publish its records, if it holds on the newest snapshot."""
+    body = body or bodies.Approve()
+    choice = body.wrapper.parsed() if body.wrapper else body.candidate or 1
+    reviewer = daemon.reviewer(actor)
+    approval = await reviewer.approve(review_id, choice, body.snapshot, incident=body.incident)
+    return Json(asdict(approval.report) | {"others": [asdict(each) for each in approval.others]})
+
+
+@router.post("/{id}/accept", response_model=schemas.Report)
+async def accept_page(
+    daemon: Running, actor: Actor, review_id: ReviewId, body: bodies.Seen | None = None
+) -> Json:
+    """The page is fine: keep the wrapper, and publish and learn what it finds."""
+    shown = body.snapshot if body else None
+    return Json(asdict(await daemon.reviewer(actor).accept(review_id, shown)))
+
+
+@router.post("/{id}/reject", response_model=schemas.Review)
+async def reject_review(daemon: Running, actor: Actor, review_id: ReviewId) -> Json:
+    """Turn down every candidate for good. The last good records stay published."""
+    return Json(review_line(await daemon.reviewer(actor).reject(review_id)))

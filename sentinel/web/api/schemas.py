@@ -1,0 +1,167 @@
+"""The shapes of the API's answers, for OpenAPI. A test holds the real answers to them."""
+
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sentinel.model import Health, Outcome, Record
+from sentinel.store.statuses import Origin
+from sentinel.store.tables import Author, ChangeKind, ReviewStatus
+
+T = TypeVar("T")
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Error(Shape):
+    code: str = Field(examples=["not_found"])
+    message: str
+
+
+class Problem(Shape):
+    error: Error
+
+
+class Collection(Shape, Generic[T]):
+    items: list[T]
+    next: str | None
+    """Pass it as `after` for the next page. Null on the last."""
+
+
+class Wrapper(Shape):
+    """As the config file writes it."""
+
+    item: str
+    next: str | None = None
+    fields: dict[str, dict[str, Any]]
+
+
+class Report(Shape):
+    source: str
+    outcome: Outcome
+    wrapper_version: int | None
+    reasons: list[str]
+    records: int
+    """How many are published now."""
+    review: int | None
+    """The open review."""
+
+
+class Approval(Report):
+    others: list[Report]
+    """With `incident`: each other source, `repaired` or still in `review`."""
+
+
+class Source(Shape):
+    source: str
+    url: str
+    origin: Origin
+    paused: bool
+    outcome: Outcome | None
+    """Of the last check."""
+    reasons: list[str]
+    wrapper_version: int | None
+    records: int
+    stale: bool
+    fetched_at: datetime | None
+    """When the site last served the published records."""
+    checked_at: datetime | None
+    due_at: datetime | None
+    review: int | None
+    group: str | None
+    """Shared by the sources whose pages have one template."""
+
+
+class PublishedRecord(Shape):
+    source: str
+    wrapper_version: int | None
+    fetched_at: datetime | None
+    stale: bool
+    record: Record
+
+
+class Records(Collection[PublishedRecord]):
+    source: str
+    wrapper_version: int | None
+    fetched_at: datetime | None
+    stale: bool
+    """The last check published nothing, or checks have stopped."""
+    age_seconds: int | None
+    changes_after: str
+    """The feed's cursor for the changes that follow these records."""
+
+
+class Change(Shape):
+    cursor: str
+    """Resumes the feed just after this event."""
+    source: str
+    change: ChangeKind
+    key: Record | None
+    """The values of the source's `key`. Null if the record is known by its content."""
+    record: Record
+    """For `removed`, the record that went."""
+    previous: Record | None
+    """For `changed`, the record as it was."""
+    wrapper_version: int | None
+    published_at: datetime
+
+
+class Feed(Shape):
+    items: list[Change]
+    next: str
+    """Where to resume. A page with fewer than `limit` items has reached the end for now."""
+
+
+class Check(Shape):
+    source: str
+    checked_at: datetime
+    outcome: Outcome
+    wrapper_version: int | None
+    reasons: list[str]
+    records: int | None
+    """Null if it published nothing."""
+    snapshot: int | None
+
+
+class Version(Shape):
+    source: str
+    version: int
+    current: bool
+    author: Author
+    actor: str | None
+    reasons: list[str]
+    confidence: float | None
+    created_at: datetime
+    wrapper: Wrapper
+
+
+class Candidate(Shape):
+    confidence: float
+    wrapper: Wrapper
+    records: list[Record]
+    reasons: list[str]
+
+
+class Review(Shape):
+    id: int
+    source: str
+    group: str | None
+    """Open reviews with one group are one incident."""
+    status: ReviewStatus
+    opened_at: datetime
+    updated_at: datetime
+    snapshot: int | None
+    reasons: list[str]
+    candidates: list[Candidate]
+    """Best first, and numbered from 1."""
+
+
+class Preview(Shape):
+    snapshot: int
+    health: Health
+    """What a check would say of these records."""
+    reasons: list[str]
+    records: list[Record]

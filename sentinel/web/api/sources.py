@@ -1,0 +1,111 @@
+"""Sources: their states and checks, and making, changing and pausing them."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query
+from pydantic import AfterValidator
+
+from sentinel.errors import SentinelError
+from sentinel.service import sources
+from sentinel.service.lines import candidate_line, check_line, status_line
+from sentinel.service.workspace import source_named
+from sentinel.store import checks, statuses
+from sentinel.store.statuses import Filter, State
+from sentinel.web.api import bodies, schemas
+from sentinel.web.api.paging import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
+from sentinel.web.api.schemas import Collection
+from sentinel.web.context import Actor, Running
+from sentinel.web.rendering import Json
+
+router = APIRouter(tags=["sources"])
+
+Words = Annotated[
+    str, Query(max_length=300), AfterValidator(lambda text: bodies.NOT_TEXT.sub(" ", text))
+]
+
+
+@router.get("/sources", response_model=Collection[schemas.Source])
+def list_sources(
+    daemon: Running,
+    q: Words = "",
+    state: State | None = None,
+    group: Words = "",
+    after: After = None,
+    limit: Limit = USUAL_LIMIT,
+) -> Json:
+    """Oldest first. Each word of `q` must be in the name or the address."""
+    with daemon.workspace.store.read() as db:
+        found = statuses.in_order(db, Filter(q, state, group), number_in(after) or 0, limit + 1)
+    return page_of(found, limit, status_line, lambda status: status.id)
+
+
+@router.post("/sources", status_code=201, response_model=schemas.Source)
+async def add_source(daemon: Running, actor: Actor, body: bodies.NewSource) -> Json:
+    """It lives in the database, and is checked at once."""
+    status = await sources.define_source(daemon.workspace, body.model_dump(), actor)
+    return Json(status_line(status), 201, {"Location": f"/api/v1/sources/{quote(status.source)}"})
+
+
+@router.get("/sources/{name}", response_model=schemas.Source)
+def get_source(daemon: Running, name: str) -> Json:
+    with daemon.workspace.store.read() as db:
+        return Json(status_line(sources.status_of(db, name)))
+
+
+@router.put("/sources/{name}", response_model=schemas.Source)
+async def replace_source(daemon: Running, actor: Actor, name: str, body: bodies.Settings) -> Json:
+    """Replace all settings of a source that was made through the API."""
+    definition = {"name": name, **body.model_dump()}
+    if definition["name"] != name:
+        raise SentinelError("a source cannot be renamed. Leave `name` out.")
+    status = await sources.define_source(daemon.workspace, definition, actor, replacing=True)
+    return Json(status_line(status))
+
+
+@router.delete("/sources/{name}", response_model=schemas.Source)
+async def remove_source(daemon: Running, actor: Actor, name: str) -> Json:
+    """Stop a source that was made through the API. Its records and history stay."""
+    return Json(status_line(await sources.remove_source(daemon.workspace, name, actor)))
+
+
+@router.post("/sources/{name}/pause", response_model=schemas.Source)
+def pause_source(daemon: Running, name: str) -> Json:
+    return Json(status_line(sources.set_paused(daemon.workspace, name, True)))
+
+
+@router.post("/sources/{name}/resume", response_model=schemas.Source)
+def resume_source(daemon: Running, name: str) -> Json:
+    return Json(status_line(sources.set_paused(daemon.workspace, name, False)))
+
+
+@router.post("/sources/{name}/checks", response_model=schemas.Report)
+async def check_source(daemon: Running, name: str) -> Json:
+    """Check it now, and answer when that is done."""
+    daemon.workspace.settings_of(name)
+    return Json(asdict(await daemon.checker.check(name)))
+
+
+@router.get("/sources/{name}/checks", response_model=Collection[schemas.Check])
+def list_checks(
+    daemon: Running,
+    name: str,
+    notable: bool = False,
+    after: After = None,
+    limit: Limit = USUAL_LIMIT,
+) -> Json:
+    """Newest first. With `notable`, only those that changed the outcome or the version."""
+    before = number_in(after, LARGEST_BIG_ID)
+    with daemon.workspace.store.read() as db:
+        source = source_named(db, name)
+        found = checks.newest_first(db, source.id, limit + 1, before, notable=notable)
+    return page_of(found, limit, partial(check_line, name), lambda check: check.id)
+
+
+@router.post("/suggestions", response_model=Collection[schemas.Candidate])
+async def suggest_wrappers(daemon: Running, body: bodies.Wanted) -> Json:
+    """Fetch a page, and rank wrappers that find the examples on it. Nothing is stored."""
+    found = await sources.suggest_wrappers(daemon.workspace, daemon.runner, body.model_dump())
+    return Json({"items": [candidate_line(candidate) for candidate in found], "next": None})

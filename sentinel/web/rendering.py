@@ -1,0 +1,81 @@
+"""Values to response bodies. Templates escape everything, and can hold any text."""
+
+import json
+import re
+from datetime import UTC, datetime
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, JSONResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from sentinel.config import wrapper_toml
+from sentinel.service.wording import ago, counted, until
+from sentinel.web.access import Role
+
+STATIC = Path(__file__).parent / "ui" / "static"
+CODE = re.compile(r"`([^`]+)`")
+
+
+def json_bytes(content: object) -> bytes:
+    # Half a surrogate pair, which JSON-LD can hold, comes out as its JSON escape.
+    text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
+
+
+class Json(JSONResponse):
+    def render(self, content: Any) -> bytes:
+        return json_bytes(content)
+
+
+def render(request: Request, template: str, **values: Any) -> HTMLResponse:
+    role = getattr(request.state, "role", None)
+    text = TEMPLATES.get_template(template).render(
+        request=request,
+        has_access=role is not None,
+        may_act=role is Role.OPERATOR,
+        signed_in=getattr(request.state, "signed_in", False),
+        **values,
+    )
+    return HTMLResponse(text.encode(errors="replace"))
+
+
+@cache
+def static_url(name: str) -> str:
+    """Changes with the file, so that a browser may keep it for ever."""
+    return f"/static/{name}?v={sha256((STATIC / name).read_bytes()).hexdigest()[:10]}"
+
+
+def _sentence(text: str) -> Markup:
+    """A message with a capital letter, and with `code` set as code."""
+    return Markup(CODE.sub(r"<code>\1</code>", str(escape(text[:1].upper() + text[1:]))))
+
+
+def _exactly(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+TEMPLATES = Environment(
+    loader=FileSystemLoader(STATIC.with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals["static"] = static_url
+TEMPLATES.filters |= {
+    "ago": ago,
+    "until": until,
+    "exactly": _exactly,
+    "counted": counted,
+    "number": "{:,}".format,
+    # Rounded down: 99.6% is not certain.
+    "percent": lambda share: f"{int(share * 100)}%",
+    "sentence": _sentence,
+    "toml": wrapper_toml,
+    "json": json.dumps,
+}

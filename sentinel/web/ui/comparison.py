@@ -1,0 +1,98 @@
+"""Sets a candidate's records and wrapper beside the last good ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import ndiff
+from typing import Literal
+
+from sentinel.config import wrapper_toml
+from sentinel.model import Record, Value, Wrapper
+
+Kind = Literal["same", "changed", "unrelated"]
+
+MOST_PAIRS = 60
+LEAST_SAME_PAIRS = 5
+
+
+@dataclass(frozen=True)
+class Pair:
+    kind: Kind
+    old: Record | None
+    new: Record | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    fields: tuple[str, ...]
+    pairs: list[Pair]
+    """Those to show."""
+    left_out: int
+    same: int
+    changed: int
+    added: int
+    removed: int
+
+
+def compare(old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = ()) -> Comparison:
+    """In the new records' order. Those with no partner share rows, to show what each looks like."""
+    partners = _partners(old, new, key)
+    taken = set(partners.values())
+    gone = (record for place, record in enumerate(old) if place not in taken)
+    pairs = [
+        Pair("same" if old[partners[place]] == record else "changed", old[partners[place]], record)
+        if place in partners
+        else Pair("unrelated", next(gone, None), record)
+        for place, record in enumerate(new)
+    ]
+    pairs += [Pair("unrelated", record, None) for record in gone]
+    kinds = Counter(pair.kind for pair in pairs)
+    shown = _telling(pairs, kinds["same"])
+    return Comparison(
+        tuple(dict.fromkeys(name for record in (*new[:1], *old[:1]) for name in record)),
+        shown,
+        len(pairs) - len(shown),
+        kinds["same"],
+        kinds["changed"],
+        len(new) - len(partners),
+        len(old) - len(partners),
+    )
+
+
+def wrapper_diff(old: Wrapper | None, new: Wrapper) -> list[tuple[str, str]]:
+    """Each line of TOML, with "+", "-" or " "."""
+    after = wrapper_toml(new).splitlines()
+    before = wrapper_toml(old).splitlines() if old else after
+    return [(line[0], line[2:]) for line in ndiff(before, after) if line[0] != "?"]
+
+
+def _partners(old: Sequence[Record], new: Sequence[Record], key: Sequence[str]) -> dict[int, int]:
+    """For places in `new`, those in `old`: by content, by key, then by any value that is unique."""
+    names = list(old[0]) if old else []
+    # A price can be unique and still pair strangers, so the field with the longest values leads.
+    by_length = sorted(names, key=lambda name: -sum(len(str(r.get(name) or "")) for r in old))
+    rounds = [(names, False), (list(key), False), *(([name], True) for name in by_length)]
+    partners: dict[int, int] = {}
+    for fields, only_unique in rounds:
+        taken = set(partners.values())
+        holders: dict[tuple[Value, ...], list[int]] = defaultdict(list)
+        for place, record in reversed(list(enumerate(old))):
+            holders[tuple(map(record.get, fields))].append(place)
+        for values, places in holders.items():
+            telling = any(v is not None for v in values) and not (only_unique and len(places) > 1)
+            places[:] = [place for place in places if telling and place not in taken]
+        for place, record in enumerate(new):
+            if place not in partners and (free := holders.get(tuple(map(record.get, fields)))):
+                partners[place] = free.pop()
+    return partners
+
+
+def _telling(pairs: list[Pair], same: int) -> list[Pair]:
+    """A difference far down a long list must not be cut off by rows that are the same."""
+    room = max(LEAST_SAME_PAIRS, MOST_PAIRS - (len(pairs) - same))
+    shown = []
+    for pair in pairs:
+        room -= pair.kind == "same"
+        if pair.kind != "same" or room >= 0:
+            shown.append(pair)
+    return shown[:MOST_PAIRS]

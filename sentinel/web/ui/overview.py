@@ -1,0 +1,87 @@
+"""The overview of all sources, and the queue of incidents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from sqlalchemy import Connection
+
+from sentinel.service.reviews import Review, incidents, load_review
+from sentinel.service.workspace import now
+from sentinel.store import checks, reviews, statuses
+from sentinel.store.reviews import Waiting
+from sentinel.store.statuses import Filter, State
+from sentinel.web.api.sources import Words
+from sentinel.web.context import Running
+from sentinel.web.rendering import render
+from sentinel.web.ui.pager import Pager
+
+router = APIRouter()
+
+CHART_CHECKS = 24
+MOST_INCIDENTS = 5
+
+
+@dataclass(frozen=True)
+class Incident:
+    first: Review
+    others: Sequence[Waiting]
+
+
+@router.get("/")
+def overview(
+    request: Request,
+    daemon: Running,
+    q: Words = "",
+    state: State | Literal[""] = "",
+    group: Words = "",
+    page: int = 1,
+) -> Response:
+    with daemon.workspace.store.read() as db:
+        overall = statuses.count_by_state(db, Filter())
+        counts = statuses.count_by_state(db, Filter(q, None, group)) if q or group else overall
+        pager = Pager(page, counts[state] if state else sum(counts.values()))
+        shown = statuses.urgent_first(db, Filter(q, state or None, group), pager.start, pager.size)
+        rows = [(each, checks.recent_counts(db, each.id, CHART_CHECKS)) for each in shown]
+        waiting = incidents(db)
+        first = _described(db, waiting[:MOST_INCIDENTS])
+    return render(
+        request,
+        "overview.html",
+        overall=overall,
+        counts=counts,
+        rows=rows,
+        pager=pager,
+        incidents=first,
+        incident_count=len(waiting),
+        query={"q": q, "state": state, "group": group},
+        slots=CHART_CHECKS,
+        now=now(),
+    )
+
+
+@router.get("/reviews")
+def queue(request: Request, daemon: Running, page: int = 1) -> Response:
+    with daemon.workspace.store.read() as db:
+        waiting = incidents(db)
+        pager = Pager(page, len(waiting), 25)
+        shown = _described(db, waiting[pager.start : pager.stop])
+    return render(request, "queue.html", incidents=shown, pager=pager)
+
+
+@router.get("/reviews/next")
+def next_review(daemon: Running, after: int | None = None) -> Response:
+    """The one that follows in the queue, or else the first, or else the overview."""
+    with daemon.workspace.store.read() as db:
+        queued = [waiting.id for waiting in reviews.queue(db)]
+    if after in queued:
+        place = queued.index(after)
+        queued = queued[place + 1 :] + queued[:place]
+    return RedirectResponse(f"/reviews/{queued[0]}" if queued else "/", HTTPStatus.SEE_OTHER)
+
+
+def _described(db: Connection, waiting: list[list[Waiting]]) -> list[Incident]:
+    return [Incident(load_review(db, first.id), others) for first, *others in waiting]

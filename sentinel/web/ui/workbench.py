@@ -1,0 +1,172 @@
+"""The review screen. With no review, the same screen edits a source's selectors."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
+from starlette.concurrency import run_in_threadpool
+
+from sentinel.errors import SentinelError, WrapperError
+from sentinel.extract import parse_wrapper
+from sentinel.model import Candidate, Health, Record, Wrapper
+from sentinel.service.drafts import open_drafts, snapshot_of
+from sentinel.service.published import Published, load_published
+from sentinel.service.reviews import WHY_CLOSED, Review, load_review, rest_of_incident
+from sentinel.service.workspace import source_named
+from sentinel.store import reviews, versions
+from sentinel.store.tables import ReviewStatus
+from sentinel.web.api.bodies import OnSnapshot, Pointers, refuse_broken_text
+from sentinel.web.context import Daemon, Running
+from sentinel.web.rendering import render
+from sentinel.web.ui.comparison import Comparison, compare, wrapper_diff
+
+router = APIRouter()
+
+Kind = Literal["candidate", "current", "pointed", "edited"]
+
+
+class Typed(OnSnapshot):
+    toml: str
+
+
+@dataclass(frozen=True)
+class Option:
+    """One wrapper that a person may choose."""
+
+    kind: Kind
+    number: int
+    wrapper: Wrapper
+    count: int
+    comparison: Comparison
+    diff: list[tuple[str, str]]
+    reasons: Sequence[str]
+    confidence: float | None = None
+    health: Health | None = None
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What the options are set beside."""
+
+    good: Published
+    wrapper: Wrapper | None
+    key: tuple[str, ...]
+
+    def option(
+        self, kind: Kind, number: int, wrapper: Wrapper, records: Sequence[Record], **more: Any
+    ) -> Option:
+        comparison = compare(self.good.records, records, self.key)
+        diff = wrapper_diff(self.wrapper, wrapper)
+        return Option(kind, number, wrapper, len(records), comparison, diff, **more)
+
+    def offers(self, kind: Kind, candidates: Sequence[Candidate]) -> list[Option]:
+        return [
+            self.option(kind, n, c.wrapper, c.records, reasons=c.reasons, confidence=c.confidence)
+            for n, c in enumerate(candidates, 1)
+        ]
+
+
+@router.get("/reviews/{review_id}")
+async def review_page(request: Request, daemon: Running, review_id: int) -> Response:
+    def load(db: Connection) -> tuple[Review, list[reviews.Waiting], int]:
+        review = load_review(db, review_id)
+        return review, rest_of_incident(db, review), len(reviews.queue(db))
+
+    review, others, waiting = await daemon.workspace.read(load)
+    stored = review.stored
+    bench = await run_in_threadpool(_bench, daemon, review.source)
+    if stored.status is not ReviewStatus.OPEN:
+        why = WHY_CLOSED[stored.status]
+        return render(request, "closed.html", review=review, why=why, status=bench.good.status)
+    options = await run_in_threadpool(bench.offers, "candidate", stored.candidates)
+    if stored.snapshot_id is not None:
+        current = await _as_it_stands(daemon, bench, stored.snapshot_id)
+        options += [option for option in current if option.count or not options]
+    return render(
+        request,
+        "workbench.html",
+        review=review,
+        others=others,
+        waiting=waiting,
+        bench=bench,
+        options=options,
+        snapshot=stored.snapshot_id,
+    )
+
+
+@router.get("/sources/{name}/edit")
+async def edit_page(request: Request, daemon: Running, name: str) -> Response:
+    daemon.workspace.settings_of(name)
+    bench = await run_in_threadpool(_bench, daemon, name)
+    snapshot = await daemon.workspace.read(lambda db: snapshot_of(db, source_named(db, name), None))
+    options = await _as_it_stands(daemon, bench, snapshot)
+    return render(
+        request,
+        "workbench.html",
+        review=None,
+        others=(),
+        bench=bench,
+        options=options,
+        snapshot=snapshot,
+    )
+
+
+@router.post("/sources/{name}/edit/typed")
+async def typed_option(request: Request, daemon: Running, name: str, body: Typed) -> Response:
+    bench = await run_in_threadpool(_bench, daemon, name)
+    option = await _tried(daemon, bench, "edited", _wrapper_in(body.toml), body.snapshot)
+    return render(request, "options.html", bench=bench, options=[option])
+
+
+@router.post("/sources/{name}/edit/pointed")
+async def pointed_options(request: Request, daemon: Running, name: str, body: Pointers) -> Response:
+    bench = await run_in_threadpool(_bench, daemon, name)
+    drafts = await open_drafts(daemon.workspace, daemon.runner, name, body.snapshot)
+    if not (found := await drafts.point_at(body.pointers)):
+        raise SentinelError("no wrapper was found for that. Try another value, or edit selectors.")
+    options = await run_in_threadpool(bench.offers, "pointed", found)
+    return render(request, "options.html", bench=bench, options=options)
+
+
+def _bench(daemon: Daemon, name: str) -> Bench:
+    settings = daemon.workspace.config.sources.get(name)
+    with daemon.workspace.store.read() as db:
+        source = source_named(db, name)
+        wrapper = versions.wrapper(db, source.id, source.wrapper_version)
+        key = settings.key if settings else ()
+        return Bench(load_published(db, source), wrapper, key)
+
+
+async def _as_it_stands(daemon: Daemon, bench: Bench, snapshot: int) -> list[Option]:
+    if bench.wrapper is None:
+        return []
+    try:
+        return [await _tried(daemon, bench, "current", bench.wrapper, snapshot)]
+    except SentinelError as error:
+        # The review must open even if its page cannot be read.
+        return [bench.option("current", 1, bench.wrapper, (), reasons=[str(error)])]
+
+
+async def _tried(
+    daemon: Daemon, bench: Bench, kind: Kind, wrapper: Wrapper, snapshot: int | None
+) -> Option:
+    drafts = await open_drafts(daemon.workspace, daemon.runner, bench.good.status.source, snapshot)
+    records, verdict = await drafts.preview(wrapper)
+    return await run_in_threadpool(
+        bench.option, kind, 1, wrapper, records, reasons=verdict.reasons, health=verdict.health
+    )
+
+
+def _wrapper_in(text: str) -> Wrapper:
+    """Takes what `wrapper_toml` writes."""
+    try:
+        data = tomllib.loads(text)
+        refuse_broken_text(data)
+    except (ValueError, RecursionError) as error:
+        raise WrapperError(f"this is not valid TOML: {error}.") from error
+    if isinstance(data.get("sources"), dict):
+        data |= data.pop("sources")
+    return parse_wrapper(data)
