@@ -12,6 +12,8 @@ from sentinel.store import changes, records, versions
 from sentinel.store.statuses import Status, in_order, of_source
 from sentinel.store.tables import StoredChange, StoredSource
 
+START_AGAIN = "Load the records again, and use their cursor."
+
 
 class CursorGone(SentinelError):
     """What a cursor would lead to is no longer there."""
@@ -86,6 +88,8 @@ def read_changes(db: Connection, after: int | None, name: str | None, limit: int
             if after > newest
             else "is older than the events that are kept"
         )
-        raise CursorGone(f"cursor {after} {cause}. Load the records again, and use their cursor.")
+        raise CursorGone(f"cursor {after} {cause}. {START_AGAIN}")
+    if after is not None and not changes.is_cursor(db, after):
+        raise CursorGone(f"cursor {after} is from before a restore. {START_AGAIN}")
     events = changes.between(db, after or 0, newest, source_id, limit)
     return Changes(events, events[-1][1].id if len(events) == limit else newest)

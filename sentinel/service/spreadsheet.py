@@ -10,7 +10,7 @@ from sentinel.service.published import Published
 
 ORIGIN = ("source", "wrapper_version", "fetched_at", "stale")
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-PLAIN_NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)*")
+PLAIN_NUMBER = re.compile(r"[+-]?\.?[0-9]+([.,][0-9]+)*")
 
 
 def as_csv(tables: Sequence[Published]) -> str:

@@ -77,6 +77,12 @@ def oldest(db: Connection) -> int | None:
     return number
 
 
+def is_cursor(db: Connection, number: int) -> bool:
+    """False inside the gap that a restore leaves."""
+    beside = select(CHANGES.c.id).where(CHANGES.c.id.in_([number, number + 1]))
+    return number == newest(db) or db.scalar(beside.limit(1)) is not None
+
+
 def between(
     db: Connection, after: int, until: int, source_id: int | None, limit: int
 ) -> list[tuple[str, StoredChange]]:

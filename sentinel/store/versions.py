@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, func, insert, select
 
 from sentinel.model import Wrapper
-from sentinel.store.tables import VERSIONS, Author, StoredVersion
+from sentinel.store.tables import SOURCES, VERSIONS, Author, StoredVersion
 
 
 def add(
@@ -45,6 +45,21 @@ def wrappers(db: Connection, source_id: int, numbers: Collection[int]) -> dict[i
 
 def wrapper(db: Connection, source_id: int, number: int | None) -> Wrapper | None:
     return None if number is None else wrappers(db, source_id, [number]).get(number)
+
+
+def chosen_in_group(db: Connection, group: str, since: datetime) -> tuple[str, Wrapper] | None:
+    """The newest wrapper that a person chose for a source of the group, and that source's name."""
+    is_current = (VERSIONS.c.source_id == SOURCES.c.id) & (
+        VERSIONS.c.version == SOURCES.c.wrapper_version
+    )
+    query = select(SOURCES.c.name, VERSIONS.c.wrapper).join_from(SOURCES, VERSIONS, is_current)
+    query = query.where(
+        SOURCES.c.template_group == group,
+        VERSIONS.c.author.in_([Author.REVIEW, Author.EDIT]),
+        VERSIONS.c.created_at > since,
+    )
+    row = db.execute(query.order_by(VERSIONS.c.created_at.desc()).limit(1)).first()
+    return None if row is None else (row.name, row.wrapper)
 
 
 def history(db: Connection, source_id: int) -> list[StoredVersion]:

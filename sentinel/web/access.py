@@ -10,7 +10,8 @@ from typing import Self
 from sentinel.errors import SentinelError
 
 TOKEN, READ_TOKEN = "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"
-COOKIE = "sentinel_session"
+COOKIE, NAME_COOKIE = "sentinel_session", "sentinel_name"
+LONGEST_NAME = 60
 SESSION_SECONDS = 14 * 24 * 3600
 
 

@@ -15,12 +15,14 @@ from sentinel.web.guard import Guard
 operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
 
 
+@operations.head("/healthz", include_in_schema=False)
 @operations.get("/healthz")
 async def healthz() -> str:
     """The process answers."""
     return "ok\n"
 
 
+@operations.head("/readyz", include_in_schema=False)
 @operations.get("/readyz", responses={503: {"description": "Not ready."}})
 async def readyz(daemon: Running) -> Response:
     """The scheduler runs and can read the store."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import unquote
 
 from fastapi import Depends, Request
 
@@ -11,7 +12,7 @@ from sentinel.service.checks import Checker
 from sentinel.service.runner import Runner
 from sentinel.service.workspace import Workspace
 from sentinel.telemetry import Metrics
-from sentinel.web.access import Tokens
+from sentinel.web.access import LONGEST_NAME, NAME_COOKIE, Tokens
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,13 @@ async def _daemon(request: Request) -> Daemon:
 
 
 async def _actor(request: Request) -> str:
-    """Tokens are shared, so the way in and the address are all that is known of who acts."""
+    """Tokens are shared, so a name is only what its bearer says. Without one, the address."""
     way = "web UI" if "origin" in request.headers else "API"
-    address = request.client.host if request.client else ""
-    return f"{address[:45]} ({way})" if address and address.isprintable() else way
+    # Headers arrive as Latin-1, and people's names are sent as UTF-8.
+    sent = request.headers.get("sentinel-actor", "").encode("latin-1").decode(errors="replace")
+    name = sent or unquote(request.cookies.get(NAME_COOKIE, ""))
+    who = name.strip()[:LONGEST_NAME] or (request.client.host if request.client else "")
+    return f"{who} ({way})" if who and who.isprintable() else way
 
 
 Running = Annotated[Daemon, Depends(_daemon)]

@@ -36,8 +36,9 @@ class Project:
         table = {"name": name, "url": self.site.url(f"/{name}"), **shop.TABLE_WRAPPER, **settings}
         return {key: value for key, value in table.items() if value is not None}
 
-    def write(self, *tables):
-        data = {"listen": "127.0.0.1:0", "defaults": {"host_delay": "0s"}, "sources": list(tables)}
+    def write(self, *tables, **top_level):
+        usual = {"listen": "127.0.0.1:0", "defaults": {"host_delay": "0s"}}
+        data = {**usual, **top_level, "sources": list(tables)}
         draft = self.config.with_suffix(".new")
         draft.write_text(tomlkit.dumps(data), encoding="utf-8")
         draft.replace(self.config)

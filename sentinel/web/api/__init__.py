@@ -1,17 +1,25 @@
 """The REST API. Its items are the lines of `service.lines`, which `schemas` describes."""
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Request
 from fastapi.security import HTTPBearer
 
+from sentinel.errors import SentinelError
 from sentinel.web.api import records, reviews, sources, wrappers
 from sentinel.web.api.schemas import Problem
 
 # Only documents the token. The guard checks it, for every route at once.
 BEARER = Depends(HTTPBearer(auto_error=False, description="SENTINEL_TOKEN or SENTINEL_READ_TOKEN"))
 
+
+async def _refuse_query_on_action(request: Request) -> None:
+    """If it were ignored, `approve?candidate=2` would approve candidate 1."""
+    if request.method != "GET" and request.query_params:
+        raise SentinelError("an action takes no query. Send its arguments as a JSON body.")
+
+
 router = APIRouter(
     prefix="/api/v1",
-    dependencies=[BEARER],
+    dependencies=[BEARER, Depends(_refuse_query_on_action)],
     responses={
         "4XX": {"model": Problem, "description": "Refused. Nothing was changed."},
         503: {"model": Problem, "description": "The database cannot be used."},

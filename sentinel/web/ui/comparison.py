@@ -13,6 +13,7 @@ Kind = Literal["same", "changed", "unrelated"]
 
 MOST_PAIRS = 60
 LEAST_SAME_PAIRS = 5
+WIDER_ABOVE = (12, 26, 50)
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Pair:
 @dataclass(frozen=True)
 class Comparison:
     fields: tuple[str, ...]
+    widths: dict[str, int]
+    """Each field's share of a row, from 1 to 4."""
     pairs: list[Pair]
     """Those to show."""
     left_out: int
@@ -48,8 +51,10 @@ def compare(old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = (
     pairs += [Pair("unrelated", record, None) for record in gone]
     kinds = Counter(pair.kind for pair in pairs)
     shown = _telling(pairs, kinds["same"])
+    fields = tuple(dict.fromkeys(name for record in (*new[:1], *old[:1]) for name in record))
     return Comparison(
-        tuple(dict.fromkeys(name for record in (*new[:1], *old[:1]) for name in record)),
+        fields,
+        {name: _width(name, shown) for name in fields},
         shown,
         len(pairs) - len(shown),
         kinds["same"],
@@ -85,6 +90,12 @@ def _partners(old: Sequence[Record], new: Sequence[Record], key: Sequence[str]) 
             if place not in partners and (free := holders.get(tuple(map(record.get, fields)))):
                 partners[place] = free.pop()
     return partners
+
+
+def _width(name: str, pairs: Sequence[Pair]) -> int:
+    records = [record for pair in pairs for record in (pair.old, pair.new) if record]
+    usual = sum(len(str(record.get(name) or "")) for record in records) / (len(records) or 1)
+    return 1 + sum(usual > length for length in WIDER_ABOVE)
 
 
 def _telling(pairs: list[Pair], same: int) -> list[Pair]:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from sentinel.service.reviews import Review, incidents, load_review
 from sentinel.service.workspace import now
-from sentinel.store import checks, reviews, statuses
+from sentinel.store import checks, statuses
 from sentinel.store.reviews import Waiting
 from sentinel.store.statuses import Filter, State
 from sentinel.web.api.sources import Words
@@ -74,13 +74,14 @@ def queue(request: Request, daemon: Running, page: int = 1) -> Response:
 
 @router.get("/reviews/next")
 def next_review(daemon: Running, after: int | None = None) -> Response:
-    """The one that follows in the queue, or else the first, or else the overview."""
+    """The incident that follows in the queue, or else the first, or else the overview."""
     with daemon.workspace.store.read() as db:
-        queued = [waiting.id for waiting in reviews.queue(db)]
-    if after in queued:
-        place = queued.index(after)
-        queued = queued[place + 1 :] + queued[:place]
-    return RedirectResponse(f"/reviews/{queued[0]}" if queued else "/", HTTPStatus.SEE_OTHER)
+        queued = [[waiting.id for waiting in incident] for incident in incidents(db)]
+    if len(queued) == 1:
+        queued = [[review_id] for review_id in queued[0]]
+    place = next((n for n, incident in enumerate(queued, 1) if after in incident), 0)
+    address = f"/reviews/{queued[place % len(queued)][0]}" if queued else "/"
+    return RedirectResponse(address, HTTPStatus.SEE_OTHER)
 
 
 def _described(db: Connection, waiting: list[list[Waiting]]) -> list[Incident]:

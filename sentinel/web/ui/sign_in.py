@@ -2,12 +2,12 @@
 
 import re
 from http import HTTPStatus
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from sentinel.web.access import COOKIE, SESSION_SECONDS
+from sentinel.web.access import COOKIE, LONGEST_NAME, NAME_COOKIE, SESSION_SECONDS
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
 
@@ -33,22 +33,21 @@ async def sign_in(request: Request, daemon: Running) -> Response:
         refusal.status_code = HTTPStatus.FORBIDDEN
         return refusal
     response = _onward(place)
-    response.set_cookie(
-        COOKIE,
-        daemon.tokens.new_session(role),
-        SESSION_SECONDS,
-        httponly=True,
-        samesite="lax",
-        secure=request.scope["scheme"] == "https"
-        or request.headers.get("origin", "").startswith("https:"),
-    )
+    origin = request.headers.get("origin", "")
+    secure = request.scope["scheme"] == "https" or origin.startswith("https:")
+    name = quote(form.get("name", "")[:LONGEST_NAME], safe="")
+    for cookie, value in ((COOKIE, daemon.tokens.new_session(role)), (NAME_COOKIE, name)):
+        response.set_cookie(
+            cookie, value, SESSION_SECONDS, httponly=True, samesite="lax", secure=secure
+        )
     return response
 
 
 @router.post("/sign-out")
 async def sign_out() -> Response:
     response = _onward("/sign-in")
-    response.delete_cookie(COOKIE)
+    for cookie in (COOKIE, NAME_COOKIE):
+        response.delete_cookie(cookie)
     return response
 
 

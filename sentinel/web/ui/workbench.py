@@ -2,7 +2,9 @@
 
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -15,6 +17,7 @@ from sentinel.model import Candidate, Health, Record, Wrapper
 from sentinel.service.drafts import open_drafts, snapshot_of
 from sentinel.service.published import Published, load_published
 from sentinel.service.reviews import WHY_CLOSED, Review, load_review, rest_of_incident
+from sentinel.service.state import under_rules_of
 from sentinel.service.workspace import source_named
 from sentinel.store import reviews, versions
 from sentinel.store.tables import ReviewStatus
@@ -25,7 +28,9 @@ from sentinel.web.ui.comparison import Comparison, compare, wrapper_diff
 
 router = APIRouter()
 
-Kind = Literal["candidate", "current", "pointed", "edited"]
+Kind = Literal["candidate", "current", "pointed", "edited", "shared"]
+
+LONGEST_INCIDENT = timedelta(days=7)
 
 
 class Typed(OnSnapshot):
@@ -45,6 +50,8 @@ class Option:
     reasons: Sequence[str]
     confidence: float | None = None
     health: Health | None = None
+    origin: str = ""
+    """The source whose fix this is."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,7 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
         return render(request, "closed.html", review=review, why=why, status=bench.good.status)
     options = await run_in_threadpool(bench.offers, "candidate", stored.candidates)
     if stored.snapshot_id is not None:
+        options = await _with_shared_fix(daemon, bench, stored.snapshot_id, options)
         current = await _as_it_stands(daemon, bench, stored.snapshot_id)
         options += [option for option in current if option.count or not options]
     return render(
@@ -148,6 +156,28 @@ async def _as_it_stands(daemon: Daemon, bench: Bench, snapshot: int) -> list[Opt
     except SentinelError as error:
         # The review must open even if its page cannot be read.
         return [bench.option("current", 1, bench.wrapper, (), reasons=[str(error)])]
+
+
+async def _with_shared_fix(
+    daemon: Daemon, bench: Bench, snapshot: int, options: list[Option]
+) -> list[Option]:
+    """A source can break after the rest of its incident is fixed. Nobody should fix it twice."""
+    status, current = bench.good.status, bench.wrapper
+    if not (status.group and status.fetched_at and current):
+        return options
+    since = status.fetched_at - LONGEST_INCIDENT
+    chosen = await daemon.workspace.read(versions.chosen_in_group, status.group, since)
+    if chosen is None or chosen[1].fields.keys() != current.fields.keys():
+        return options
+    origin, fix = chosen[0], under_rules_of(current, replace(chosen[1], next=current.next))
+    note = f'A person chose these selectors for "{origin}", which has the same template.'
+    if any(option.wrapper == fix for option in options):
+        return [replace(o, reasons=(note, *o.reasons)) if o.wrapper == fix else o for o in options]
+    with suppress(SentinelError):
+        shared = await _tried(daemon, bench, "shared", fix, snapshot)
+        if shared.count and fix != current:
+            return [*options, replace(shared, origin=origin, reasons=(note, *shared.reasons))]
+    return options
 
 
 async def _tried(

@@ -1,0 +1,184 @@
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import delete
+
+from sentinel.service.workspace import now
+from sentinel.store import changes, records
+from sentinel.store.tables import CHANGES
+from tests.support import shop
+
+REPRICED = [("The Salt Road", "Ada Quill", "$13.50"), *shop.MORE_BOOKS[2:]]
+
+
+def bag(found):
+    return Counter(frozenset(record.items()) for record in found)
+
+
+def apply(held, kind, record, previous):
+    """As a consumer would. Fails on an event that does not fit what it holds."""
+    if kind != "added":
+        gone = frozenset((previous or record).items())
+        assert held[gone] > 0
+        held[gone] -= 1
+    if kind != "removed":
+        held[frozenset(record.items())] += 1
+
+
+def brief(events):
+    return [(event["change"], event["record"]["title"]) for event in events]
+
+
+def test_the_feed_starts_with_every_record_and_always_gives_a_cursor(web, project):
+    web.start(project.source())
+    empty = web.get("changes")
+    assert empty["items"] == []
+    web.check(shop.table())
+    events = web.changes(empty["next"])
+    assert [event["record"] for event in events] == shop.records()
+    assert web.changes(events[4]["cursor"]) == events[5:]
+    assert web.get("changes", after=web.cursor()) == {"items": [], "next": web.cursor()}
+
+
+def test_with_a_key_a_new_price_is_a_change(healthy):
+    start = healthy.cursor()
+    healthy.check(shop.table(REPRICED))
+    removed, changed, added = healthy.changes(start)
+    assert brief([removed, added]) == [
+        ("removed", "Winter Orchard"),
+        ("added", "Letters from the Marsh"),
+    ]
+    assert (changed["change"], changed["key"]) == ("changed", {"title": "The Salt Road"})
+    assert (changed["previous"]["price"], changed["record"]["price"]) == ("$12.50", "$13.50")
+
+
+def test_without_a_key_a_record_is_known_by_its_content(web, project):
+    web.start(project.source())
+    web.check(shop.table())
+    start = web.cursor()
+    web.check(shop.table([REPRICED[0], *shop.BOOKS[1:]]))
+    assert brief(web.changes(start)) == [("removed", "The Salt Road"), ("added", "The Salt Road")]
+
+
+def test_another_order_is_no_change(healthy):
+    start = healthy.cursor()
+    assert healthy.check(shop.table(shop.BOOKS[::-1]))["outcome"] == "ok"
+    assert (healthy.changes(start), healthy.records()) == ([], shop.records()[::-1])
+
+
+def test_a_list_that_is_empty_for_a_moment_is_no_change(healthy):
+    start = healthy.cursor()
+    assert healthy.check(shop.table([]))["outcome"] not in ("ok", "repaired")
+    back = healthy.check(shop.table())
+    assert (back["outcome"], back["wrapper_version"], healthy.changes(start)) == ("ok", 1, [])
+
+
+def test_with_allow_empty_an_empty_list_is_data(web, project):
+    web.start(project.source(allow_empty=True))
+    web.check(shop.table())
+    start = web.cursor()
+    assert web.check(shop.table([]))["outcome"] == "ok"
+    assert web.check(shop.table())["wrapper_version"] == 1
+    assert [event["change"] for event in web.changes(start)] == ["removed"] * 8 + ["added"] * 8
+
+
+def test_a_repair_that_gives_the_same_data_is_no_change(web, project):
+    web.start(project.source(min_confidence=0.5))
+    web.check(shop.table())
+    start = web.cursor()
+    assert web.check(shop.cards(), times=2)["outcome"] == "repaired"
+    assert web.changes(start) == []
+
+
+def test_a_rollback_emits_the_corrections(waiting):
+    start = waiting.cursor()
+    waiting.post("reviews/1/approve")
+    waiting.post("sources/books/rollback")
+    events = waiting.changes(start)
+    assert brief(events) == [(kind, "Letters from the Marsh") for kind in ("added", "removed")]
+    assert [event["wrapper_version"] for event in events] == [2, 3]
+
+
+def test_the_records_say_where_the_feed_continues(healthy):
+    loaded = healthy.get("sources/books/records")
+    healthy.check(shop.table(shop.MORE_BOOKS))
+    assert brief(healthy.changes(loaded["changes_after"])) == [("added", "Letters from the Marsh")]
+
+
+def test_one_sources_feed_moves_on_past_the_others_events(web, project):
+    web.start(project.source(), project.source("other"))
+    web.check(shop.table())
+    web.check(shop.table(), name="other")
+    page = web.get("changes", source="books")
+    assert ({e["source"] for e in page["items"]}, page["next"]) == ({"books"}, web.cursor())
+
+
+def test_a_cursor_whose_events_are_gone_is_refused(healthy, project):
+    with project.stored() as (db, _):
+        db.execute(delete(CHANGES).where(CHANGES.c.id <= 3))
+    assert len(healthy.changes("3")) == len(healthy.changes()) == 5
+    assert "older" in healthy.call("GET", "changes", 410, after="2")["error"]["message"]
+
+
+def test_a_transaction_that_fails_leaves_no_event(healthy, project):
+    start = healthy.cursor()
+    with pytest.raises(KeyError), project.stored() as (db, source):
+        records.replace(db, source, [], (), 1, now())
+        raise KeyError
+    assert (healthy.cursor(), healthy.records()) == (start, shop.records())
+
+
+def test_a_reader_misses_and_repeats_nothing_under_concurrent_writers(web, project, site):
+    names, turns = ["a", "b", "c"], count()
+
+    def rotating(handler):
+        turn = next(turns) % 9
+        handler.reply(shop.table(shop.MORE_BOOKS[:turn] + shop.MORE_BOOKS[turn + 1 :]))
+
+    for name in names:
+        site.route(f"/{name}", rotating)
+    web.start(*map(project.source, names))
+    command = [sys.executable, "-m", "sentinel", "--config", project.config, "check"]
+    events, after = [], ""
+    with ThreadPoolExecutor(5) as threads:
+        processes = [threads.submit(subprocess.run, command, capture_output=True) for _ in "12"]
+
+        def keep_checking(name):
+            while not all(process.done() for process in processes):
+                web.check(name=name)
+
+        writers = [*processes, *(threads.submit(keep_checking, name) for name in names)]
+        while True:
+            finished = all(writer.done() for writer in writers)
+            page = web.get("changes", after=after, limit=7)
+            events, after = events + page["items"], page["next"]
+            if finished and not page["items"]:
+                break
+    assert [getattr(writer.result(), "returncode", 0) for writer in writers] == [0] * 5
+    assert [int(event["cursor"]) for event in events] == list(range(1, len(events) + 1))
+    assert any(event["change"] == "removed" for event in events)
+    held = {name: Counter() for name in names}
+    for event in events:
+        apply(held[event["source"]], event["change"], event["record"], event["previous"])
+    assert held == {name: bag(web.records(name)) for name in names}
+
+
+values = st.sampled_from([None, "a", "b", 1.5])
+lists = st.lists(st.fixed_dictionaries({"id": values, "value": values}), max_size=6)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(lists, lists, st.sampled_from([(), ("id",), ("id", "value")]))
+def test_the_events_lead_from_any_list_to_any_other(before, after, key):
+    held = bag(before)
+    for each in changes.differences(before, after, key):
+        assert each.previous != each.record
+        apply(held, each.kind, each.record, each.previous)
+    assert held == bag(after)
+    assert changes.differences(before, before[::-1], key) == []

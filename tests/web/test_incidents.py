@@ -1,0 +1,143 @@
+"""Sources on one template: the daemon's groups, and one fix for all of them."""
+
+from html import escape
+
+import pytest
+
+from sentinel.service.state import load_known
+from tests.support import shop
+from tests.support.project import eventually
+
+SHELVES = {"books": shop.BOOKS, "sale": shop.BOOKS[1:], "gifts": shop.BOOKS[:-2]}
+MENU = "".join(f"<li><a href='/{number}'>Aisle {number}</a></li>" for number in range(14))
+
+
+def framed(page):
+    return f"{page}<aside><ul>{MENU}</ul></aside>"
+
+
+def group_of(web, name):
+    return web.get(f"sources/{name}")["group"]
+
+
+def redesign(web, name, layout=shop.cards):
+    return web.check(framed(layout(SHELVES[name])), times=2, name=name)["review"]
+
+
+@pytest.fixture
+def grouped(web, project):
+    web.start(*(project.source(name, min_confidence=1.0) for name in (*SHELVES, "alone")))
+    for name, books in SHELVES.items():
+        web.check(framed(shop.table(books)), name=name)
+    rows = "".join(f"<tr><td>{escape(word)}<td>Anon<td>1" for word in ("Oak", "Elm"))
+    web.check(f"<table class='books'>{rows}</table>", name="alone")
+    web.regroup()
+    return web
+
+
+def test_sources_that_break_together_are_one_incident(grouped):
+    assert group_of(grouped, "alone") is None
+    for name in SHELVES:
+        redesign(grouped, name)
+    grouped.regroup()
+    (group,) = {review["group"] for review in grouped.get("reviews")["items"]}
+    overview = grouped.http.get("/").text
+    assert "1 incident needs you" in overview and "and 2 others on one template" in overview
+    assert len(grouped.get("sources", group=group)["items"]) == 3
+
+
+def test_one_approval_fixes_those_on_which_it_holds(grouped):
+    redesign(grouped, "books")
+    redesign(grouped, "sale")
+    stranger = redesign(grouped, "gifts", shop.bullets)
+    others = grouped.post("reviews/1/approve", incident=True)["others"]
+    assert [(other["source"], other["outcome"], other["review"]) for other in others] == [
+        ("sale", "repaired", None),
+        ("gifts", "review", stranger),
+    ]
+    assert grouped.records("sale") == shop.records(SHELVES["sale"])
+    assert "review 1" in grouped.get("sources/sale/wrappers")["items"][-1]["reasons"][0]
+    assert grouped.check(name="sale")["outcome"] == "ok"
+
+
+def test_an_approval_stays_with_its_source_unless_asked(grouped, project):
+    for name in SHELVES:
+        redesign(grouped, name)
+    assert grouped.post("reviews/1/approve")["others"] == []
+    lines = project.lines("review", "approve", 2, "--incident")
+    assert [(line["source"], line["outcome"]) for line in lines] == [
+        ("sale", "repaired"),
+        ("gifts", "repaired"),
+    ]
+
+
+def test_a_fix_is_not_applied_to_another_list_that_looks_alike(web, project):
+    def both(layout, name):
+        second = layout(shop.BOOKS[4:]).replace(name, "used")
+        return framed(layout(shop.BOOKS[:4]) + second)
+
+    used = project.source("used", item="table.used tbody tr", min_confidence=1.0)
+    web.start(project.source(min_confidence=1.0), used)
+    for name in ("books", "used"):
+        web.check(both(shop.table, "books"), name=name)
+    web.regroup()
+    for name in ("books", "used"):
+        web.check(both(shop.cards, "shelf"), times=2, name=name)
+    fix = shop.CARD_WRAPPER | {"item": "#shelf .book"}
+    (other,) = web.post("reviews/1/approve", wrapper=fix, incident=True)["others"]
+    assert (other["outcome"], web.records("used")) == ("review", shop.records()[4:])
+
+
+def test_a_source_that_breaks_later_is_offered_the_fix(grouped):
+    own = shop.CARD_WRAPPER | {"item": "main #shelf > div.book"}
+    grouped.post(f"reviews/{redesign(grouped, 'books')}/approve", wrapper=own, incident=True)
+    assert "Fix from books" in grouped.http.get(f"/reviews/{redesign(grouped, 'sale')}").text
+
+
+def test_a_candidate_that_was_approved_elsewhere_says_so(grouped):
+    grouped.post(f"reviews/{redesign(grouped, 'books')}/approve")
+    page = grouped.http.get(f"/reviews/{redesign(grouped, 'sale')}").text
+    assert "A person chose these selectors" in page and "Fix from" not in page
+
+
+def test_skipping_leads_to_the_next_incident(grouped):
+    for name in SHELVES:
+        redesign(grouped, name)
+
+    def following(review):
+        return grouped.http.get(f"/reviews/next?after={review}").headers["Location"]
+
+    assert [following(1), following(3)] == ["/reviews/2", "/reviews/1"]
+    page = "<p><b>Oak</b> <i>Anon</i> <u>1</u></p><p><b>Elm</b> <i>Anon</i> <u>1</u></p>"
+    assert grouped.check(page, times=2, name="alone")["review"] == 4
+    assert [following(1), following(4)] == ["/reviews/4", "/reviews/1"]
+
+
+def test_ten_pages_make_a_frame_that_reaches_the_decision(web, project):
+    names = [f"shelf{number}" for number in range(10)]
+    web.start(*map(project.source, names))
+
+    def frame():
+        web.regroup()
+        with project.stored(names[0]) as (db, source):
+            return load_known(db, source, web.workspace.config.sources[names[0]]).state.frame.texts
+
+    for name in names:
+        if name == names[-1]:
+            assert frame() == set()
+        web.check(framed(shop.table([(f"{name} {n}", name, f"${n}") for n in "12"])), name=name)
+    assert "Aisle 3" in frame() and "shelf0 1" not in frame()
+
+
+def test_the_daemon_groups_new_sources_by_itself(project, site):
+    for name, books in SHELVES.items():
+        site.serve(f"/{name}", framed(shop.table(books)))
+
+    def groups():
+        return [line["group"] for line in project.lines("status")]
+
+    project.write(*map(project.source, SHELVES))
+    with project.daemon():
+        eventually(lambda: groups() == ["127.0.0.1#1"] * 3)
+        project.write(*map(project.source, ["books", "sale"]))
+        eventually(lambda: groups() == ["127.0.0.1#1", "127.0.0.1#1", None])
