@@ -138,7 +138,8 @@ def compare(corpus: Path) -> None:
         print(
             f"{name}: main field right in {counts['right']} of {counts['redesigns']}; wrong data "
             f"on {counts['invented']} of {counts['gone']} pages without it; median "
-            f"{medians[name] * 1000:.0f} ms ({medians[name] / medians['Scrapling']:.2f} of Scrapling)"
+            f"{medians[name] * 1000:.0f} ms "
+            f"({medians[name] / medians['Scrapling']:.2f} of Scrapling)"
         )
 
 

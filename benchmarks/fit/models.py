@@ -18,7 +18,7 @@ PLACES = {
     "bias": -6, "kept": 1, "hidden": -0.5, "scattered": -2, "named": 1.5, "same_label": 2.5,
     "other_label": -0.5, "same_label_after": 1, "same_names": 1.5, "same_tag": 0.3,
     "same_link_text": 1, "link_change": -0.3, "more_pieces": -0.7, "same_extension": 1.5,
-    "link": 0, "cut": -1, "outside_item": -1.5, "other_attribute": -2, "absent_optional": 4,
+    "link": 0, "cut": -1, "outside_item": -1.5, "other_attribute": -3, "absent_optional": 4,
     "names_extension": 1, "only_choice": 1.5,
 }  # fmt: skip
 SINGLES = {
@@ -37,27 +37,34 @@ SETS = {
     "link_change": -0.7, "headings": -0.7, "old_decoy": -2, "same_heading": 1.5,
     "same_section": 0.5, "emptied_list": -1, "fewer_gaps": -1, "excerpt": -2, "same_labels": 2,
     "named": 1, "twins_inside": -1.5, "before_title": -0.5, "far_from_title": -0.3,
-    "long_items": 0, "with_digits": 0,
+    "long_items": 0, "with_digits": 0, "links_like": 1, "links_repeat": -2, "has_holes": -0.7,
+    "doubled": -6, "some_twins_missed": -0.7, "echo": -2,
 }  # fmt: skip
 CONFIDENCE = {
     "bias": 0,
     "log_share": 1,
     "log_rest": -0.8,
+    "log_rivals": -0.05,
+    "log_found": 0.05,
+    "several_fields": 0,
+    "unlike": -1,
     "recall": 0.1,
     "one_record": 0,
     "flaws": -0.1,
 }
 PRIORS: dict[str, Mapping[str, float]] = {
     "field": VALUES | PLACES,
+    "link": VALUES | PLACES,
     "single": VALUES | PLACES | SINGLES,
     "list": VALUES | SETS,
+    "records": VALUES | SETS,
     "examples": VALUES | SETS,
     "unaided": VALUES | SETS,
     "confidence": CONFIDENCE,
     "examples_confidence": CONFIDENCE,
     "unaided_confidence": CONFIDENCE,
 }
-FIXED = {"cut", "outside_item", "other_attribute", "absent_optional"}
+FIXED = {"cut", "outside_item", "other_attribute", "absent_optional", "doubled"}
 """The corpus leaves out the fields that need these, so it could only teach that they are wrong."""
 PULL = {
     "single": 0.6,
@@ -67,20 +74,24 @@ PULL = {
     "unaided_confidence": 3.0,
 }
 USUAL_PULL = 0.15
+PULL_TO_POOL = 0.4
 
 
-def fit(table: str, questions: Sequence[Question]) -> dict[str, float]:
-    """Maximum likelihood, pulled towards the priors. A weight keeps its prior's sign."""
+def fit(
+    table: str, questions: Sequence[Question], pooled: Mapping[str, float] | None = None
+) -> dict[str, float]:
+    """Maximum likelihood, pulled towards `pooled` or the priors. Weights keep the priors' signs."""
     priors = PRIORS[table]
     seen = {name for q in questions for option in q.options for name, v in option.items() if v}
     names = [name for name in priors if name in seen or name in FIXED & set(priors)]
-    prior = np.array([priors[name] for name in names], float)
+    prior = np.array([(pooled or priors)[name] for name in names], float)
     evidence = np.array([[o.get(n, 0.0) for n in names] for q in questions for o in q.options])
     right = np.array([value for q in questions for value in q.rightness])
     owner = np.repeat(np.arange(len(questions)), [len(q.options) for q in questions])
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
     weight = np.array([q.weight for q in questions])
-    pull = np.array([0.01 if n == "bias" else PULL.get(table, USUAL_PULL) for n in names])
+    strength = PULL_TO_POOL if pooled else PULL.get(table, USUAL_PULL)
+    pull = np.array([0.01 if name == "bias" else strength for name in names])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores = evidence @ weights

@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import random
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle
 from pathlib import Path
 
 from selectolax.lexbor import LexborHTMLParser
@@ -35,6 +37,9 @@ class Pair:
     expect: str
     old: Side
     new: Side
+    topic: str
+    stranger: Side | None = None
+    """A list from a site on another topic."""
 
 
 def fold_of(site: str) -> int:
@@ -56,10 +61,16 @@ def load_pairs(corpus: Path) -> list[Pair]:
             )
             for age in ("old", "new")
         )
-        pairs.append(Pair(path.parent.name, case["site"], case["kind"], case["expect"], old, new))
+        about = (case["site"], case["kind"], case["expect"])
+        pairs.append(Pair(path.parent.name, *about, old, new, case["family"]))
     if not pairs:
         raise SystemExit(f"{corpus} has no pairs/*/case.json. Give the corpus with --corpus.")
-    return pairs
+    return [replace(pair, stranger=_stranger_to(pair, pairs)) for pair in pairs]
+
+
+def _stranger_to(pair: Pair, pairs: list[Pair]) -> Side | None:
+    others = [p.old for p in pairs if p.topic != pair.topic and p.kind in ("list", "hotlist")]
+    return random.Random(pair.name).choice(others) if others else None
 
 
 def load_series(corpus: Path) -> list[tuple[str, Wrapper, list[Page]]]:
@@ -79,6 +90,16 @@ def without(page: Page, css: str) -> Page:
     tree = LexborHTMLParser(decode(page))
     for node in reversed({node.mem_id: node for node in tree.css(css)}.values()):
         node.decompose()
+    return rewritten(page, tree.html or "")
+
+
+def refilled(page: Page, css: str, texts: list[str]) -> Page:
+    """The same items, saying something else."""
+    tree = LexborHTMLParser(decode(page))
+    for item, text in zip(tree.css(css), cycle(texts)):
+        runs = [n for n in item.traverse(include_text=True) if n.is_text_node and n.text().strip()]
+        for number, run in enumerate(runs):
+            run.replace_with(" " if number else text)
     return rewritten(page, tree.html or "")
 
 

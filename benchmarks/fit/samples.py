@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmarks.fit.tasks import Task
 from sentinel.extract import Document
-from sentinel.repair.drafts import Draft, drafts_for
+from sentinel.repair.drafts import Draft, drafts_for, field_table
 from sentinel.repair.ranking import SAME_RECORDS, agreement, model_for, rows_of
 from sentinel.repair.reading import Reading
 from sentinel.repair.view import Indexes
@@ -20,6 +20,7 @@ class Question:
     weight: float
     options: list[Evidence]
     rightness: list[float]
+    table: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,14 @@ class Sample:
     family: str
     weight: float
     model: str
-    single: bool
+    field_tables: list[str]
     drafts: list[Draft]
     keys: Indexes
     answer: Counter[tuple[int, ...]]
+
+    @property
+    def single(self) -> bool:
+        return "single" in self.field_tables
 
     def is_right(self, rows: Counter[tuple[int, ...]]) -> bool:
         return bool(self.answer) and agreement(rows, self.answer) >= SAME_RECORDS
@@ -45,7 +50,7 @@ class Sample:
         # The last option is "none of these".
         options = [*(draft.evidence for draft in self.drafts), {}]
         none = float(max(rightness, default=0) < 1e-3)
-        return Question(self.site, self.weight, options, [*rightness, none])
+        return Question(self.site, self.weight, options, [*rightness, none], self.model)
 
     def field_questions(self) -> list[Question]:
         """For each field, the slots of the first set of items that can give the answer."""
@@ -70,7 +75,8 @@ class Sample:
         # A restyled page keeps its structure, so old selectors survive more often than they do.
         muted = {"kept": 0.0} if self.family == "restyled" else {}
         options = [*(choice.evidence | muted for choice in choices), absent.evidence]
-        return Question(self.site, self.weight, options, [*rightness, float(not any(rightness))])
+        rightness.append(float(not any(rightness)))
+        return Question(self.site, self.weight, options, rightness, self.field_tables[number])
 
 
 def _unanswerable(question: Question) -> Question:
@@ -84,6 +90,7 @@ def _unanswerable(question: Question) -> Question:
         0.06 * question.weight,
         [*wrong, question.options[-1]],
         [*[0.0] * len(wrong), 1.0],
+        question.table,
     )
 
 
@@ -94,6 +101,6 @@ def sample_of(task: Task, site: str, weights: Weights) -> Sample:
     table = reading.table
     answer = Counter(tuple(table.key_number(row[n]) for n in memory.fields) for row in task.answer)
     return Sample(
-        *(task.name, site, task.family, task.weight, model_for(memory), memory.one_record),
-        *(drafts, table.key_numbers, answer),
+        *(task.name, site, task.family, task.weight, model_for(memory)),
+        *([field_table(memory, name) for name in memory.fields], drafts, table.key_numbers, answer),
     )

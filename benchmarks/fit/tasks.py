@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchmarks.fit.pairs import Pair, Side, restyled, without
+from benchmarks.fit.pairs import Pair, Side, refilled, restyled, without
 from sentinel.detect.baseline import start_baseline
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
@@ -50,6 +50,10 @@ def repair_tasks(pair: Pair) -> Iterator[Task]:
             yield from _lost_fields(name, memory, after, answer[0])
             continue
         gone = without(page, after.wrapper.item)
+        if real and pair.kind != "records" and pair.stranger:
+            texts = [text for row in pair.stranger.rows() if (text := row["text"])]
+            other = refilled(without(page, LINKED_DATA), after.wrapper.item, texts)
+            yield Task(f"{name}-refilled", "refilled", 0.25, memory, other, answer)
         if real:
             yield Task(f"{name}-gone", "gone", 0.7, memory, gone, answer)
         else:

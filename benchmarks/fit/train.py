@@ -8,12 +8,12 @@ from benchmarks.fit.models import PRIORS, fit
 from benchmarks.fit.pairs import FOLDS, Pair, fold_of
 from benchmarks.fit.samples import Question, Sample, sample_of
 from benchmarks.fit.tasks import Task, example_tasks, repair_tasks
-from sentinel.repair.ranking import rank
+from sentinel.repair.ranking import confidence_table, rank
 
 Tables = dict[str, dict[str, float]]
 ALL_SITES = FOLDS
 """The fold that leaves nothing out."""
-CALIBRATED_ON = {"repair", "gone", "no_data", "examples", "examples gone", "unaided"}
+CALIBRATED_ON = {"repair", "gone", "no_data", "refilled", "examples", "examples gone", "unaided"}
 
 
 def train(pairs: Sequence[Pair]) -> list[Tables]:
@@ -39,26 +39,32 @@ def _samples(
 
 
 def fit_fields(folds: list[Tables], samples: Sequence[Sample]) -> None:
-    for table, single in (("field", False), ("single", True)):
-        questions = [q for s in samples if s.single == single for q in s.field_questions()]
-        _fit_folds(folds, table, questions)
+    questions = [question for sample in samples for question in sample.field_questions()]
+    for tables in (("field", "link"), ("single",)):
+        _fit_folds(folds, tables, [q for q in questions if q.table in tables])
 
 
 def fit_sets(folds: list[Tables], samples: Sequence[Sample]) -> None:
-    for model in dict.fromkeys(sample.model for sample in samples):
-        own = [sample for sample in samples if sample.model == model]
-        _fit_folds(folds, model, [sample.set_question() for sample in own if not sample.single])
-        # Confidence is learned from rankings of sites that the ranker has not seen.
-        questions = []
-        for sample in own:
-            ranked = rank(sample.drafts, sample.keys, model, folds[fold_of(sample.site)])
-            if ranked and sample.family in CALIBRATED_ON:
-                right = float(sample.is_right(ranked[0].rows))
-                options = [ranked[0].evidence, {}]
-                questions.append(Question(sample.site, sample.weight, options, [right, 1 - right]))
-        _fit_folds(folds, "confidence" if model == "list" else f"{model}_confidence", questions)
+    for models in (("list", "records"), ("examples",), ("unaided",)):
+        if own := [sample for sample in samples if sample.model in models]:
+            _fit_folds(folds, models, [s.set_question() for s in own if not s.single])
+            _fit_folds(folds, (confidence_table(models[0]),), list(_verdicts(folds, own)))
 
 
-def _fit_folds(folds: list[Tables], table: str, questions: Sequence[Question]) -> None:
+def _verdicts(folds: list[Tables], samples: Sequence[Sample]) -> Iterator[Question]:
+    """Confidence is learned from rankings of sites that the ranker has not seen."""
+    for sample in samples:
+        weights = folds[fold_of(sample.site)]
+        if sample.family in CALIBRATED_ON:
+            for best in rank(sample.drafts, sample.keys, sample.model, weights)[:1]:
+                right = float(sample.is_right(best.rows))
+                yield Question(sample.site, sample.weight, [best.evidence, {}], [right, 1 - right])
+
+
+def _fit_folds(folds: list[Tables], names: Sequence[str], questions: Sequence[Question]) -> None:
+    """Kindred tables are fitted as one first, so that each also learns from the other's cases."""
     for number, tables in enumerate(folds):
-        tables[table] = fit(table, [q for q in questions if fold_of(q.site) != number])
+        seen = [question for question in questions if fold_of(question.site) != number]
+        tables[names[0]] = pooled = fit(names[0], seen)
+        for name in names if len(names) > 1 else ():
+            tables[name] = pooled | fit(name, [q for q in seen if q.table == name], pooled)

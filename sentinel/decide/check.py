@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from sentinel.decide.inspection import Finding, Inspection
+from sentinel.decide.inspection import PLAUSIBLE, Finding, Inspection
 from sentinel.detect.absence import Cause
 from sentinel.detect.baseline import extend_baseline, start_baseline
 from sentinel.extract.extraction import Extraction
@@ -25,8 +25,6 @@ from sentinel.repair.search import same_rows
 NEXT_MOVED = "`next` no longer matches the link to the next page."
 RELINK_CONFIDENCE = 0.95
 """Not fitted: the pages behind the new link have passed verification, which a wrong link fails."""
-PLAUSIBLE = 0.25
-"""Below this confidence, a candidate does not outweigh signs that the page has no data."""
 
 
 def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> Decision:
@@ -36,6 +34,7 @@ def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> De
     page = Inspection(state, fetched)
     versions = _versions(state)
     reasons: tuple[str, ...] = ()
+    row_count = 0
     # An earlier version may own the next link that was followed.
     for wrapper in sorted(versions, key=lambda each: page.paged(each) != each):
         found = page.extract(wrapper)
@@ -47,7 +46,7 @@ def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> De
                 return _choose(page, [_relinked(page, wrapper)], (NEXT_MOVED,), trouble)
             verdict = Verdict(Health.BROKEN, (NEXT_MOVED,))
         if wrapper == state.wrapper:
-            reasons = verdict.reasons
+            reasons, row_count = verdict.reasons, len(found.rows)
     if not versions and not state.policy.examples:
         return Decision(
             Outcome.REVIEW, ("The source has no wrapper and no examples.",), trouble=trouble
@@ -58,11 +57,11 @@ def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> De
     options = page.shortlist(versions) if state.baseline or not versions else []
     plausible = bool(options) and options[0].candidate.confidence >= PLAUSIBLE
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
-    if not plausible and (absence := page.absence()):
+    if not plausible and (absence := page.absence()) and (absence.stated or row_count < 2):
         if absence.cause is Cause.EMPTY and state.policy.allow_empty and state.wrapper:
             return Decision(Outcome.OK, (absence.reason,), wrapper=state.wrapper)
         return _wait((absence.reason, *reasons), state.policy, trouble, now)
-    if versions and not state.baseline and state.policy.allow_empty and not found.rows:
+    if versions and not state.baseline and state.policy.allow_empty and not row_count:
         return Decision(Outcome.OK, reasons, wrapper=state.wrapper)
     return _choose(page, options, reasons, trouble)
 

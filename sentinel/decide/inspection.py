@@ -22,6 +22,8 @@ from sentinel.repair.rivals import second_opinion
 from sentinel.repair.search import Proposal, Search, bag_of
 
 MOST_CANDIDATES = 3
+PLAUSIBLE = 0.25
+"""Below this confidence, a candidate does not outweigh signs that the page has no data."""
 FAILED_CHECK_CAP = 0.5
 LOST_PAGES = "There were several pages, and now no link leads on from a first page that looks full."
 

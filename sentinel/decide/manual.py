@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
 
-from sentinel.decide.inspection import MOST_CANDIDATES, Inspection
+from sentinel.decide.inspection import MOST_CANDIDATES, PLAUSIBLE, Inspection
 from sentinel.detect.baseline import start_baseline
 from sentinel.detect.verify import verify
 from sentinel.model import (
@@ -21,7 +21,7 @@ from sentinel.model import (
     Verdict,
     Wrapper,
 )
-from sentinel.repair.memory import from_wrapper
+from sentinel.repair.memory import FieldMemory, Memory, from_wrapper
 from sentinel.repair.pins import pin
 from sentinel.repair.search import Search
 
@@ -85,9 +85,26 @@ def point_at(
     memory = page.memory()
     if not state.baseline and state.wrapper:
         memory = from_wrapper(state.wrapper)
+    found = _pinned_candidates(page, memory, pointers)
+    if state.wrapper and not state.wrapper.one_record and not any(map(_plausible, found)):
+        # The person may mean a list that is nothing like the last good records.
+        anew = Memory({n: FieldMemory(n, s, []) for n, s in state.wrapper.fields.items()})
+        if pointers.keys() == anew.fields.keys():
+            fresh = _pinned_candidates(page, anew, pointers)
+            found = [*fresh, *(c for c in found if all(c.records != f.records for f in fresh))]
+    return tuple(found[:MOST_CANDIDATES])
+
+
+def _pinned_candidates(
+    page: Inspection, memory: Memory, pointers: Mapping[str, str | int]
+) -> list[Candidate]:
     pin(memory, page.documents[0], pointers)
     found = page.findings((), Search(memory, page.documents[0]))
-    return tuple(finding.candidate for finding in islice(found, MOST_CANDIDATES))
+    return [finding.candidate for finding in islice(found, MOST_CANDIDATES)]
+
+
+def _plausible(candidate: Candidate) -> bool:
+    return candidate.confidence >= PLAUSIBLE
 
 
 def replay(

@@ -48,6 +48,13 @@ class Absence:
     quote: str = ""
 
     @property
+    def stated(self) -> bool:
+        """Whether the page gives a sign of it. Otherwise it is only short of text."""
+        return self.cause is not Cause.NOTICE and (
+            self.cause is not Cause.EMPTY or bool(self.quote)
+        )
+
+    @property
     def reason(self) -> str:
         if self.cause is Cause.SHELL:
             return f"{self.cause}. Set `render = true`, or use the address that it loads data from."

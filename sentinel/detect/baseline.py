@@ -1,7 +1,11 @@
 """How verified rows become the baseline."""
 
+from collections.abc import Iterator, Sequence
+
+from sentinel.detect.shapes import kind_of
+from sentinel.detect.signals import rest_of
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Baseline
+from sentinel.model import Baseline, Row
 from sentinel.sampling import evenly
 
 MOST_ROWS = 400
@@ -29,7 +33,7 @@ def extend_baseline(found: Extraction, before: Baseline) -> Baseline:
     if len(before.counts) < FORMATIVE_CHECKS:
         room = MOST_REFERENCE_ROWS - len(reference)
         fresh = [row for row in evenly(found.rows, MOST_REFERENCE_ROWS) if row not in reference]
-        reference += fresh[:room]
+        reference += list(_unspoilt(fresh, reference))[:room]
     return Baseline(
         wrapper=found.wrapper,
         rows=tuple(evenly(found.rows, MOST_ROWS)),
@@ -39,6 +43,23 @@ def extend_baseline(found: Extraction, before: Baseline) -> Baseline:
         page_count=len(found.pages),
         date_orders=found.conversion.date_orders,
     )
+
+
+def _unspoilt(rows: Sequence[Row], reference: Sequence[Row]) -> Iterator[Row]:
+    """Without known records in which one value has gone blank or become another kind."""
+
+    def kind(value: str | None) -> str | None:
+        return kind_of(value) if value else None
+
+    kinds = {
+        (name, rest_of(row, name)): kind(value)
+        for row in reference
+        for name, value in row.items()
+        if value and len(row) > 1
+    }
+    for row in rows:
+        if all(kinds.get((n, rest_of(row, n)), kind(v)) == kind(v) for n, v in row.items()):
+            yield row
 
 
 def _with_layout(found: Extraction, before: Baseline | None) -> tuple[str, ...]:

@@ -136,14 +136,14 @@ def loss_signals(
     for name in full:
         if all(row[name] for row in rows):
             continue
-        known = {_rest(row, name) for row in reference}
-        again = [row for row in rows if _rest(row, name) in known]
+        known = {rest_of(row, name) for row in reference}
+        again = [row for row in rows if rest_of(row, name) in known]
         lost = sum(not row[name] for row in again)
         if lost >= 3 and lost > 0.4 * len(again):
             yield broken(f"{lost} records that had `{name}` are still there without it.")
 
 
-def _rest(row: Row, name: str) -> tuple[str | None, ...]:
+def rest_of(row: Row, name: str) -> tuple[str | None, ...]:
     return tuple(row[other] for other in sorted(row) if other != name)
 
 

@@ -10,7 +10,7 @@ from sentinel.extract.tree import Node
 from sentinel.model import Field
 from sentinel.repair.field_evidence import slot_evidence
 from sentinel.repair.groups import Quarry, item_sets
-from sentinel.repair.memory import FieldMemory, outermost
+from sentinel.repair.memory import FieldMemory, Memory, outermost
 from sentinel.repair.parts import parts_of
 from sentinel.repair.reading import Reading, Slot, any_value
 from sentinel.repair.set_evidence import SetJudge
@@ -202,17 +202,17 @@ def _lifted(reading: Reading, items: Indexes) -> Indexes:
 def _trimmed(
     reading: Reading, items: Indexes, slots: Mapping[str, Slot], promise: Floats
 ) -> list[Indexes]:
-    """The items without those that look like a header row or a pager."""
+    """The items without those that look like a header row, a notice or a pager."""
     fields = reading.memory.fields
     needed = [slot.values > 0 for name, slot in slots.items() if fields[name].fill > 0.97]
     present = any_value(slots.values())
     complete = np.all([present, *(filled for filled in needed if filled.any())], axis=0)
     usual = promise[items] > min(0.5, 0.75 * float(np.median(promise[items])))
-    return [
-        items[keep]
-        for keep in (complete, usual & present)
-        if present.sum() / 3 <= keep.sum() < present.sum()
-    ]
+    keeps = [complete, usual & present]
+    anchor = reading.memory.anchor
+    if anchor.setting and anchor.setting.linked == 1:
+        keeps.append(present & (reading.view.linked[slots[anchor.name].nodes] > 0))
+    return [items[keep] for keep in keeps if present.sum() / 3 <= keep.sum() < present.sum()]
 
 
 def _options(
@@ -245,14 +245,19 @@ def _absence_evidence(known: FieldMemory) -> Evidence:
     return {"absent_optional": 1 - known.fill if known.column else 0.0}
 
 
+def field_table(memory: Memory, name: str) -> str:
+    """The table of weights that judges a field's slots."""
+    return "single" if memory.one_record else "link" if memory.fields[name].is_link else "field"
+
+
 def assign(
     reading: Reading, options: Mapping[str, list[Choice]], weights: Weights
 ) -> list[Assignment]:
     """The likeliest ways to give each field a slot, such that fields do not share a value."""
-    table = weights["single" if reading.memory.one_record else "field"]
     beam: list[tuple[float, dict[str, Choice]]] = [(0.0, {})]
     retained = 1.0
     for name, choices in options.items():
+        table = weights[field_table(reading.memory, name)]
         scored = sorted(((score(c.evidence, table), c) for c in choices), key=lambda pair: -pair[0])
         grown = [
             (total + own - _clash(reading, name, choice, chosen), {**chosen, name: choice})
@@ -288,7 +293,7 @@ def _clash(reading: Reading, name: str, choice: Choice, chosen: Mapping[str, Cho
         if slot.spec.attr != other.slot.spec.attr:
             # A link that was on the title is most likely still there.
             unseen = not (memory.fields[name].values and memory.fields[other_name].values)
-            cost -= overlap * (3.0 if unseen else 1.0 * (were_nested or memory.items is None))
+            cost -= overlap * (3.0 if unseen else 2.0 * (were_nested or memory.items is None))
         elif overlap and not were_nested:
             if slot.values[row] == other.slot.values[row]:
                 cost += SAME_NODE_COST

@@ -17,6 +17,7 @@ SAME_RECORDS = 0.95
 """The F1 from which two extractions count as the same."""
 NEGLIGIBLE = 1e-4
 RIVAL_WEIGHT = 0.5
+USUAL_LIKENESS = 0.65
 SUREST = 0.999
 INCOMPLETE = 0.02
 MOST_RANKED = 40
@@ -33,6 +34,8 @@ class Ranked:
     confidence: float
     evidence: Evidence
     """What `confidence` rests on."""
+    stand_ins: tuple[tuple[Draft, Assignment], ...] = ()
+    """Nearly the same extraction from other items, in case no selector fits these."""
 
 
 def agreement(first: Counter[T], second: Counter[T]) -> float:
@@ -45,29 +48,37 @@ def agreement(first: Counter[T], second: Counter[T]) -> float:
 def model_for(memory: Memory) -> str:
     """The table of weights that judges whole sets, given what is known."""
     if memory.wrapper:
-        return "list"
+        return "list" if len(memory.fields) == 1 else "records"
     return "examples" if memory.anchor.values else "unaided"
+
+
+def confidence_table(model: str) -> str:
+    return "confidence" if model in ("list", "records") else f"{model}_confidence"
 
 
 def rank(
     drafts: Sequence[Draft], keys: Indexes, model: str, weights: Weights, most: int = 6
 ) -> list[Ranked]:
     """Distinct extractions, best first. `keys` maps a value's number to its key's."""
-    entries = sorted(_chances(drafts, weights[model]), key=lambda entry: -entry[0])[:MOST_RANKED]
+    entries = sorted(_chances(drafts, weights[model]), key=lambda entry: -entry[0])
+    # A list seldom loses a field, but one record often lacks one.
+    found = sum(chance for chance, d, a in entries if a.complete or not d.evidence)
+    entries = entries[:MOST_RANKED]
     bags = [rows_of(assignment, keys) for *_, assignment in entries]
     ranked: list[Ranked] = []
     for (_, draft, assignment), rows in zip(entries, bags, strict=True):
         if not rows or any(agreement(rows, other.rows) >= SAME_RECORDS for other in ranked):
             continue
-        share = sum(
-            entry[0]
+        agreeing = [
+            entry
             for entry, bag in zip(entries, bags, strict=True)
             if entry[0] > NEGLIGIBLE**2 and (bag is rows or agreement(rows, bag) >= SAME_RECORDS)
-        )
-        evidence = _confidence_evidence(share, draft, assignment, weights[model])
-        table = "confidence" if model == "list" else f"{model}_confidence"
-        confidence = 1 / (1 + exp(-score(evidence, weights[table])))
-        ranked.append(Ranked(draft, assignment, rows, share, confidence, evidence))
+        ]
+        share = sum(entry[0] for entry in agreeing)
+        evidence = _confidence_evidence(share, found, draft, assignment, weights[model])
+        confidence = 1 / (1 + exp(-score(evidence, weights[confidence_table(model)])))
+        stand_ins = tuple((d, a) for _, d, a in agreeing if d is not draft)
+        ranked.append(Ranked(draft, assignment, rows, share, confidence, evidence, stand_ins))
         if len(ranked) == max(most, 2):
             break
     ranked = [_beside_rivals(each, ranked) for each in ranked]
@@ -79,7 +90,9 @@ def rank(
 
 def _beside_rivals(one: Ranked, ranked: Sequence[Ranked]) -> Ranked:
     """However good an extraction looks, a rival that looks as good leaves room for doubt."""
+    # Two extractions that agree with a third both count its mass, which is not there twice.
     rivals = sum(other.share for other in ranked if other is not one and other.assignment.complete)
+    rivals = min(rivals, max(0.0, 1 - one.share))
     ceiling = one.share / (one.share + RIVAL_WEIGHT * rivals) if one.share else 0.0
     return replace(one, confidence=min(one.confidence, ceiling, SUREST))
 
@@ -119,14 +132,20 @@ def rows_of(assignment: Assignment, keys: Indexes) -> Counter[tuple[int, ...]]:
 
 
 def _confidence_evidence(
-    share: float, draft: Draft, assignment: Assignment, weights: Mapping[str, float]
+    share: float, found: float, draft: Draft, assignment: Assignment, weights: Mapping[str, float]
 ) -> Evidence:
+    """`found` is the probability mass of this extraction and all its rivals."""
     bounded = min(max(share, NEGLIGIBLE), 1 - NEGLIGIBLE)
     known = [choice.evidence.get("near", 0.0) for choice in assignment.choices.values()]
     return {
         "bias": 1.0,
         "log_share": log(bounded),
         "log_rest": log(1 - bounded),
+        "log_rivals": log(max(0.01, 1 - share / max(found, share, NEGLIGIBLE))),
+        "log_found": log(max(found, NEGLIGIBLE)),
+        "several_fields": float(bool(draft.evidence) and len(assignment.choices) > 1),
+        # The right place does not make up for values of another sort.
+        "unlike": max(0.0, USUAL_LIKENESS - draft.evidence.get("like", 1.0)) * 10,
         # Strong points do not make up for weak ones as fully as a sum assumes.
         "flaws": sum(
             min(0.0, weights.get(n, 0.0) * v) ** 2 for n, v in draft.evidence.items() if n != "bias"

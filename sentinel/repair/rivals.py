@@ -10,6 +10,7 @@ from sentinel.repair.search import Proposal, Search, bag_of, same_rows
 STANDS = 0.1
 FALLS = 0.004
 STRONG_RIVAL = 0.75
+STRONG_PAIR = 0.9
 
 
 def second_opinion(
@@ -26,7 +27,9 @@ def second_opinion(
         return Verdict(Health.HEALTHY)
     dismissed = [bag_of(extract_rows(wrapper, found.documents[0])) for wrapper in state.rejected]
     rival = next(search.proposals(), None)
-    if rival and rival.confidence >= STRONG_RIVAL:
+    # Two ways to cut one better list share the confidence that either would have alone.
+    against = sum(each.confidence for each in search.ranked[:2])
+    if rival and (rival.confidence >= STRONG_RIVAL or (share < FALLS and against >= STRONG_PAIR)):
         if same_rows(rival.rows, rows) or _was_passed_over(rival, found, state, good_page):
             return Verdict(Health.HEALTHY)
         if bag_of(rival.rows) not in dismissed or share < FALLS:

@@ -10,7 +10,7 @@ from sentinel.extract import Document, extract_rows
 from sentinel.extract.text import match_key
 from sentinel.model import Row, Wrapper
 from sentinel.repair.drafts import drafts_for
-from sentinel.repair.memory import Memory
+from sentinel.repair.memory import FieldMemory, Memory
 from sentinel.repair.parts import removes_label
 from sentinel.repair.ranking import SAME_RECORDS, Ranked, agreement, model_for, rank, share_of
 from sentinel.repair.reading import Reading
@@ -66,7 +66,9 @@ class Search:
             confidence = min(ranked.confidence, ceiling)
             ceiling = min(confidence, ceiling - confidence)
             if number not in self._written:
-                self._written[number] = _written(self.reading, ranked, confidence)
+                forms = [replace(ranked, draft=d, assignment=a) for d, a in ranked.stand_ins[:3]]
+                tries = (_written(self.reading, each, confidence) for each in (ranked, *forms))
+                self._written[number] = next(filter(None, tries), None)
             if proposal := self._written[number]:
                 yield proposal
 
@@ -90,9 +92,7 @@ def _written(reading: Reading, ranked: Ranked, confidence: float) -> Proposal | 
             wrapper = replace(wrapper.with_rules_of(memory.wrapper), next=memory.wrapper.next)
         if extract_rows(wrapper, reading.view.document) != expected:
             continue
-        lost = [n for n in names if memory.fields[n].values and not any(r[n] for r in expected)]
-        # Without a place for a field, its values would stay missing once they are back.
-        if lost:
+        if any(_has_lost(known, expected) for known in memory.fields.values()):
             confidence = min(confidence, MISSING_FIELD_CAP)
         if _cuts_by_guess(memory, ranked):
             confidence = min(confidence, GUESSED_CUT_CAP)
@@ -100,6 +100,12 @@ def _written(reading: Reading, ranked: Ranked, confidence: float) -> Proposal | 
             wrapper, expected, confidence, reasons_for(memory, ranked, wrapper, expected)
         )
     return None
+
+
+def _has_lost(known: FieldMemory, rows: Sequence[Row]) -> bool:
+    """Whether a field is gone, or was always there and now seldom is. A person should see that."""
+    fill = sum(bool(row[known.name]) for row in rows) / len(rows)
+    return bool(known.values) and (not fill or (known.fill > 0.9 and fill < 0.5))
 
 
 def _cuts_by_guess(memory: Memory, ranked: Ranked) -> bool:

@@ -1,5 +1,6 @@
 """Evidence that a set of items, with its fields, is the whole list and nothing else."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -18,6 +19,8 @@ from sentinel.repair.weights import Evidence
 from sentinel.sampling import evenly
 
 SURE_MATCH = 0.8
+NOTICEABLE = 0.1
+"""The share of records from which two extractions stop counting as the same."""
 LISTS = frozenset({"ul", "ol", "tbody", "table", "dl"})
 
 
@@ -32,19 +35,11 @@ class SetJudge:
         self, items: Indexes, slots: Mapping[str, Slot], placed: Mapping[str, Evidence]
     ) -> Evidence:
         """`placed` is the evidence on which each field got its slot."""
-        columns = [
-            value_evidence(self.reading, self.memory.fields[name], slot) or {"emptier": 1.0}
-            for name, slot in slots.items()
-            if self.memory.fields[name].values or len(slots) == 1
-        ] or [value_evidence(self.reading, self.anchor, slots[self.anchor.name])]
-        names = dict.fromkeys(name for column in columns for name in column)
-        evidence = {name: fmean(column.get(name, 0.0) for column in columns) for name in names}
+        evidence = self._values(slots)
         if len(slots) > 1:
             settings = [placed.get(name, {}) for name in slots]
             evidence["same_labels"] = fmean(each.get("same_label", 0.0) for each in settings)
             evidence["named"] = fmean(each.get("named", 0.0) for each in settings)
-        evidence["weakest_field"] = min(column.get("like", 0.0) for column in columns)
-        evidence["emptiest_field"] = max(column.get("emptier", 0.0) for column in columns)
         evidence["bias"] = 1.0
         evidence["many_fields"] = log(len(slots))
         evidence["cut"] = float(len(slots) == 1 and bool(slots[self.anchor.name].spec.regex))
@@ -58,6 +53,32 @@ class SetJudge:
             | self._extent(items, nodes)
             | self._surroundings(items, nodes)
         )
+
+    def _values(self, slots: Mapping[str, Slot]) -> Evidence:
+        fields = self.memory.fields
+        judged = [name for name in slots if fields[name].values] or [self.anchor.name]
+        columns = {
+            name: value_evidence(self.reading, fields[name], slots[name]) or {"emptier": 1.0}
+            for name in judged
+        }
+        # A redesign changes the form of links far more often than that of texts.
+        links = [columns[name] for name in judged if fields[name].is_link]
+        texts = [columns[name] for name in judged if not fields[name].is_link] or links
+        names = dict.fromkeys(name for column in texts for name in column)
+        evidence = {name: fmean(column.get(name, 0.0) for column in texts) for name in names}
+        if links and texts is not links:
+            evidence["links_like"] = fmean(column.get("like", 0.0) - 0.5 for column in links)
+            evidence["links_repeat"] = max(column.get("repetitive", 0.0) for column in links)
+        emptiest = max(column.get("emptier", 0.0) for column in columns.values())
+        keys = self.reading.table.key_numbers
+        rows = Counter(zip(*(keys[slot.values].tolist() for slot in slots.values()), strict=True))
+        twice = sum(count for count in rows.values() if count > 1) / rows.total()
+        return evidence | {
+            "weakest_field": min(column.get("like", 0.0) for column in texts),
+            "emptiest_field": emptiest,
+            "has_holes": min(1.0, emptiest / NOTICEABLE),
+            "doubled": float(twice > 0.9 and len(rows) > 1 and self.anchor.distinct > 0.7),
+        }
 
     def _count(self, size: int) -> Evidence:
         evidence = {"size": log(min(size, 50)), "alone": float(size == 1), "pair": float(size == 2)}
@@ -79,7 +100,10 @@ class SetJudge:
         held, wanted = self._old_values_among(values), max(1, len(self.anchor.keys))
         matched = np.maximum(measures[:, NEAR], measures[:, R_LIKE]) >= SURE_MATCH
         recall = min(1.0, held / wanted)
+        keys = (self.reading.table.keys[value] for value in values.tolist())
         return {
+            # The old page showed these values twice, so this may be what was the other place.
+            "echo": fmean(key in self._echoed for key in keys) * (1 - recall) ** 0.5,
             "recall": recall,
             # Old values that are on the page, yet not in this list.
             "passed_over": max(0.0, self.on_page - held) / (self.on_page + 2),
@@ -88,6 +112,11 @@ class SetJudge:
             "excerpt": float(matched.mean()) ** 2 * (1 - recall) if self.memory.count else 0.0,
             "r_like_total": min(1.0, float(measures[:, R_LIKE].sum()) / wanted),
         }
+
+    @cached_property
+    def _echoed(self) -> frozenset[str]:
+        model = self.reading.table.models.get(self.anchor.name)
+        return self.anchor.keys & model.elsewhere.keys if model else frozenset()
 
     def _witness(self, values: Indexes) -> Evidence:
         statements = self.reading.statements(self.anchor)
@@ -128,6 +157,7 @@ class SetJudge:
             "mixed_paths": float(len(set(view.path[items].tolist())) > self.memory.paths),
             "roles": max(0.0, log(len(roles) / self.memory.roles)),
             "twins_missed": (missed / (missed + len(items))) ** 0.5,
+            "some_twins_missed": min(1.0, missed / (missed + len(items)) / NOTICEABLE),
             "twins_inside": unread / (unread + len(nodes)),
             "siblings_missed": float(siblings.sum() / (siblings.sum() + len(items))) ** 0.5,
             "gaps": max(0.0, gaps - self.memory.gaps),

@@ -1,4 +1,4 @@
-"""The fitted weights that turn evidence into scores. `benchmarks/fit.py` writes the file."""
+"""The fitted weights that turn evidence into scores. `benchmarks.fit` writes the file."""
 
 import tomllib
 from collections.abc import Mapping
