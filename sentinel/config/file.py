@@ -6,10 +6,12 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from sentinel.config.operations import Channel, Operations, Retention, fill_in_url
+from sentinel.config.references import MissingVariable
 from sentinel.config.settings import Config, ConfigError, Machine, Source
 from sentinel.errors import WrapperError
 from sentinel.extract import parse_wrapper
@@ -17,12 +19,15 @@ from sentinel.files.examples import read_examples
 from sentinel.files.text import FileError, Reader
 from sentinel.model import Wrapper
 
+S = TypeVar("S", bound=BaseModel)
+
 TOP_KEYS = (
     "database",
     "listen",
     "allow_private_sources",
     "allowed_hosts",
     *Machine.model_fields,
+    *Operations.model_fields,
     "defaults",
     "sources",
 )
@@ -90,7 +95,7 @@ def parse_config(text: str, path: Path) -> Config:
         database, listen = _database(data, path), _listen(data)
         defaults, tables = _defaults(data), _source_tables(data)
         allow_private, hosts = _allow_private(data), _allowed_hosts(data)
-        machine = _machine(data, path)
+        machine, operations = _machine(data, path), _operations(data)
     except ValidationError as error:
         raise ConfigError("\n".join(f"{path}: {why}" for _, why in explain(error))) from error
     except ValueError as error:
@@ -114,7 +119,9 @@ def parse_config(text: str, path: Path) -> Config:
     if problems:
         shown = list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]
         raise ConfigError("\n".join(f"{path}: {problem}" for problem in shown))
-    return Config(path, database, listen, sources, defaults, allow_private, hosts, machine)
+    return Config(
+        path, database, listen, sources, defaults, allow_private, hosts, machine, operations
+    )
 
 
 def read_wrapper(path: Path) -> Wrapper:
@@ -157,11 +164,19 @@ def _parse_toml(text: str, path: Path) -> dict[str, Any]:
 
 def _database(data: Mapping[str, Any], path: Path) -> str:
     url = data.get("database", "sqlite:///sentinel.db")
+    try:
+        if isinstance(url, str) and url.startswith(("${", "postgres")):
+            url = re.sub(r"^postgres(ql)?(\+\w+)?://", "postgresql://", fill_in_url(url))
+    except MissingVariable as error:
+        raise ValueError(f"`database`: {error}") from error
     if isinstance(url, str) and url.startswith("postgresql://"):
         return url
     file = url.removeprefix("sqlite:///") if isinstance(url, str) else ""
     if file in (url, "", ":memory:"):
-        raise ValueError('`database` must name a file, as in "sqlite:///sentinel.db".')
+        raise ValueError(
+            '`database` must name a file, as in "sqlite:///sentinel.db", or a server, as in '
+            '"postgresql://sentinel@localhost/sentinel".'
+        )
     return f"sqlite:///{_beside(path, file)}"
 
 
@@ -197,6 +212,36 @@ def _machine(data: Mapping[str, Any], path: Path) -> Machine:
     if isinstance(program := written.get("chromium"), str) and Path(program).name != program:
         written["chromium"] = str(_beside(path, program))
     return Machine.model_validate(written)
+
+
+def _operations(data: Mapping[str, Any]) -> Operations:
+    tables, retention = data.get("notify", []), data.get("retention", {})
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise ValueError("`notify` must be a list of tables. Start each with [[notify]].")
+    if not isinstance(retention, dict):
+        raise ValueError("`retention` must be a table. Start it with [retention].")
+    channels: dict[str, Channel] = {}
+    for number, table in enumerate(tables, 1):
+        name = table.get("name")
+        place = f'channel "{name}"' if isinstance(name, str) else f"channel number {number}"
+        channel = _section(Channel, table, place)
+        if channels.setdefault(channel.name, channel) is not channel:
+            raise ValueError(f"{place}: an earlier channel has this `name`. Rename one of them.")
+    return Operations(
+        notify=tuple(channels.values()),
+        retention=_section(Retention, retention, "[retention]"),
+        **{key: data[key] for key in ("public_url",) if key in data},
+    )
+
+
+def _section(kind: type[S], table: Mapping[str, Any], place: str) -> S:
+    try:
+        _refuse_unknown(table, tuple(kind.model_fields))
+        return kind.model_validate(table)
+    except ValidationError as error:
+        raise ValueError(f"{place}: {' '.join(why for _, why in explain(error))}") from None
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None
 
 
 def _beside(config: Path, file: str) -> Path:

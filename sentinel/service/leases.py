@@ -44,7 +44,7 @@ class Lease:
                 raise Overtaken(self.source.name)
             return change(db)
 
-        result = await self.workspace.write(checked)
+        result = await self.workspace.write_rows(checked)
         self.released = True
         return result
 
@@ -61,7 +61,7 @@ class Leases:
         """Waits for whoever holds the source now."""
         token, lease = uuid4().hex, None
         try:
-            while not (source := await self._workspace.write(self._claim, name, token)):
+            while not (source := await self._workspace.write_rows(self._claim, name, token)):
                 await asyncio.sleep(POLL_SECONDS)
             settings = self._workspace.config.sources.get(name)
             if settings is None or settings.digest != source.settings_digest:
@@ -78,7 +78,7 @@ class Leases:
             if not (lease and lease.released):
                 # If this fails too, the lease runs out, and the first error is the one to show.
                 with suppress(StoreError):
-                    await self._workspace.write(sources.release, name, token)
+                    await self._workspace.write_rows(sources.release, name, token)
 
     def _claim(self, db: Connection, name: str, token: str) -> StoredSource | None:
         return sources.claim(db, name, token, now(), now() + self._lease_time)
@@ -89,4 +89,4 @@ class Leases:
             # A lease that lapses is caught when its holder commits.
             with suppress(StoreError):
                 until = now() + self._lease_time
-                await self._workspace.write(sources.renew, list(self._held), until)
+                await self._workspace.write_rows(sources.renew, list(self._held), until)

@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from sentinel.model import Candidate, Decision, Outcome
 from sentinel.service.edits import end_trouble
 from sentinel.service.state import Known
-from sentinel.store import baselines, checks, records, reviews, sources, versions
-from sentinel.store.tables import Author, ReviewStatus, StoredReview, StoredSource
+from sentinel.store import baselines, checks, outbox, records, reviews, sources, versions
+from sentinel.store.tables import Author, NoticeKind, ReviewStatus, StoredReview, StoredSource
 
 MOST_EARLIER_VERSIONS = 10
 
@@ -96,7 +96,7 @@ def log_check(
     now: datetime,
     **changes: Any,
 ) -> None:
-    """Add the check to the history, and make it the source's latest."""
+    """Add the check to the history, make it the source's latest, and put any news in the outbox."""
     common = {"checked_at": now, "outcome": report.outcome, "reasons": report.reasons}
     published = seen if report.outcome.publishes else None
     version_before = source.published_version if published else source.wrapper_version
@@ -117,7 +117,30 @@ def log_check(
             "published_version": report.wrapper_version,
             "published_at": published.fetched_at,
         }
+    if kind := _news(source, report):
+        changes["announced"] = kind is NoticeKind.BROKE
+        outbox.add(
+            db,
+            kind,
+            source.name,
+            now,
+            group=source.template_group,
+            reasons=report.reasons,
+            review_id=report.review,
+            wrapper_version=report.wrapper_version,
+        )
     sources.update(db, source.id, **common, **changes)
+
+
+def _news(source: StoredSource, report: Report) -> NoticeKind | None:
+    """Trouble is news once it needs a person: most of it passes, or is repaired, before that."""
+    if source.announced:
+        return NoticeKind.RECOVERED if report.outcome.publishes else None
+    if report.review is not None:
+        return NoticeKind.BROKE
+    # A first wrapper that is learned from examples mends nothing.
+    mended = report.outcome is Outcome.REPAIRED and source.wrapper_version is not None
+    return NoticeKind.REPAIRED if mended else None
 
 
 def _version_for(

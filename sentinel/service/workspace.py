@@ -15,7 +15,7 @@ from sentinel.config import Config, Source, load_config, untrusted_source
 from sentinel.errors import SentinelError
 from sentinel.service.definitions import Definitions
 from sentinel.service.edits import apply_config
-from sentinel.store import Store, sources
+from sentinel.store import Store, outbox, sources
 from sentinel.store.tables import StoredSource
 
 P = ParamSpec("P")
@@ -55,6 +55,8 @@ class Workspace:
             with self.store.write() as db:
                 config = definitions.joined(db)
                 apply_config(db, config, now())
+                outbox.note_removals(db, now())
+                outbox.subscribe(db, streams_of(config))
         self.config, self._definitions = config, definitions
 
     async def redefine(self, change: Callable[[Connection], None], actor: str) -> None:
@@ -68,13 +70,16 @@ class Workspace:
                 change(db)
                 config = self._definitions.joined(db)
                 apply_config(db, config, now(), actor)
+                outbox.note_removals(db, now())
             self.config = config
 
         await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
-    async def reload(self) -> None:
-        """Apply the file as it is now. A bad one raises, and changes nothing."""
+    async def reload(self, vet: Callable[[Config], None] | None = None) -> None:
+        """Apply the file as it is now. A bad one raises, as `vet` may, and changes nothing."""
         config = await asyncio.to_thread(load_config, self.config.path)
+        if vet:
+            await asyncio.to_thread(vet, config)
         await asyncio.get_running_loop().run_in_executor(self._thread, self.apply, config)
 
     async def read(
@@ -86,6 +91,11 @@ class Workspace:
         self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
         return await self._within(self.store.write, lambda db: change(db, *args, **kwargs))
+
+    async def write_rows(
+        self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self._within(self.store.write_rows, lambda db: change(db, *args, **kwargs))
 
     async def _within(
         self,
@@ -126,6 +136,15 @@ def open_workspace(config_path: Path) -> Iterator[Workspace]:
     with closing(Store(config.database)) as store, closing(Workspace(config, store)) as workspace:
         workspace.apply(config)
         yield workspace
+
+
+def streams_of(config: Config) -> set[outbox.Key]:
+    """Each channel's name, with each stream that it follows."""
+    return {
+        (channel.name, "changes" if topic == "changes" else "notices")
+        for channel in config.operations.notify
+        for topic in channel.events
+    }
 
 
 def source_named(db: Connection, name: str) -> StoredSource:

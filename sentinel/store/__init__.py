@@ -1,5 +1,6 @@
-"""The database. `Store` opens transactions; each other module has the statements for one noun."""
+"""The database. `Store` opens transactions; most other modules have the statements for one noun."""
 
-from sentinel.store.engine import Store, StoreError
+from sentinel.store.backend import StoreError
+from sentinel.store.engine import Store
 
 __all__ = ["Store", "StoreError"]

@@ -1,41 +1,22 @@
 """Opens the database, and hands out transactions."""
 
-import sqlite3
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, text
+from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError
 
-from sentinel.errors import SentinelError
 from sentinel.store import migrations
-
-BUSY_TIMEOUT_SECONDS = 30
-
-
-class StoreError(SentinelError):
-    """The database cannot be opened, read or written."""
+from sentinel.store.backend import Access, Backend, StoreError
+from sentinel.store.sqlite import Sqlite, file_of
 
 
 class Store:
-    def __init__(self, url: str) -> None:
-        if not url.startswith("sqlite:///"):
-            raise StoreError('This release stores in SQLite only. Use "sqlite:///sentinel.db".')
-        self.path = Path(url.removeprefix("sqlite:///"))
-        if not self.path.parent.is_dir():
-            raise StoreError(f"{self.path}: its folder does not exist. Create it.")
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(self.path)),
-            # With no isolation level the driver begins nothing, so `read` and `write` can.
-            connect_args={"timeout": BUSY_TIMEOUT_SECONDS, "isolation_level": None},
-            hide_parameters=True,
-            # Many readers at once must never leave the checks waiting for a connection.
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _set_pragmas)
+    def __init__(self, url: str, shown_as: str | None = None) -> None:
+        """`shown_as` names the database in errors, where it is a copy of what the user knows."""
+        self._backend = _backend_for(url)
+        self.place = self._backend.place = shown_as or self._backend.place
         self._write_lock = threading.Lock()
         try:
             self._prepare()
@@ -44,81 +25,84 @@ class Store:
             raise
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
+    def read(self) -> AbstractContextManager[Connection]:
         """One consistent view, which blocks no writer."""
-        with self._connect() as db:
-            db.exec_driver_sql("BEGIN")
-            yield db
+        return self._transaction("read")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """All or nothing. The lock is taken first, so what is read stays true until the commit."""
-        with self._write_lock, self._connect() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
+        with self._write_lock, self._transaction("write") as db:
             yield db
-            db.commit()
+
+    @contextmanager
+    def write_rows(self) -> Iterator[Connection]:
+        """Like `write`, for a change that first updates the row of the one thing that it touches.
+
+        That row is its lock, so on PostgreSQL such changes run side by side.
+        """
+        with self._write_lock, self._transaction("write_rows") as db:
+            yield db
 
     def optimize(self, db: Connection) -> None:
         """Refresh the query planner's statistics, where the tables have outgrown them."""
-        db.exec_driver_sql("PRAGMA optimize")
+        self._backend.optimize(db)
+
+    @contextmanager
+    def _transaction(self, access: Access) -> Iterator[Connection]:
+        with self._connect() as db:
+            try:
+                self._backend.begin(db, access)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                # The server restarted while this connection lay idle. Nothing was done on it yet.
+                db.rollback()
+                self._backend.begin(db, access)
+            yield db
+            # A read too: a rollback would make psycopg forget its prepared statements.
+            db.commit()
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
         try:
-            with self._engine.connect() as db:
+            with self._backend.engine.connect() as db:
                 yield db
         except DBAPIError as error:
-            raise StoreError(f"{self.path}: {error.orig}.") from error
+            cause = self._backend.explain(error.orig).rstrip(".")
+            raise StoreError(f"{self.place}: {cause}{'' if cause[-1:] == '?' else '.'}") from error
 
     def _prepare(self) -> None:
         with self.read() as db:
             revision = self._known_revision(db)
         with self._connect() as db:
-            _use_wal(db)
-            if revision == migrations.REVISIONS[-1]:
-                return
-            # With foreign keys on, rebuilding a table would delete the rows that refer to it.
-            db.exec_driver_sql("PRAGMA foreign_keys=OFF")
-            db.exec_driver_sql("BEGIN IMMEDIATE")
-            migrations.upgrade(db)
-            if db.exec_driver_sql("PRAGMA foreign_key_check").first():
-                raise StoreError(f"{self.path}: has broken references, so it was not upgraded.")
-            db.commit()
-            db.exec_driver_sql("PRAGMA foreign_keys=ON")
+            self._backend.prepare(db, upgrade=revision != migrations.REVISIONS[-1])
 
     def _known_revision(self, db: Connection) -> str | None:
         tables = inspect(db).get_table_names()
         if not tables:
             return None
         if migrations.VERSION_TABLE not in tables:
-            raise StoreError(f"{self.path}: is another program's database. Change `database`.")
+            raise StoreError(f"{self.place}: is another program's database, and is left untouched.")
         revision: str | None = db.scalar(text(f"SELECT * FROM {migrations.VERSION_TABLE}"))
         if revision not in migrations.REVISIONS:
             raise StoreError(
-                f"{self.path}: was written by a newer release (schema {revision}), and is left "
+                f"{self.place}: was written by a newer release (schema {revision}), and is left "
                 "untouched. Upgrade Sentinel."
             )
         return revision
 
 
-def _set_pragmas(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA foreign_keys=ON")
-    # In WAL mode a power cut can then undo the last checks, but never a part of one.
-    connection.execute("PRAGMA synchronous=NORMAL")
-
-
-def _use_wal(db: Connection) -> None:
-    # SQLite does not wait for this lock, which matters when two processes create the file.
-    deadline = time.monotonic() + BUSY_TIMEOUT_SECONDS
-    while True:
-        try:
-            db.exec_driver_sql("PRAGMA journal_mode=WAL")
-        except DBAPIError as error:
-            if "locked" not in str(error.orig) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
-        else:
-            return
+def _backend_for(url: str) -> Backend:
+    if file := file_of(url):
+        return Sqlite(file)
+    try:
+        from sentinel.store.postgres import Postgres
+    except ImportError as error:
+        raise StoreError(
+            "PostgreSQL needs psycopg. Install Sentinel with its `postgres` extra, as in "
+            "`pip install '.[postgres]'`."
+        ) from error
+    return Postgres(url)

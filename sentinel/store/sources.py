@@ -35,6 +35,7 @@ def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
         "url": declaration.url,
         "declaration": declaration,
         "paused": False,
+        "announced": False,
         **blank,
     }
     return _source(db.execute(insert(SOURCES).returning(SOURCES), values).mappings().one())

@@ -64,6 +64,15 @@ class ReviewStatus(StrEnum):
     SUPERSEDED = "superseded"
 
 
+class NoticeKind(StrEnum):
+    BROKE = "broke"
+    RECOVERED = "recovered"
+    REMOVED = "removed"
+    """From the config, while it was broken."""
+    REPAIRED = "repaired"
+    """Before anyone had to be asked."""
+
+
 @dataclass(frozen=True)
 class Declaration:
     """The settings whose edit changes what is known about a source, as last seen in the file."""
@@ -109,6 +118,8 @@ class StoredSource(SQLModel):
     trouble: Trouble | None = _json(Trouble, nullable=True)
     review_id: int | None
     """The review of the present trouble: open, or rejected."""
+    announced: bool
+    """Whether the last notice of this source said that it broke."""
     shortcut: Shortcut | None = _json(Shortcut, nullable=True)
 
     outcome: Outcome | None = _choice(Outcome)
@@ -175,6 +186,46 @@ class StoredChange(SQLModel):
     previous: Record | None = _json(None, nullable=True)
     wrapper_version: int | None
     published_at: datetime
+
+
+class StoredNotice(SQLModel):
+    """The outbox: what people may want to hear of a source. Numbered like the change feed."""
+
+    id: int = Field(sa_type=BIG_ID, primary_key=True, sa_column_kwargs={"autoincrement": False})
+    source: str
+    group: str | None
+    kind: NoticeKind = _choice(NoticeKind)
+    reasons: tuple[str, ...] = _json(tuple[str, ...])
+    review_id: int | None
+    wrapper_version: int | None
+    created_at: datetime
+
+
+class StoredSubscription(SQLModel):
+    """How far one channel has got in one stream."""
+
+    channel: str = Field(primary_key=True)
+    stream: str = Field(primary_key=True)
+    """The table that it reads, and its counter: `notices` or `changes`."""
+    cursor: int = Field(sa_type=BigInteger)
+    """Everything up to here is delivered, of no interest, or in `message`."""
+    incidents: list[Any] = _json(None)
+    """Those that the channel has heard of, and whose end it has not."""
+    message: dict[str, Any] | None = _json(None, nullable=True)
+    """On its way. Each attempt sends the same one."""
+    failures: int
+    error: str | None
+    lease: str | None
+    busy_until: datetime | None
+    """The end of the lease, or of the pause after a failure."""
+
+
+class _Notice(StoredNotice, table=True):
+    __tablename__ = "notices"
+
+
+class _Subscription(StoredSubscription, table=True):
+    __tablename__ = "subscriptions"
 
 
 class _Source(StoredSource, table=True):
@@ -292,6 +343,8 @@ SNAPSHOTS: Table = metadata.tables["snapshots"]
 PAGES: Table = metadata.tables["pages"]
 RECORDS: Table = metadata.tables["records"]
 CHANGES: Table = metadata.tables["changes"]
+NOTICES: Table = metadata.tables["notices"]
+SUBSCRIPTIONS: Table = metadata.tables["subscriptions"]
 HOSTS: Table = metadata.tables["hosts"]
 FRAMES: Table = metadata.tables["frames"]
 COUNTERS: Table = metadata.tables["counters"]

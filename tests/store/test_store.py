@@ -1,16 +1,16 @@
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy.dialects import postgresql
-from sqlalchemy.schema import CreateTable
 
 from sentinel.model import Baseline, Field, Page, Snapshot, Trouble, Wrapper
-from sentinel.store import Store, StoreError, baselines, records, snapshots, sources
+from sentinel.service.published import read_changes
+from sentinel.store import Store, StoreError, baselines, changes, records, snapshots, sources
 from sentinel.store.migrations import VERSION_TABLE
 from sentinel.store.tables import Declaration, metadata
 
@@ -20,8 +20,8 @@ AWKWARD = "'; DROP TABLE records; -- \0 \ud83d 茶"
 
 
 @pytest.fixture
-def store(tmp_path):
-    with closing(Store(f"sqlite:///{tmp_path}/odd %?# name.db")) as opened:
+def store(database):
+    with closing(Store(database)) as opened:
         with opened.write() as db:
             sources.add(db, "tea", Declaration("https://shop.example"))
         yield opened
@@ -31,16 +31,12 @@ def test_the_migrations_produce_the_declared_schema(store):
     with store.read() as db:
         context = MigrationContext.configure(db, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, metadata) == []
+
+
+def test_sqlite_runs_in_wal_mode_with_foreign_keys(tmp_path):
+    with closing(Store(f"sqlite:///{tmp_path}/a.db")) as store, store.read() as db:
         assert db.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
         assert db.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
-
-
-def test_every_table_can_be_written_for_postgresql():
-    ddl = [
-        str(CreateTable(t).compile(dialect=postgresql.dialect())) for t in metadata.sorted_tables
-    ]
-    assert "BYTEA" in "".join(ddl)
-    assert "JSON" not in "".join(ddl)
 
 
 @pytest.mark.parametrize(
@@ -109,11 +105,9 @@ def test_a_lease_excludes_others_until_it_runs_out(store):
         assert sources.release_unchanged(db, second)
 
 
-def test_writers_that_open_a_new_file_together_lose_nothing(tmp_path):
-    url = f"sqlite:///{tmp_path}/new.db"
-
+def test_writers_that_open_a_new_database_together_lose_nothing(database):
     def count(_):
-        with closing(Store(url)) as store:
+        with closing(Store(database)) as store:
             for _ in range(25):
                 with store.write() as db:
                     source = sources.find(db, "n") or sources.add(db, "n", Declaration(""))
@@ -121,5 +115,49 @@ def test_writers_that_open_a_new_file_together_lose_nothing(tmp_path):
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(count, range(4)))
-    with closing(Store(url)) as store, store.read() as db:
+    with closing(Store(database)) as store, store.read() as db:
         assert sources.find(db, "n").record_count == 100
+
+
+def test_a_read_sees_one_moment_and_blocks_no_writer(store):
+    with store.read() as early:
+        assert sources.find(early, "tea").record_count == 0
+        with store.write() as db:
+            sources.update(db, 1, record_count=5)
+        assert sources.find(early, "tea").record_count == 0
+
+
+def test_a_reader_of_the_feed_gets_each_event_once_while_writers_commit_and_fail(store, database):
+    names, rounds = ["a", "b", "c", "d"], 30
+
+    def publish(name):
+        with closing(Store(database)) as own:
+            with own.write() as db:
+                number = sources.add(db, name, Declaration("")).id
+            for turn in range(rounds):
+                with suppress(ZeroDivisionError), own.write_rows() as db:
+                    sources.update(db, number, checked_at=NOW)
+                    rows = [{"turn": turn, "n": n} for n in range(3)]
+                    records.replace(db, sources.find(db, name), rows, ["n"], 1, NOW)
+                    # Commits are held back unevenly, so that a later one can try to overtake.
+                    time.sleep(turn % 3 * 0.003)
+                    if turn % 5 == 1:
+                        raise ZeroDivisionError
+
+    seen, cursor, finished = [], 0, False
+    with ThreadPoolExecutor(len(names)) as threads:
+        writers = [threads.submit(publish, name) for name in names]
+        while not finished:
+            finished = all(writer.done() for writer in writers)
+            with store.read() as db:
+                batch = read_changes(db, cursor, None, 1000)
+            seen, cursor = seen + batch.events, batch.last
+        for writer in writers:
+            writer.result()
+    assert [event.id for _, event in seen] == list(range(1, len(names) * 24 * 3 + 1))
+    replayed = {(name, event.key["n"]): event.record for name, event in seen}
+    with store.read() as db:
+        assert changes.newest(db) == cursor
+        for name in names:
+            published = records.load(db, sources.find(db, name).id)
+            assert published == [replayed[name, n] for n in range(3)]

@@ -1,4 +1,4 @@
-"""Sources, wrapper versions, checks, snapshots, baselines, records, changes and reviews."""
+"""The first schema."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -22,7 +22,32 @@ def upgrade() -> None:
         sa.Column("value", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_counters")),
     )
-    op.bulk_insert(counters, [{"name": "changes", "value": 0}])
+    op.bulk_insert(counters, [{"name": "changes", "value": 0}, {"name": "notices", "value": 0}])
+    op.create_table(
+        "notices",
+        sa.Column("id", BIG_ID, autoincrement=False, nullable=False),
+        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("group", sa.String(), nullable=True),
+        sa.Column("kind", sa.String(20), nullable=False),
+        sa.Column("reasons", sa.Text(), nullable=False),
+        sa.Column("review_id", sa.Integer(), nullable=True),
+        sa.Column("wrapper_version", sa.Integer(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_notices")),
+    )
+    op.create_table(
+        "subscriptions",
+        sa.Column("channel", sa.String(), nullable=False),
+        sa.Column("stream", sa.String(), nullable=False),
+        sa.Column("cursor", sa.BigInteger(), nullable=False),
+        sa.Column("incidents", sa.Text(), nullable=False),
+        sa.Column("message", sa.Text(), nullable=True),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.Column("lease", sa.String(), nullable=True),
+        sa.Column("busy_until", sa.DateTime(timezone=True), nullable=True),
+        sa.PrimaryKeyConstraint("channel", "stream", name=op.f("pk_subscriptions")),
+    )
     op.create_table(
         "hosts",
         sa.Column("host", sa.String(), nullable=False),
@@ -53,6 +78,7 @@ def upgrade() -> None:
         sa.Column("rejected", sa.Text(), nullable=False),
         sa.Column("trouble", sa.Text(), nullable=True),
         sa.Column("review_id", sa.Integer(), nullable=True),
+        sa.Column("announced", sa.Boolean(), nullable=False),
         sa.Column("shortcut", sa.Text(), nullable=True),
         sa.Column("outcome", sa.String(20), nullable=True),
         sa.Column("reasons", sa.Text(), nullable=False),

@@ -1,0 +1,29 @@
+"""What is sent, and why it was not."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import uuid4
+
+from sentinel.errors import SentinelError
+
+
+@dataclass(frozen=True)
+class Message:
+    """Plain JSON values. A program gets `type`, `timestamp` and `data`; a person gets the words."""
+
+    type: str
+    timestamp: str
+    data: dict[str, Any]
+    title: str
+    text: str
+    tone: Literal["info", "success", "failure"] = "info"
+    id: str = field(default_factory=lambda: f"msg_{uuid4().hex}")
+
+
+class Undelivered(SentinelError):
+    """Its text never holds the channel's address, which is often the secret itself."""
+
+    def __init__(self, cause: str, wait_seconds: float = 0) -> None:
+        super().__init__(cause)
+        self.wait_seconds = wait_seconds
+        """How long the receiver asked to be left alone."""
