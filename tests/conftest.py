@@ -5,6 +5,8 @@ import pytest
 from tests.support.project import Project
 from tests.support.site import Site
 
+pytest_plugins = ["tests.support.postgres"]
+
 # A developer's own settings must not reach the tests.
 for variable in ("SENTINEL_CONFIG", "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"):
     os.environ.pop(variable, None)

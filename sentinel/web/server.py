@@ -31,7 +31,10 @@ def listen_on(host: str, port: int, *, has_token: bool) -> socket.socket:
                 f"will not listen on {host}:{port} without a token: anyone who reaches it could "
                 f"change the data. Set {TOKEN}, or listen on 127.0.0.1."
             )
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
+        # asyncio sets this only on sockets of its own. Without it, each answer waits 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
         raise SentinelError(

@@ -33,9 +33,11 @@ def open_browser():
     playwright = pytest.importorskip("playwright.sync_api")
     path = shutil.which("chromium") or pytest.skip("needs chromium on PATH")
     playwright.expect.set_options(timeout=60_000)
-    with playwright.sync_playwright() as driver:
-        with driver.chromium.launch(executable_path=path, args=OFFLINE) as browser:
-            yield browser
+    with (
+        playwright.sync_playwright() as driver,
+        driver.chromium.launch(executable_path=path, args=OFFLINE) as browser,
+    ):
+        yield browser
 
 
 class Web(ExitStack):

@@ -206,7 +206,8 @@ def test_a_saved_page_runs_nothing_and_makes_no_request(web, project, site, othe
         <script>document.write("<p>It " + "ran</p>"); new Image().src = "{far}made"</script>
         <script src="{far}script"></script><link rel="stylesheet" href="{far}sheet">
         <style>@import "{far}import"; h1 {{ background: url({far}background) }}</style>
-        <img src="{far}image" srcset="{far}set 2x" onerror="new Image().src = '{far}e'" alt="A cover">
+        <img src="{far}image" srcset="{far}set 2x"
+             onerror="new Image().src = '{far}e'" alt="A cover">
         <iframe src="{far}frame"></iframe><video poster="{far}poster" src="{far}video"></video>
         <svg><image href="{far}svg"/></svg><object data="{far}object"></object>
         <p style="background: url({far}inline)"><a href="{far}link">Elsewhere</a></p>"""

@@ -1,9 +1,11 @@
 """Sets a candidate's records and wrapper beside the last good ones."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import ndiff
+from os.path import commonprefix
 from typing import Literal
 
 from sentinel.config import wrapper_toml
@@ -14,6 +16,9 @@ Kind = Literal["same", "changed", "unrelated"]
 MOST_PAIRS = 60
 LEAST_SAME_PAIRS = 5
 WIDER_ABOVE = (12, 26, 50)
+MOST_WIDTH_SIDE_BY_SIDE = 5
+CONTEXT, LONGEST_LINK, LONGEST_CELL = 20, 45, 110
+LINK = re.compile(r"https?://([^/\s]+/)(\S+)")
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,19 @@ class Pair:
     kind: Kind
     old: Record | None
     new: Record | None
+
+    def excerpt(self, record: Record, name: str) -> Value:
+        """A value of either record, cut to fit a cell. The cut never hides the first change."""
+        value = record.get(name)
+        if not isinstance(value, str):
+            return value
+        both = [str(each.get(name) or "") for each in (self.old, self.new) if each]
+        if self.kind == "changed" and both[0] != both[1]:
+            start = len(commonprefix(both)) - CONTEXT
+            value = f"…{value[start:]}" if start > CONTEXT else value
+        elif len(value) > LONGEST_LINK and (link := LINK.fullmatch(value)):
+            value = f"{link[1]}…{link[2][-CONTEXT:]}" if len(link[2]) > CONTEXT else value
+        return value if len(value) <= LONGEST_CELL else f"{value[:LONGEST_CELL]}…"
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,11 @@ class Comparison:
     changed: int
     added: int
     removed: int
+
+    @property
+    def stacked(self) -> bool:
+        """Too wide to stand side by side, so each new record goes below its old one."""
+        return sum(self.widths.values()) > MOST_WIDTH_SIDE_BY_SIDE
 
 
 def compare(old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = ()) -> Comparison:
@@ -93,8 +116,8 @@ def _partners(old: Sequence[Record], new: Sequence[Record], key: Sequence[str]) 
 
 
 def _width(name: str, pairs: Sequence[Pair]) -> int:
-    records = [record for pair in pairs for record in (pair.old, pair.new) if record]
-    usual = sum(len(str(record.get(name) or "")) for record in records) / (len(records) or 1)
+    values = [p.excerpt(record, name) for p in pairs for record in (p.old, p.new) if record]
+    usual = sum(len(str(value or "")) for value in values) / (len(values) or 1)
     return 1 + sum(usual > length for length in WIDER_ABOVE)
 
 

@@ -78,7 +78,7 @@ function onPageLoaded() {
   view.scrollTo(0, scrolledTo ?? 0);
   const marks = all("[data-field]", page).map((node) => node.getBoundingClientRect());
   if (marks.length && !marks.some((box) => box.top >= 0 && box.top < view.innerHeight * 0.7)) {
-    view.scrollBy(0, marks[0].top - 70);
+    view.scrollBy(0, marks[0].top - 110);
   }
   page.addEventListener("keydown", onKey);
   if (!approveButton) return;
