@@ -99,7 +99,7 @@ def claim(
     return None if row is None else StoredSubscription.model_construct(**row)
 
 
-def update_held(db: Connection, key: Key, held: str, **changes: Any) -> None:
+def update_held(db: Connection, key: Key, held: str, /, **changes: Any) -> None:
     """Does nothing if the lease has passed to another process."""
     db.execute(update(SUBSCRIPTIONS).where(_is(key), SUBSCRIPTIONS.c.lease == held), changes)
 

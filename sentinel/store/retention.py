@@ -60,7 +60,7 @@ _OLD_CHECKS = select(CHECKS.c.id).where(
     CHECKS.c.id.not_in(bindparam("needed", expanding=True)),
 )
 _DELETE_CHECKS = delete(CHECKS).where(CHECKS.c.id.in_(_OLD_CHECKS.limit(MOST_ROWS).correlate(None)))
-_DROPPED = bindparam("dropped", expanding=True)
+_DROPPED = bindparam("dropped", type_=SNAPSHOTS.c.id.type, expanding=True)
 _DROP_SNAPSHOTS = (
     update(CHECKS).where(CHECKS.c.snapshot_id.in_(_DROPPED)).values(snapshot_id=None),
     update(REVIEWS).where(REVIEWS.c.snapshot_id.in_(_DROPPED)).values(snapshot_id=None),

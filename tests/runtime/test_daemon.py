@@ -1,5 +1,6 @@
 """`sentinel run` as a real process, with real workers."""
 
+import signal
 import subprocess
 import sys
 
@@ -79,6 +80,41 @@ def test_commands_and_edits_work_beside_the_daemon(project, site):
         project.status()
         eventually(lambda: checks(daemon, records=9))
         assert daemon.events("config.reloaded")
+
+
+def test_sighup_reloads_the_config_and_a_bad_file_leaves_the_old_one_running(project, site):
+    site.serve("/books", shop.table())
+    site.serve("/more", shop.table())
+    project.declare(every="1s")
+    unusable = {"name": "chat", "apprise": "${NOT_SET_ANYWHERE}"}
+    with project.daemon() as daemon:
+
+        def hang_up(event):
+            before = len(daemon.events(event))
+            daemon.process.send_signal(signal.SIGHUP)
+            return eventually(lambda: daemon.events(event)[before:])[0]
+
+        project.config.write_text("[[sources]\n")
+        assert "not valid TOML" in hang_up("config.not_reloaded")["error"]
+        project.write(project.source("more"), notify=[unusable])
+        assert "NOT_SET_ANYWHERE" in hang_up("config.not_reloaded")["error"]
+        assert daemon.metrics()["sentinel_config_last_reload_successful"] == 0
+        so_far = len(checks(daemon))
+        eventually(lambda: len(checks(daemon)) > so_far + 1)
+        assert not site.hits("/more")
+
+        project.write(project.source("more"), listen="127.0.0.1:1")
+        assert hang_up("config.restart_needed")["keys"] == ["listen"]
+        eventually(lambda: checks(daemon, "more"))
+        assert daemon.metrics()["sentinel_config_last_reload_successful"] == 1
+        assert project.status()["paused"]
+
+
+def test_the_daemon_applies_retention(project):
+    project.write(project.source(), retention={"changes": "0s"})
+    project.check(shop.table())
+    with project.daemon() as daemon:
+        assert eventually(lambda: daemon.events("store.pruned"))[0]["changes"] == 8
 
 
 def test_the_demo_tells_its_whole_story(tmp_path):
