@@ -20,6 +20,7 @@ from sentinel.service.outcomes import Report
 from sentinel.service.published import published
 from sentinel.service.reviews import Review, find_review, open_reviews, rest_of_incident
 from sentinel.service.runner import Runner
+from sentinel.service.wording import percent
 from sentinel.service.workspace import Workspace, open_workspace
 from sentinel.store.tables import ReviewStatus
 
@@ -117,7 +118,7 @@ def _act(workspace: Workspace, action: Callable[[Reviewer], Awaitable[T]]) -> T:
 
 def _row(review: Review) -> list[object]:
     stored = review.stored
-    best = f"{stored.candidates[0].confidence:.0%}" if stored.candidates else "none"
+    best = percent(stored.candidates[0].confidence) if stored.candidates else "none"
     return [stored.id, review.source, ago(stored.opened_at), best, " ".join(stored.reasons)]
 
 
@@ -145,7 +146,7 @@ def _print_review(workspace: Workspace, review: Review) -> None:
     print_records(good.records)
     for number, candidate in enumerate(stored.candidates, 1):
         count = counted(len(candidate.records), "record")
-        say(f"\nCandidate {number}: {count}, confidence {candidate.confidence:.0%}", "bold")
+        say(f"\nCandidate {number}: {count}, confidence {percent(candidate.confidence)}", "bold")
         for reason in candidate.reasons:
             say(f"- {reason}")
         say(wrapper_toml(candidate.wrapper), "cyan")

@@ -14,6 +14,7 @@ from sentinel.errors import SentinelError
 from sentinel.runtime.pool import WorkerPool
 from sentinel.service.page_folder import OutputFolder, PageFolder
 from sentinel.service.templates import PageGroup, Saving, TemplateFinder
+from sentinel.service.wording import counted
 from sentinel.telemetry import configure_logging
 from sentinel.template.grouping import Thresholds
 
@@ -131,14 +132,14 @@ def _print_groups(groups: Sequence[PageGroup], min_pages: int) -> None:
         ),
     )
     if hidden := others[UNTRUSTED_ROWS:]:
-        say(f"... and {_count(len(hidden), 'more untrusted group')}; --json lists all.")
+        say(f"... and {counted(len(hidden), 'more untrusted group')}; --json lists all.")
     total = sum(len(group.pages) for group in groups)
     covered = sum(len(group.pages) for group in trusted)
     hosts = {group.host for group in groups} - {None}
     say(
-        f"\n{_count(total, 'page')} in {_count(len(groups), 'group')}"
-        + (f", with {_count(len(hosts), 'host')} kept apart. " if hosts else ". ")
-        + f"Trusted: {_count(len(trusted), 'group')} with {covered / total:.1%} of the pages."
+        f"\n{counted(total, 'page')} in {counted(len(groups), 'group')}"
+        + (f", with {counted(len(hosts), 'host')} kept apart. " if hosts else ". ")
+        + f"Trusted: {counted(len(trusted), 'group')} with {covered / total:.1%} of the pages."
     )
     if not trusted:
         say(
@@ -160,12 +161,8 @@ def _sample_text(group: PageGroup) -> str:
 def _describe_saving(saving: Saving, output: OutputFolder) -> str:
     change = 1 - saving.bytes_after / saving.bytes_before if saving.pages else 0
     return (
-        f"Wrote {_count(saving.pages, 'page')} to {click.format_filename(output.root)}: "
+        f"Wrote {counted(saving.pages, 'page')} to {click.format_filename(output.root)}: "
         f"{size(saving.bytes_before)} became {size(saving.bytes_after)} "
         f"({abs(change):.1%} {'saved' if change >= 0 else 'more'}), "
-        f"with {_count(saving.words_removed, 'word')} of template removed."
+        f"with {counted(saving.words_removed, 'word')} of template removed."
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,6 +10,7 @@ from sentinel.cli.views import actor, ago, counted
 from sentinel.config import wrapper_toml
 from sentinel.runtime.pool import with_worker
 from sentinel.service.lines import version_line
+from sentinel.service.wording import percent
 from sentinel.service.workspace import open_workspace
 from sentinel.service.wrappers import History, roll_back, wrapper_history
 from sentinel.store.tables import StoredVersion
@@ -73,7 +74,7 @@ def rollback(path: Path, name: str, to: int | None, as_json: bool) -> None:
 
 def _row(history: History, version: StoredVersion) -> list[object]:
     current = version.version == history.source.wrapper_version
-    confidence = "" if version.confidence is None else f" ({version.confidence:.0%})"
+    confidence = "" if version.confidence is None else f" ({percent(version.confidence)})"
     return [
         f"{version.version}{' (current)' if current else ''}",
         f"{version.author}{confidence}" + (f", {version.actor}" if version.actor else ""),

@@ -65,6 +65,10 @@ def incidents(db: Connection) -> list[list[Waiting]]:
     return list(together.values())
 
 
+def count_incidents(db: Connection) -> int:
+    return len(incidents(db))
+
+
 def rest_of_incident(db: Connection, review: Review) -> list[Waiting]:
     waiting = reviews.queue(db, review.group) if review.group else []
     return [other for other in waiting if other.source != review.source]

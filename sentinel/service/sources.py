@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from sentinel.config import untrusted_source
 from sentinel.model import Candidate
 from sentinel.service import page_jobs
+from sentinel.service.checks import Checker
 from sentinel.service.runner import Runner
 from sentinel.service.workspace import Refusal, Workspace, now, source_named
 from sentinel.store import sources, statuses
@@ -63,20 +64,12 @@ def set_paused(workspace: Workspace, name: str, paused: bool) -> Status:
 
 
 async def suggest_wrappers(
-    workspace: Workspace, runner: Runner, definition: Mapping[str, Any]
+    workspace: Workspace, checker: Checker, runner: Runner, definition: Mapping[str, Any]
 ) -> list[Candidate]:
     """For a source that is not made yet, under the rules that it would have."""
     unnamed = {"name": "preview", "key": [], **definition}
     settings = untrusted_source(unnamed, workspace.config)
-    from sentinel.fetch import Fetched, Fetcher
-
-    fetcher = Fetcher()
-    got = await fetcher.fetch(settings)
-    await fetcher.aclose()
-    if not isinstance(got, Fetched):
-        raise Refusal(str(got))
-    page = got.snapshot.pages[0]
-    return await runner.run(page_jobs.suggest, page, settings.examples)
+    return await runner.run(page_jobs.suggest, await checker.look_at(settings), settings.examples)
 
 
 def _refuse_if_in_file(workspace: Workspace, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Counts and times in words, the same on the command line and in the web UI."""
+"""Counts, shares and times in words, the same on the command line and in the web UI."""
 
 from datetime import UTC, datetime
 
@@ -6,7 +6,10 @@ from sentinel.config.durations import roughly
 
 
 def ago(time: datetime | None) -> str:
-    return f"{roughly(datetime.now(UTC) - time)} ago" if time else "never"
+    if time is None:
+        return "never"
+    age = datetime.now(UTC) - time
+    return f"{roughly(age)} ago" if age.total_seconds() >= 1 else "just now"
 
 
 def until(time: datetime) -> str:
@@ -16,3 +19,8 @@ def until(time: datetime) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """Rounded down: 99.6% is not certain."""
+    return f"{int(round(share * 100, 6))}%" if share >= 0.01 else "<1%"

@@ -95,6 +95,14 @@ def between(
     return [(row["name"], StoredChange.model_construct(**row)) for row in rows]
 
 
+def latest(db: Connection, source_id: int, limit: int) -> list[StoredChange]:
+    """Newest first."""
+    query = select(CHANGES).where(CHANGES.c.source_id == source_id).order_by(CHANGES.c.id.desc())
+    return [
+        StoredChange.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()
+    ]
+
+
 def _unmatched(records: Sequence[Record], others: Sequence[Record]) -> Iterator[Record]:
     twins = Counter(frozenset(record.items()) for record in others)
     for record in records:

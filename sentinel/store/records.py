@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, insert, select
 from sentinel.model import Record
 from sentinel.store import changes, sources
 from sentinel.store.columns import to_json
-from sentinel.store.tables import RECORDS, StoredSource
+from sentinel.store.tables import BASELINES, RECORDS, StoredSource
 
 
 def replace(
@@ -44,3 +44,8 @@ def load(db: Connection, source_id: int, start: int = 0, limit: int | None = Non
     lines = db.scalars(query.order_by(RECORDS.c.position).limit(limit))
     records: list[Record] = json.loads(f"[{','.join(lines)}]")
     return records
+
+
+def good_snapshot(db: Connection, source_id: int) -> int | None:
+    """The last snapshot whose records were published and learned."""
+    return db.scalar(select(BASELINES.c.snapshot_id).where(BASELINES.c.source_id == source_id))

@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sentinel.config import wrapper_toml
-from sentinel.service.wording import ago, counted, until
+from sentinel.service.wording import ago, counted, percent, until
 from sentinel.web.access import Role
 
 STATIC = Path(__file__).parent / "ui" / "static"
@@ -73,8 +73,7 @@ TEMPLATES.filters |= {
     "exactly": _exactly,
     "counted": counted,
     "number": "{:,}".format,
-    # Rounded down: 99.6% is not certain.
-    "percent": lambda share: f"{int(share * 100)}%",
+    "percent": percent,
     "sentence": _sentence,
     "toml": wrapper_toml,
     "json": json.dumps,

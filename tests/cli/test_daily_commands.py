@@ -1,7 +1,10 @@
 import csv
 import io
+import os
 import re
 import socket
+import subprocess
+import sys
 
 from tests.support import shop
 
@@ -71,6 +74,26 @@ def test_page_text_is_no_markup_on_the_terminal(project):
     shown = project.run("replay", "books").stdout
     assert "[bold]a" in shown
     assert "\x1b" not in shown
+
+
+def test_a_narrow_table_is_printed_in_an_ascii_locale(project):
+    project.declare()
+    project.check(shop.table([("茶" + "long " * 30, "Zoë", "£4")]))
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "COLUMNS": "30"}
+    command = [sys.executable, "-m", "sentinel", "--config", project.config, "replay", "books"]
+    done = subprocess.run(command, env=os.environ | ascii_only, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "Zo\\xeb" in done.stdout.decode("ascii")
+
+
+def test_sources_are_paused_and_resumed_all_or_none(project):
+    project.declare()
+    project.check(shop.table())
+    assert "no source" in project.refusal("pause", "books", "nope")
+    assert not project.status()["paused"]
+    assert project.lines("pause", "books")[0]["paused"]
+    assert (project.lines("export"), project.records()) == ([], shop.records())
+    assert not project.lines("resume", "books")[0]["paused"]
 
 
 def test_a_port_in_use_is_named(project):

@@ -1,5 +1,6 @@
 """What a person does, in Chromium."""
 
+import json
 import re
 
 import pytest
@@ -35,6 +36,7 @@ def saved(page):
 def test_from_a_break_through_review_to_published_records(waiting, page):
     page.goto(waiting.address)
     expect(page.locator("h1")).to_have_text("1 incident needs you")
+    expect(page.locator("#waiting")).to_have_text("1")
     press(page, "n")
     expect(page.locator(".callout")).to_contain_text("matches nothing")
     expect(shown(page).locator(".tally")).to_have_text(re.compile(r"8 same\s+1 new"))
@@ -46,6 +48,27 @@ def test_from_a_break_through_review_to_published_records(waiting, page):
     expect(page.locator("#notice")).to_contain_text("Published 9 records of books with version 2")
     expect(page.locator("h1")).to_have_text("Nothing needs you")
     assert waiting.records() == shop.records(shop.MORE_BOOKS)
+
+
+def test_the_page_before_the_break_can_be_seen_but_not_pointed_at(waiting, page):
+    page.goto(f"{waiting.address}/reviews/1")
+    expect(saved(page).locator("body.pointing [data-item]")).to_have_count(9)
+    press(page, "b")
+    expect(saved(page).locator("tr[data-item]")).to_have_count(8)
+    expect(page.locator("#shown")).to_have_text("Last good page")
+    expect(saved(page).locator("body.pointing")).to_have_count(0)
+    press(page, "b")
+    expect(saved(page).locator("body.pointing [data-item]")).to_have_count(9)
+
+
+def test_a_sources_page_shows_what_changed_and_each_check(healthy, page):
+    healthy.check(shop.table([("The Salt Road", "Ada Quill", "$13.50"), *shop.BOOKS[1:]]))
+    page.goto(f"{healthy.address}/sources/books")
+    newest = page.locator("#changes li").first
+    expect(newest).to_contain_text(re.compile(r"changed\s+The Salt Road\s+\$12.50 \$13.50"))
+    expect(page.locator("#timeline li")).to_have_count(1)
+    page.get_by_role("link", name="Every check").click()
+    expect(page.locator("#timeline li")).to_have_count(2)
 
 
 def test_any_candidate_can_be_approved(web, project, page):
@@ -160,6 +183,20 @@ def test_a_source_is_added_from_an_example_checked_and_paused(web, site, page):
     expect(page.locator("#records tbody tr")).to_have_count(9)
     page.get_by_role("button", name="Pause").click()
     expect(page.locator("h1")).to_contain_text("paused")
+
+
+def test_a_source_that_scripts_draw_is_added_with_a_browser(web, site, page):
+    drawn = f"<body><script>document.write({json.dumps(shop.cards())})</script>"
+    web.start(allow_private_sources=True)
+    page.goto(f"{web.address}/add")
+    page.get_by_label("Address").fill(site.serve("/books", drawn))
+    page.get_by_label("Its value in one record").fill("The Salt Road")
+    page.get_by_role("button", name="Find the records").click()
+    expect(page.locator("#find .problem")).to_contain_text("scripts")
+    page.get_by_label("Scripts draw").check()
+    page.get_by_role("button", name="Find the records").click()
+    page.get_by_role("button", name="Add the source").click()
+    expect(page.locator("#records tbody tr")).to_have_count(8)
 
 
 def test_the_overview_puts_trouble_first_and_searches_as_you_type(web, project, page):

@@ -2,16 +2,17 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from datetime import timedelta
 from itertools import count
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlalchemy import delete
 
 from sentinel.service.workspace import now
-from sentinel.store import changes, records
-from sentinel.store.tables import CHANGES
+from sentinel.store import changes, records, sources
+from sentinel.store.engine import Store
 from tests.support import shop
 
 REPRICED = [("The Salt Road", "Ada Quill", "$13.50"), *shop.MORE_BOOKS[2:]]
@@ -119,11 +120,31 @@ def test_one_sources_feed_moves_on_past_the_others_events(web, project):
     assert ({e["source"] for e in page["items"]}, page["next"]) == ({"books"}, web.cursor())
 
 
-def test_a_cursor_whose_events_are_gone_is_refused(healthy, project):
-    with project.stored() as (db, _):
-        db.execute(delete(CHANGES).where(CHANGES.c.id <= 3))
-    assert len(healthy.changes("3")) == len(healthy.changes()) == 5
-    assert "older" in healthy.call("GET", "changes", 410, after="2")["error"]["message"]
+def test_a_cursor_older_than_retention_is_refused(web, any_project):
+    web.start(any_project.source())
+    with any_project.stored() as (db, source):
+        records.replace(db, source, shop.records(), (), 1, now() - timedelta(days=400))
+    web.check(shop.table(shop.MORE_BOOKS))
+    assert any_project.lines("prune")[0]["changes"] == 8
+    assert brief(web.changes("8")) == brief(web.changes()) == [("added", "Letters from the Marsh")]
+    error = web.call("GET", "changes", 410, after="7")["error"]
+    assert (error["code"], "older" in error["message"]) == ("cursor_gone", True)
+    assert "older" in any_project.refusal("changes", "--after", 7)
+
+
+def test_a_cursor_that_a_restore_has_lost_is_refused_for_ever(project):
+    project.declare()
+    project.check(shop.table())
+    project.run("backup", project.folder / "backup.db")
+    project.check(shop.table(shop.MORE_BOOKS))
+    lost = project.lines("changes")[-1]["cursor"]
+    project.write(project.source(), database="sqlite:///restored.db")
+    assert project.run("restore", project.folder / "backup.db").exit_code == 0
+    assert "before a restore" in project.refusal("changes", "--after", lost)
+    project.check(shop.table(REPRICED))
+    assert "before a restore" in project.refusal("changes", "--after", lost)
+    # One that the backup holds is still good.
+    assert len(project.lines("changes", "--after", 8)) == 4
 
 
 def test_a_transaction_that_fails_leaves_no_event(healthy, project):
@@ -134,7 +155,48 @@ def test_a_transaction_that_fails_leaves_no_event(healthy, project):
     assert (healthy.cursor(), healthy.records()) == (start, shop.records())
 
 
-def test_a_reader_misses_and_repeats_nothing_under_concurrent_writers(web, project, site):
+def follow(web, writers):
+    """Reads the feed in small pages while the writers run, and holds it to the records."""
+    events, after = [], ""
+    while True:
+        finished = all(writer.done() for writer in writers)
+        page = web.get("changes", after=after, limit=7)
+        events, after = events + page["items"], page["next"]
+        if finished and not page["items"]:
+            break
+    assert [int(event["cursor"]) for event in events] == list(range(1, len(events) + 1))
+    held = {name: Counter() for name in web.workspace.config.sources}
+    for event in events:
+        apply(held[event["source"]], event["change"], event["record"], event["previous"])
+    assert held == {name: bag(web.records(name)) for name in held}
+    return events
+
+
+def test_a_reader_misses_nothing_while_transactions_overlap_and_fail(web, any_project, database):
+    names, turns = ["a", "b", "c", "d"], 30
+    web.start(*map(any_project.source, names))
+
+    def write(name):
+        # A store of its own, as another process has.
+        with closing(Store(database)) as store:
+            for turn in range(turns):
+                with suppress(KeyError), store.write_rows() as db:
+                    records.replace(db, sources.find(db, name), [{"n": turn}], (), 1, now())
+                    # Between taking its numbers and committing, so that others can overtake it.
+                    for _ in range(turn % 3):
+                        web.get("changes", limit=1)
+                    if turn % 5 == 1:
+                        raise KeyError
+
+    with ThreadPoolExecutor(len(names)) as threads:
+        writers = [threads.submit(write, name) for name in names]
+        events = follow(web, writers)
+    assert [writer.result() for writer in writers] == [None] * len(names)
+    assert sum(event["change"] == "added" for event in events) == len(names) * turns * 4 // 5
+
+
+def test_a_reader_misses_nothing_while_the_daemon_and_commands_check(web, any_project, site):
+    project = any_project
     names, turns = ["a", "b", "c"], count()
 
     def rotating(handler):
@@ -145,7 +207,6 @@ def test_a_reader_misses_and_repeats_nothing_under_concurrent_writers(web, proje
         site.route(f"/{name}", rotating)
     web.start(*map(project.source, names))
     command = [sys.executable, "-m", "sentinel", "--config", project.config, "check"]
-    events, after = [], ""
     with ThreadPoolExecutor(5) as threads:
         processes = [threads.submit(subprocess.run, command, capture_output=True) for _ in "12"]
 
@@ -154,19 +215,9 @@ def test_a_reader_misses_and_repeats_nothing_under_concurrent_writers(web, proje
                 web.check(name=name)
 
         writers = [*processes, *(threads.submit(keep_checking, name) for name in names)]
-        while True:
-            finished = all(writer.done() for writer in writers)
-            page = web.get("changes", after=after, limit=7)
-            events, after = events + page["items"], page["next"]
-            if finished and not page["items"]:
-                break
+        events = follow(web, writers)
     assert [getattr(writer.result(), "returncode", 0) for writer in writers] == [0] * 5
-    assert [int(event["cursor"]) for event in events] == list(range(1, len(events) + 1))
     assert any(event["change"] == "removed" for event in events)
-    held = {name: Counter() for name in names}
-    for event in events:
-        apply(held[event["source"]], event["change"], event["record"], event["previous"])
-    assert held == {name: bag(web.records(name)) for name in names}
 
 
 values = st.sampled_from([None, "a", "b", 1.5])

@@ -107,5 +107,7 @@ def list_checks(
 @router.post("/suggestions", response_model=Collection[schemas.Candidate])
 async def suggest_wrappers(daemon: Running, body: bodies.Wanted) -> Json:
     """Fetch a page, and rank wrappers that find the examples on it. Nothing is stored."""
-    found = await sources.suggest_wrappers(daemon.workspace, daemon.runner, body.model_dump())
+    found = await sources.suggest_wrappers(
+        daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
+    )
     return Json({"items": [candidate_line(candidate) for candidate in found], "next": None})

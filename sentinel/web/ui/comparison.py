@@ -18,7 +18,7 @@ LEAST_SAME_PAIRS = 5
 WIDER_ABOVE = (12, 26, 50)
 MOST_WIDTH_SIDE_BY_SIDE = 5
 CONTEXT, LONGEST_LINK, LONGEST_CELL = 20, 45, 110
-LINK = re.compile(r"https?://([^/\s]+/)(\S+)")
+LINK = re.compile(r"(https?://[^/\s]+/)(\S+)")
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def overview(
         rows=rows,
         pager=pager,
         incidents=first,
-        incident_count=len(waiting),
+        waiting=len(waiting),
         query={"q": q, "state": state, "group": group},
         slots=CHART_CHECKS,
         now=now(),
@@ -69,7 +69,7 @@ def queue(request: Request, daemon: Running, page: int = 1) -> Response:
         waiting = incidents(db)
         pager = Pager(page, len(waiting), 25)
         shown = _described(db, waiting[pager.start : pager.stop])
-    return render(request, "queue.html", incidents=shown, pager=pager)
+    return render(request, "queue.html", incidents=shown, pager=pager, waiting=len(waiting))
 
 
 @router.get("/reviews/next")

@@ -3,9 +3,10 @@
 from fastapi import APIRouter, Request, Response
 
 from sentinel.service.published import load_published
+from sentinel.service.reviews import count_incidents
 from sentinel.service.sources import suggest_wrappers
 from sentinel.service.wrappers import load_history
-from sentinel.store import checks
+from sentinel.store import changes, checks
 from sentinel.web.api.bodies import Wanted
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
@@ -16,17 +17,22 @@ router = APIRouter()
 
 CHART_CHECKS = 90
 TIMELINE_ENTRIES = 30
+LATEST_CHANGES = 6
 
 
 @router.get("/sources/{name}")
-def source_page(request: Request, daemon: Running, name: str, page: int = 1) -> Response:
+def source_page(
+    request: Request, daemon: Running, name: str, page: int = 1, every_check: bool = False
+) -> Response:
     with daemon.workspace.store.read() as db:
         history = load_history(db, name)
         source = history.source
         pager = Pager(page, source.record_count, 25)
         table = load_published(db, source, pager.start, pager.size)
         counts = checks.recent_counts(db, source.id, CHART_CHECKS)
-        timeline = checks.newest_first(db, source.id, TIMELINE_ENTRIES, notable=True)
+        timeline = checks.newest_first(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
+        events = changes.latest(db, source.id, LATEST_CHANGES)
+        waiting = count_incidents(db)
     versions = history.versions
     befores = [None, *(version.wrapper for version in versions)]
     diffs = [
@@ -41,6 +47,9 @@ def source_page(request: Request, daemon: Running, name: str, page: int = 1) -> 
         counts=counts,
         slots=CHART_CHECKS,
         timeline=timeline,
+        every_check=every_check,
+        events=events,
+        waiting=waiting,
         versions=diffs[::-1],
         current=history.version().wrapper if source.wrapper_version else None,
         declared=name in daemon.workspace.config.sources,
@@ -49,11 +58,13 @@ def source_page(request: Request, daemon: Running, name: str, page: int = 1) -> 
 
 
 @router.get("/add")
-async def add_page(request: Request) -> Response:
-    return render(request, "add.html")
+async def add_page(request: Request, daemon: Running) -> Response:
+    return render(request, "add.html", waiting=await daemon.workspace.read(count_incidents))
 
 
 @router.post("/add")
 async def suggestions(request: Request, daemon: Running, body: Wanted) -> Response:
-    found = await suggest_wrappers(daemon.workspace, daemon.runner, body.model_dump())
+    found = await suggest_wrappers(
+        daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
+    )
     return render(request, "suggestions.html", candidates=found)

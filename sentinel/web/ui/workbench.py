@@ -8,7 +8,6 @@ from datetime import timedelta
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
-from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 
 from sentinel.errors import SentinelError, WrapperError
@@ -16,10 +15,11 @@ from sentinel.extract import parse_wrapper
 from sentinel.model import Candidate, Health, Record, Wrapper
 from sentinel.service.drafts import open_drafts, snapshot_of
 from sentinel.service.published import Published, load_published
-from sentinel.service.reviews import WHY_CLOSED, Review, load_review, rest_of_incident
+from sentinel.service.reviews import WHY_CLOSED, count_incidents, load_review, rest_of_incident
 from sentinel.service.state import under_rules_of
 from sentinel.service.workspace import source_named
-from sentinel.store import reviews, versions
+from sentinel.store import versions
+from sentinel.store.records import good_snapshot
 from sentinel.store.tables import ReviewStatus
 from sentinel.web.api.bodies import OnSnapshot, Pointers, refuse_broken_text
 from sentinel.web.context import Daemon, Running
@@ -61,6 +61,8 @@ class Bench:
     good: Published
     wrapper: Wrapper | None
     key: tuple[str, ...]
+    good_snapshot: int | None
+    good_wrapper: Wrapper | None
 
     def option(
         self, kind: Kind, number: int, wrapper: Wrapper, records: Sequence[Record], **more: Any
@@ -78,16 +80,21 @@ class Bench:
 
 @router.get("/reviews/{review_id}")
 async def review_page(request: Request, daemon: Running, review_id: int) -> Response:
-    def load(db: Connection) -> tuple[Review, list[reviews.Waiting], int]:
-        review = load_review(db, review_id)
-        return review, rest_of_incident(db, review), len(reviews.queue(db))
-
-    review, others, waiting = await daemon.workspace.read(load)
+    review = await daemon.workspace.read(load_review, review_id)
+    others = await daemon.workspace.read(rest_of_incident, review)
+    waiting = await daemon.workspace.read(count_incidents)
     stored = review.stored
     bench = await run_in_threadpool(_bench, daemon, review.source)
     if stored.status is not ReviewStatus.OPEN:
         why = WHY_CLOSED[stored.status]
-        return render(request, "closed.html", review=review, why=why, status=bench.good.status)
+        return render(
+            request,
+            "closed.html",
+            review=review,
+            why=why,
+            status=bench.good.status,
+            waiting=waiting,
+        )
     options = await run_in_threadpool(bench.offers, "candidate", stored.candidates)
     if stored.snapshot_id is not None:
         options = await _with_shared_fix(daemon, bench, stored.snapshot_id, options)
@@ -116,6 +123,7 @@ async def edit_page(request: Request, daemon: Running, name: str) -> Response:
         "workbench.html",
         review=None,
         others=(),
+        waiting=await daemon.workspace.read(count_incidents),
         bench=bench,
         options=options,
         snapshot=snapshot,
@@ -145,7 +153,9 @@ def _bench(daemon: Daemon, name: str) -> Bench:
         source = source_named(db, name)
         wrapper = versions.wrapper(db, source.id, source.wrapper_version)
         key = settings.key if settings else ()
-        return Bench(load_published(db, source), wrapper, key)
+        good_wrapper = versions.wrapper(db, source.id, source.published_version)
+        snapshot = good_snapshot(db, source.id)
+        return Bench(load_published(db, source), wrapper, key, snapshot, good_wrapper)
 
 
 async def _as_it_stands(daemon: Daemon, bench: Bench, snapshot: int) -> list[Option]:

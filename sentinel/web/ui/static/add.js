@@ -37,20 +37,21 @@ function onSubmit(form, work) {
 
 onSubmit(findForm, async () => {
   const url = findForm.elements.url.value;
+  const request = { url, render: findForm.elements.render.checked || null };
   saveForm.hidden = true;
-  one("#suggestions").innerHTML = await send("/add", { url, examples: examples() });
+  one("#suggestions").innerHTML = await send("/add", { ...request, examples: examples() });
   const best = one("[name=wrapper]", saveForm);
-  if (!best) throw new Error("Nothing on the page is like those values. If a script draws them, they are not in its HTML.");
+  if (!best) throw new Error("Nothing on the page is like those values. Copy them as it shows them. If scripts draw them, tick the box above.");
   const fields = Object.keys(JSON.parse(best.value).fields);
   saveForm.elements.key.replaceChildren(new Option("none", ""), ...fields.map((name) => new Option(name, name)));
   saveForm.elements.name.value ||= nameFor(url);
-  suggestedFor = url;
+  suggestedFor = request;
   saveForm.hidden = false;
 });
 
 onSubmit(saveForm, async () => {
   const { name, every, key, wrapper } = Object.fromEntries(new FormData(saveForm));
-  const settings = { name, url: suggestedFor, every: every || null, key: key || null };
+  const settings = { name, ...suggestedFor, every: every || null, key: key || null };
   await send("/api/v1/sources", { ...settings, ...JSON.parse(wrapper) });
   const path = `/sources/${encodeURIComponent(name)}`;
   // So that its page opens with records. If this fails, the daemon's own check follows.

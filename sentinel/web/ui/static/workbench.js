@@ -6,6 +6,7 @@ const frame = one("#saved");
 const editor = one("#editor");
 const pointerForm = one("#pointer");
 const approveButton = one("#approve");
+const beforeButton = one("#before");
 const review = bench.dataset.review;
 const snapshot = Number(bench.dataset.snapshot) || null;
 const sourcePath = `/sources/${encodeURIComponent(bench.dataset.source)}`;
@@ -53,7 +54,7 @@ function choose(panel, whileTyping = false) {
     showProblem(one(".problem", editor), "");
   }
   settle(true);
-  showPage(panel?.dataset.wrapper);
+  showPage();
 }
 
 /** Only what is on the screen can be approved, so not while a newer wish is on its way. */
@@ -63,11 +64,28 @@ function settle(done) {
   approveButton.disabled = !done || !Number(count) || kind === "current";
 }
 
-function showPage(wrapper) {
+const pagePath = (number) => `/api/v1${sourcePath}/snapshots/${number}/page`;
+/** Judged by what has loaded: a click on the last good page must not point at a node of today's. */
+const showsToday = () => frame.contentDocument?.location.pathname === pagePath(snapshot);
+
+/** Today's page with the chosen option's marks, or the last good page with its own. */
+function showPage(before = false) {
   if (!frame) return;
-  if (one("[data-node]", frame.contentDocument)) scrolledTo = frame.contentWindow.scrollY;
+  if (showsToday() && one("[data-node]", frame.contentDocument)) scrolledTo = frame.contentWindow.scrollY;
+  if (beforeButton) beforeButton.ariaPressed = String(before);
+  one("#shown").textContent = before ? "Last good page" : "Saved page";
+  const wrapper = (before ? beforeButton : chosen)?.dataset.wrapper;
   const query = wrapper ? `?${new URLSearchParams({ wrapper })}` : "";
-  frame.contentWindow.location.replace(`/api/v1${sourcePath}/snapshots/${snapshot}/page${query}`);
+  frame.contentWindow.location.replace(pagePath(before ? beforeButton.dataset.snapshot : snapshot) + query);
+}
+
+/** Scrolls to the first of these marks, unless one is in view. */
+function reveal(selector) {
+  const view = frame.contentWindow;
+  const marks = all(selector, frame.contentDocument).map((node) => node.getBoundingClientRect());
+  if (marks.length && !marks.some((box) => box.top >= 0 && box.top < view.innerHeight * 0.7)) {
+    view.scrollBy(0, marks[0].top - 110);
+  }
 }
 
 /** The page runs no script, so it is listened to from here. */
@@ -75,13 +93,10 @@ function onPageLoaded() {
   const page = frame.contentDocument;
   const view = frame.contentWindow;
   if (!page?.body) return;
-  view.scrollTo(0, scrolledTo ?? 0);
-  const marks = all("[data-field]", page).map((node) => node.getBoundingClientRect());
-  if (marks.length && !marks.some((box) => box.top >= 0 && box.top < view.innerHeight * 0.7)) {
-    view.scrollBy(0, marks[0].top - 110);
-  }
+  if (showsToday()) view.scrollTo(0, scrolledTo ?? 0);
+  reveal("[data-field]");
   page.addEventListener("keydown", onKey);
-  if (!approveButton) return;
+  if (!approveButton || !showsToday()) return;
   page.body.classList.add("pointing");
   for (const pointer of pointers.values()) {
     if (Number.isInteger(pointer)) one(`[data-node="${pointer}"]`, page)?.classList.add("pinned");
@@ -171,8 +186,7 @@ function accept() {
 }
 
 async function reject() {
-  const question = "None of the candidates will be offered again. The last good records stay published.";
-  if (!(await confirmed(question, "Reject"))) return;
+  if (!(await confirmed(one("#reject").dataset.question, "Reject"))) return;
   answer(`/reviews/${review}/reject`, undefined, (closed) => [`Rejected review ${closed.id} of ${closed.source}.`]);
 }
 
@@ -194,6 +208,10 @@ editor.addEventListener("input", () => {
   latestRequest++;
   settle(false);
   previewSoon();
+});
+beforeButton?.addEventListener("click", () => showPage(beforeButton.ariaPressed !== "true"));
+pointerForm?.addEventListener("click", ({ target }) => {
+  if (target.type === "radio") reveal(`[data-field="${target.parentElement.dataset.field}"]`);
 });
 pointerForm?.addEventListener("reset", forgetPointers);
 pointerForm?.addEventListener("submit", (event) => {
