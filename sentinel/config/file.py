@@ -47,6 +47,7 @@ ALTERNATIVES = (
 )
 HOST_NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]", re.ASCII)
 LISTEN = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
+LISTEN_ON = "127.0.0.1:8470"
 MOST_PROBLEMS_SHOWN = 20
 BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -92,7 +93,7 @@ def parse_config(text: str, path: Path) -> Config:
     data = _parse_toml(text, path)
     try:
         _refuse_unknown(data, TOP_KEYS)
-        database, listen = _database(data, path), _listen(data)
+        database, listen = _database(data, path), listen_address(data.get("listen", LISTEN_ON))
         defaults, tables = _defaults(data), _source_tables(data)
         allow_private, hosts = _allow_private(data), _allowed_hosts(data)
         machine, operations = _machine(data, path), _operations(data)
@@ -180,8 +181,8 @@ def _database(data: Mapping[str, Any], path: Path) -> str:
     return f"sqlite:///{_beside(path, file)}"
 
 
-def _listen(data: Mapping[str, Any]) -> tuple[str, int]:
-    found = LISTEN.fullmatch(str(data.get("listen", "127.0.0.1:8470")))
+def listen_address(written: object) -> tuple[str, int]:
+    found = LISTEN.fullmatch(str(written))
     if not found or int(found[3]) > 65535:
         raise ValueError('`listen` must be an address and a port, as in "127.0.0.1:8470".')
     return found[1] or found[2], int(found[3])
@@ -236,7 +237,7 @@ def _operations(data: Mapping[str, Any]) -> Operations:
 
 def _section(kind: type[S], table: Mapping[str, Any], place: str) -> S:
     try:
-        _refuse_unknown(table, tuple(kind.model_fields))
+        _refuse_unknown(table, tuple(kind.model_fields), may_be_a_source_key=False)
         return kind.model_validate(table)
     except ValidationError as error:
         raise ValueError(f"{place}: {' '.join(why for _, why in explain(error))}") from None
@@ -318,13 +319,15 @@ def _misplaced_setting_hint(written: Mapping[str, Any], error: WrapperError) -> 
     return ""
 
 
-def _refuse_unknown(table: Mapping[str, Any], known: tuple[str, ...]) -> None:
+def _refuse_unknown(
+    table: Mapping[str, Any], known: tuple[str, ...], *, may_be_a_source_key: bool = True
+) -> None:
     for key in table:
         if key in known:
             continue
         if key in TOP_KEYS:
             way_out = "Move it to the top of the file, above every [table]."
-        elif key in SOURCE_KEYS:
+        elif may_be_a_source_key and key in SOURCE_KEYS:
             way_out = "Move it below [defaults] or [[sources]]."
         elif close := get_close_matches(key.lower(), known, 1):
             way_out = f"Did you mean `{close[0]}`?"

@@ -20,6 +20,7 @@ from pydantic import (
     model_validator,
 )
 
+from sentinel.config.operations import Operations
 from sentinel.config.request import Duration, Request, Selector, Settings
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
@@ -78,6 +79,10 @@ class Source(Request):
             patience=self.patience,
             examples=self.examples,
         )
+
+    @property
+    def paged(self) -> bool:
+        return bool(self.next or self.page_url)
 
     @property
     def schedule(self) -> Interval | Cron:
@@ -177,6 +182,8 @@ class Source(Request):
             raise ValueError("it has both `every` and `cron`. Keep one.")
         if self.next and self.page_url:
             raise ValueError("it has both `next` and `page_url`. Keep one.")
+        if self.first_pages and self.first_pages > self.max_pages:
+            raise ValueError(f"`first_pages` is above `max_pages` ({self.max_pages}). Raise that.")
         if not self.wrapper and not self.examples:
             raise ValueError(
                 "it has neither `item` nor `examples`. Give a CSS selector as `item`, or a few "
@@ -194,7 +201,7 @@ class Machine(Settings):
     """The top-level settings for the processes that checks start."""
 
     parse_timeout: Duration = Field(default=timedelta(seconds=30), gt=timedelta())
-    parse_memory: ByteSize = ByteSize(2**30)
+    parse_memory: ByteSize = ByteSize(1_000_000_000)
     chromium: str | None = None
     max_renders: int = Field(default=2, ge=1, strict=True)
 
@@ -219,7 +226,9 @@ class Config:
     allowed_hosts: tuple[str, ...] = ()
     """More names, in lower case, that the web server accepts in a Host header."""
     machine: Machine = field(default_factory=Machine)
+    operations: Operations = field(default_factory=Operations)
 
     @cached_property
     def digest(self) -> str:
-        return sha256(" ".join(s.digest for s in self.sources.values()).encode()).hexdigest()
+        parts = [source.digest for source in self.sources.values()]
+        return sha256(" ".join([*parts, self.operations.digest]).encode()).hexdigest()

@@ -1,6 +1,17 @@
 """From a source's request settings to a snapshot. The only user of httpx."""
 
-from sentinel.fetch.fetcher import Fetched, Fetcher, NotModified
+from sentinel.fetch.fetcher import Fetched, Fetcher, NotModified, Throttled
 from sentinel.fetch.hosts import host_of
+from sentinel.fetch.pacing import Host, LocalPacer, Pacer, Paused
 
-__all__ = ["Fetched", "Fetcher", "NotModified", "host_of"]
+__all__ = [
+    "Fetched",
+    "Fetcher",
+    "Host",
+    "LocalPacer",
+    "NotModified",
+    "Pacer",
+    "Paused",
+    "Throttled",
+    "host_of",
+]

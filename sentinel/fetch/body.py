@@ -10,14 +10,17 @@ import brotli
 import httpx
 import zstandard
 
+from sentinel.fetch.refusals import Refused
+
 GZIP_MAGIC = b"\x1f\x8b"
 MOST_ENCODINGS = 4
 # The zstd decoder takes no output limit, but this much input yields at most a few MB.
 ZSTD_STEP = 128
 
 
-class Refused(Exception):
-    """A response that is no page. The message is the reason."""
+class TooLarge(Refused):
+    def __init__(self, limit: int, subject: str = "The page is") -> None:
+        super().__init__(f"{subject} larger than {limit:,} bytes. Raise `max_size` to allow it.")
 
 
 async def read_body(response: httpx.Response, limit: int) -> bytes:
@@ -26,6 +29,8 @@ async def read_body(response: httpx.Response, limit: int) -> bytes:
         received += chunk
         _check_size(received, limit)
     body = bytes(received)
+    if not body:
+        return body
     named = response.headers.get("content-encoding", "").lower().replace(",", " ").split()
     # Browsers ignore a name that they do not know, such as "none" or "utf-8".
     encodings = [name for name in named if name in DECODERS]
@@ -43,7 +48,7 @@ async def read_body(response: httpx.Response, limit: int) -> bytes:
 
 def _check_size(body: bytes | bytearray, limit: int) -> None:
     if len(body) > limit:
-        raise Refused(f"The page is larger than {limit:,} bytes. Raise `max_size` to allow it.")
+        raise TooLarge(limit)
 
 
 def _gzip(data: bytes, limit: int) -> bytes:

@@ -1,40 +1,30 @@
-"""One fetch: the request, its redirects, and a plain reason if no page comes of it."""
+"""One fetch: every page of a source, or a plain reason why there is no snapshot."""
 
-import asyncio
-import errno
-import os
-import socket
-import ssl
-import time
 from collections.abc import Mapping
-from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
-from email.utils import parsedate_to_datetime
-from http.cookiejar import CookieJar, DefaultCookiePolicy
-from importlib.metadata import version
+from datetime import datetime, timedelta
+from typing import Protocol
 
 import httpx
 
-from sentinel.config.settings import Request
-from sentinel.fetch.body import Refused, read_body
-from sentinel.fetch.hosts import Spacing
+from sentinel.config.settings import Machine, Request
+from sentinel.errors import SentinelError
+from sentinel.fetch.addresses import Network
+from sentinel.fetch.body import TooLarge
+from sentinel.fetch.browser import Browser
+from sentinel.fetch.content import has_stated_end, page_in
+from sentinel.fetch.hosts import http_date
+from sentinel.fetch.jobs import RunHere, Runner
+from sentinel.fetch.login import Session
+from sentinel.fetch.masks import Mask
+from sentinel.fetch.pacing import LocalPacer, Pacer
+from sentinel.fetch.refusals import Refused, TooFast, as_refusal, status_text
+from sentinel.fetch.robots import Robots
+from sentinel.fetch.visit import Visit
+from sentinel.fetch.wire import Allowance, Answer, Ask, Wire, web_address
 from sentinel.model import Failure, Page, Snapshot
 
-MOST_CONNECTIONS = 100
-MOST_REDIRECTS = 10
-HEADERS = {
-    "User-Agent": f"Sentinel/{version('wrapper-sentinel')}",
-    "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
-    "Accept-Encoding": "gzip, deflate, br, zstd",
-}
-STATUS_HINTS = {
-    401: " The page needs a login.",
-    403: " The site may be blocking this client.",
-    404: " If the page has moved, change `url`.",
-    410: " If the page has moved, change `url`.",
-    429: " Check less often, or raise `host_delay`.",
-}
+MISSING = (204, 404, 410)
 
 
 @dataclass(frozen=True)
@@ -42,6 +32,8 @@ class Fetched:
     snapshot: Snapshot
     validators: Mapping[str, str] = field(default_factory=dict)
     """Given to the next fetch, these let the server answer that nothing has changed."""
+    stated_ends: bool = True
+    """Whether the server said where each body ends."""
 
 
 @dataclass(frozen=True)
@@ -49,129 +41,180 @@ class NotModified:
     """The page is the one that the validators came with."""
 
 
+@dataclass(frozen=True)
+class Throttled(Failure):
+    """The site has asked for fewer requests, or for none before `until`."""
+
+    until: datetime | None = None
+
+
+class Pager(Protocol):
+    """Leads a fetch from page to page."""
+
+    async def after(self, page: Page | None) -> str | int | None:
+        """A link to follow, a position for `page_url`, or None at the end.
+
+        `page` is None where the server has no such page. Raises if the list has a hole.
+        """
+
+    def snapshot(self, pages: list[Page]) -> Snapshot:
+        """Of those pages that belong to the list."""
+
+
 class Fetcher:
-    def __init__(self) -> None:
-        self._client = httpx.AsyncClient(
-            timeout=None,
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
-            # All sources share this client, so it must keep no cookies.
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-            # A proxy from the environment cannot reach this machine's loopback.
-            mounts={"all://127.0.0.1": None, "all://localhost": None},
-        )
-        # The pool's own queue gets slower with every waiting request.
-        self._connections = asyncio.Semaphore(MOST_CONNECTIONS)
-        self._spacing = Spacing()
+    def __init__(
+        self,
+        machine: Machine | None = None,
+        runner: Runner | None = None,
+        pacer: Pacer | None = None,
+        network: Network | None = None,
+    ) -> None:
+        self._runner = runner or RunHere()
+        self._wire = Wire(network or Network(), pacer or LocalPacer())
+        self._robots = Robots(self._wire)
+        self._browser = Browser(machine or Machine())
+        self._sessions: dict[str, Session] = {}
 
     async def aclose(self) -> None:
-        await self._client.aclose()
+        await self._browser.aclose()
+        await self._wire.routes.aclose()
 
     async def fetch(
-        self, request: Request, validators: Mapping[str, str] | None = None
+        self,
+        request: Request,
+        validators: Mapping[str, str] | None = None,
+        pager: Pager | None = None,
+        source: str = "",
     ) -> Fetched | NotModified | Failure:
+        """`source` is the name under which a login is kept."""
         try:
-            return await self._follow(request, validators or {})
-        except Refused as refusal:
-            return Failure(str(refusal))
-        except TimeoutError:
-            seconds = request.timeout.total_seconds()
-            return Failure(f"The page did not arrive within the `timeout` of {seconds:g}s.")
-        except (httpx.InvalidURL, ValueError, OverflowError):
-            return Failure("The address, or one that it redirects to, is not valid.")
-        except (httpx.HTTPError, OSError) as error:
-            return Failure(_explain(error))
+            revealed = request.revealed()
+            visit = Visit(revealed, self._wire, self._robots)
+        except SentinelError as error:
+            return Failure(str(error))
+        mask, session = Mask(request, revealed), self._session(source, visit)
+        try:
+            fetched = await (
+                self._all_pages(visit, session, pager)
+                if pager
+                else self._one_page(visit, session, validators)
+            )
+        except TooFast as error:
+            return Throttled(mask.text(str(error)), error.until)
+        except Refused as error:
+            return Failure(mask.text(str(error)))
+        if fetched is None:
+            return NotModified()
+        snapshot = Snapshot(tuple(map(mask.page, fetched.snapshot.pages)), fetched.snapshot.next)
+        return Fetched(snapshot, fetched.validators, fetched.stated_ends)
 
-    async def _follow(
-        self, request: Request, validators: Mapping[str, str]
-    ) -> Fetched | NotModified:
-        start = httpx.URL(request.url)
-        url = start.copy_with(userinfo=b"")
-        login = httpx.BasicAuth(start.username, start.password) if start.userinfo else None
-        cookies = httpx.Cookies()
-        time_left = request.timeout.total_seconds()
-        for _ in range(MOST_REDIRECTS + 1):
-            trusted = _is_same_site(start, url)
-            conditions = {} if validators.get("url") != str(url) else _conditions(validators)
-            headers = httpx.Headers(HEADERS | conditions)
-            headers.update(request.headers if trusted else {})
-            message = httpx.Request("GET", url, headers=headers, cookies=cookies)
-            # Waiting for a turn is not the site's fault, so it is outside the deadline.
-            await self._spacing.wait_turn(str(url), request.host_delay)
-            async with self._connections, asyncio.timeout(time_left):
-                sent = time.monotonic()
-                response = await self._client.send(
-                    message, stream=True, auth=login if trusted else None
-                )
-                async with aclosing(response):
-                    if response.status_code == httpx.codes.NOT_MODIFIED and conditions:
-                        return NotModified()
-                    if response.next_request is None:
-                        page = await _read_page(response, request)
-                        return Fetched(Snapshot((page,)), _validators(response))
-            time_left -= time.monotonic() - sent
-            cookies.extract_cookies(response)
-            url = response.next_request.url.copy_with(userinfo=b"")
-            if url.scheme not in ("http", "https"):
-                raise Refused("The page redirects to an address that is not http or https.")
-        raise Refused(f"The page redirects more than {MOST_REDIRECTS} times, perhaps in a loop.")
+    def _session(self, source: str, visit: Visit) -> Session | None:
+        if (login := visit.request.login) is None:
+            return None
+        session = self._sessions.get(source)
+        if session is None or session.login != login:
+            session = self._sessions[source] = Session(login, visit.jar)
+        visit.jar = session.jar
+        return session
+
+    async def _one_page(
+        self, visit: Visit, session: Session | None, validators: Mapping[str, str] | None
+    ) -> Fetched | None:
+        request = visit.request
+        # The validators of a script's shell, or of a form's address, say nothing of the data.
+        conditional = not (request.render or request.posts)
+        ask = visit.written(visit.start)
+        answer, page = await self._load(
+            visit, session, ask, request.max_size, validators if conditional else None
+        )
+        sent = answer.response.request.headers
+        ours = any(sent.get(name) == text for name, text in (validators or {}).items())
+        if answer.status == httpx.codes.NOT_MODIFIED and ours:
+            return None
+        snapshot = Snapshot((page or page_in(answer, None),))
+        return Fetched(snapshot, _validators(answer) if conditional else {}, has_stated_end(answer))
+
+    async def _all_pages(self, visit: Visit, session: Session | None, pager: Pager) -> Fetched:
+        request, ask = visit.request, visit.written(visit.start)
+        pages: list[Page] = []
+        room, stated_ends = int(request.max_size), True
+        while True:
+            number = len(pages) + 1
+            try:
+                answer, page = await self._load(visit, session, ask, room)
+                if page is None and not (pages and answer.status in MISSING):
+                    page = page_in(answer, None)
+                if page:
+                    pages.append(page)
+                    room -= len(page.body)
+                    stated_ends &= has_stated_end(answer)
+                with as_refusal():
+                    step = await pager.after(page)
+                if step is None:
+                    return Fetched(pager.snapshot(pages), stated_ends=stated_ends)
+                if isinstance(step, int):
+                    ask = visit.written(web_address(request.url_of_page(step)))
+                else:
+                    ask = Ask(web_address(step), answer.public)
+            except Refused as error:
+                if number == 1:
+                    raise
+                raise _on_page(number, error, request) from None
+
+    async def _load(
+        self,
+        visit: Visit,
+        session: Session | None,
+        ask: Ask,
+        room: int,
+        validators: Mapping[str, str] | None = None,
+    ) -> tuple[Answer, Page | None]:
+        """The answer, and its page if it is a success. Logs in where that is needed, once."""
+        request, renew = visit.request, bool(session and session.lapsed)
+        while True:
+            if session and renew:
+                await session.renew(visit, self._runner)
+            allowance = Allowance(request.timeout.total_seconds(), room)
+            answer, page = await visit.follow(ask, allowance, validators), None
+            turned_away = session and not answer.paused_until and session.turned_away(ask, answer)
+            if not turned_away:
+                if answer.response.is_success and answer.status not in MISSING:
+                    page = page_in(answer, request.encoding)
+                    if request.render:
+                        answer, page = await self._browser.render(visit, answer, allowance)
+                if not (session and page) or await session.holds_on(page, self._runner):
+                    return answer, page
+            assert session
+            if renew:
+                session.granted = None
+                raise Refused(_why_logged_out(session, answer))
+            renew = True
 
 
-def _is_same_site(start: httpx.URL, url: httpx.URL) -> bool:
-    """Whether `url` may get the headers and the password that were written for `start`."""
-    upgraded = url.scheme == "https" and start.port is None
-    return (url.host, url.port) == (start.host, start.port) and (
-        url.scheme == start.scheme or upgraded
-    )
+def _on_page(number: int, error: Refused, request: Request) -> Refused:
+    if isinstance(error, TooLarge):
+        return TooLarge(request.max_size, f"Pages 1 to {number} together are")
+    reason = f"Page {number}: {error}"
+    return TooFast(reason, error.until) if isinstance(error, TooFast) else Refused(reason)
 
 
-async def _read_page(response: httpx.Response, request: Request) -> Page:
-    status = response.status_code
-    if not response.is_success or status in (httpx.codes.NO_CONTENT, httpx.codes.PARTIAL_CONTENT):
-        answer = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
-        raise Refused(f"The server answered {answer}.{STATUS_HINTS.get(status, '')}")
-    body = await read_body(response, request.max_size)
-    if not body.strip():
-        raise Refused("The server sent an empty page.")
-    content_type = response.headers.get("content-type")
-    kind = (content_type or "text/html").partition(";")[0].strip().lower()
-    if "html" not in kind and not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-        raise Refused(f"The server sent {kind[:60]}, not HTML.")
-    return Page(body, str(response.url), content_type, request.encoding)
+def _why_logged_out(session: Session, answer: Answer) -> str:
+    if answer.response.is_error:
+        sign = f"the server answered {status_text(answer.status)}"
+    elif session.login.logged_in:
+        sign = "`login.logged_in` matches nothing on the page"
+    else:
+        sign = "the site asks for it again"
+    return f"The login did not work: {sign}. Check the names and values in `login.form`."
 
 
-def _validators(response: httpx.Response) -> dict[str, str]:
-    headers = response.headers
+def _validators(answer: Answer) -> dict[str, str]:
+    headers = answer.response.headers
     if (etag := headers.get("etag")) and etag.isascii():
-        return {"url": str(response.url), "etag": etag}
-    with suppress(KeyError, ValueError, TypeError, OverflowError):
-        modified = headers["last-modified"]
-        age = parsedate_to_datetime(headers["date"]) - parsedate_to_datetime(modified)
+        return {"url": Visit.mark_of(answer.url), "if-none-match": etag}
+    if (written := headers.get("last-modified")) and written.isascii():
+        modified, sent = http_date(written), http_date(headers.get("date", ""))
         # The date has whole seconds: a page that has just changed can change again unseen.
-        if age > timedelta(seconds=1) and modified.isascii():
-            return {"url": str(response.url), "last_modified": modified}
+        if modified and sent and sent - modified > timedelta(seconds=1):
+            return {"url": Visit.mark_of(answer.url), "if-modified-since": written}
     return {}
-
-
-def _conditions(validators: Mapping[str, str]) -> dict[str, str]:
-    if "etag" in validators:
-        return {"If-None-Match": validators["etag"]}
-    return {"If-Modified-Since": validators["last_modified"]}
-
-
-def _explain(error: BaseException) -> str:
-    cause = error
-    while earlier := cause.__cause__ or cause.__context__:
-        if isinstance(cause, ssl.SSLError):
-            break
-        cause = earlier
-    if isinstance(cause, socket.gaierror):
-        return "The host name was not found. Check `url` and the network."
-    if isinstance(cause, ssl.SSLCertVerificationError):
-        return f"The site's certificate is not trusted: {cause.verify_message}."
-    if isinstance(cause, ssl.SSLError):
-        return f"The TLS connection failed: {cause.reason or 'it was closed'}."
-    if isinstance(error, httpx.ConnectError):
-        code = getattr(cause, "errno", 0)
-        detail = f": {os.strerror(code).lower()}" if code in errno.errorcode else ""
-        return f"Could not connect to the server{detail}."
-    return f"The response broke off: {str(error)[:200].rstrip('.') or 'the connection was closed'}."

@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 
-from sentinel.fetch import Fetcher
-from sentinel.runtime.pool import WorkerPool
+from sentinel.fetch import Fetcher, Pacer
+from sentinel.runtime.pool import Limits, WorkerPool
 from sentinel.service.checks import Checker
+from sentinel.service.pacing import StoredPauses
 from sentinel.service.workspace import Workspace
 from sentinel.telemetry import Metrics
 
@@ -16,7 +17,13 @@ LOOKUP_THREADS = 100
 
 
 @asynccontextmanager
-async def open_checker(workspace: Workspace, metrics: Metrics) -> AsyncIterator[Checker]:
+async def open_checker(
+    workspace: Workspace, metrics: Metrics, pacer: Pacer | None = None
+) -> AsyncIterator[Checker]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS))
-    async with aclosing(Fetcher()) as fetcher, aclosing(WorkerPool()) as pool:
+    machine = workspace.config.machine
+    async with (
+        aclosing(WorkerPool(limits=Limits.of(machine))) as pool,
+        aclosing(Fetcher(machine, pool, pacer or StoredPauses(workspace))) as fetcher,
+    ):
         yield Checker(workspace, fetcher, pool, metrics)

@@ -13,8 +13,9 @@ from typing import Any, ParamSpec, Self, TypeVar, cast
 import psutil
 import structlog
 
+from sentinel.config.settings import Machine
 from sentinel.runtime.worker import LENGTH, READY
-from sentinel.service.runner import JobFailed
+from sentinel.service.runner import JobFailed, OverLimit
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,7 +34,23 @@ log = structlog.get_logger()
 @dataclass(frozen=True)
 class Limits:
     seconds: float = 30
-    megabytes: int = 1024
+    megabytes: int = 1000
+    configured: bool = False
+    """Whether they come from the config, so that a refusal can name the setting."""
+
+    @classmethod
+    def of(cls, machine: Machine) -> Self:
+        return cls(machine.parse_timeout.total_seconds(), machine.parse_memory // 10**6, True)
+
+    def enforce(self, seconds: float, megabytes: float) -> None:
+        if megabytes > self.megabytes:
+            amount, setting = f"{self.megabytes} MB of memory", "parse_memory"
+        elif seconds > self.seconds:
+            amount, setting = f"{self.seconds:g} seconds", "parse_timeout"
+        else:
+            return
+        reason = f"Reading the page takes over {amount}."
+        raise OverLimit(reason, setting if self.configured else None)
 
 
 class _Worker:
@@ -70,7 +87,7 @@ class _Worker:
     def megabytes(self) -> float:
         # Watched from outside: under an rlimit the parser could return half a tree instead.
         try:
-            return psutil.Process(self._process.pid).memory_info().rss / 2**20
+            return psutil.Process(self._process.pid).memory_info().rss / 10**6
         except psutil.Error:
             return 0
 
@@ -147,15 +164,12 @@ class WorkerPool:
                 await worker.kill()
 
     async def _watch(self, worker: _Worker, message: bytes, on_slow: Callable[[], None]) -> bytes:
-        limits, started = self._limits, time.monotonic()
+        started = time.monotonic()
         answer = asyncio.create_task(worker.ask(message))
         try:
             while not (await asyncio.wait([answer], timeout=WATCH_SECONDS))[0]:
                 seconds = time.monotonic() - started
-                if worker.megabytes > limits.megabytes:
-                    raise JobFailed(f"Reading the page takes over {limits.megabytes} MB of memory.")
-                if seconds > limits.seconds:
-                    raise JobFailed(f"Reading the page takes over {limits.seconds:g} seconds.")
+                self._limits.enforce(seconds, worker.megabytes)
                 if seconds > SLOW_JOB_SECONDS:
                     on_slow()
             return answer.result()
@@ -164,11 +178,11 @@ class WorkerPool:
                 await asyncio.wait([answer])
 
 
-def with_worker(work: Callable[[WorkerPool], Awaitable[T]]) -> T:
+def with_worker(work: Callable[[WorkerPool], Awaitable[T]], machine: Machine | None = None) -> T:
     """For a command that has no event loop, and one job at a time."""
 
     async def run() -> T:
-        async with aclosing(WorkerPool(1)) as pool:
+        async with aclosing(WorkerPool(1, Limits.of(machine) if machine else None)) as pool:
             return await work(pool)
 
     return asyncio.run(run())

@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import structlog
@@ -13,25 +13,39 @@ from sqlalchemy import Connection
 from sentinel.config import Source
 from sentinel.decide import decide
 from sentinel.errors import SentinelError
-from sentinel.fetch import Fetched, Fetcher, NotModified, host_of
-from sentinel.fetch.hosts import Host
-from sentinel.model import Decision, Failure, Outcome, SourceState
+from sentinel.fetch import Fetched, Fetcher, Host, NotModified, Throttled, host_of
+from sentinel.fetch.content import looks_cut
+from sentinel.model import Decision, Failure, Outcome, Page, Snapshot, SourceState
+from sentinel.service.due import next_due
 from sentinel.service.leases import Lease, Leases, Overtaken
 from sentinel.service.outcomes import Report, Sighting, hold, log_check, publish
-from sentinel.service.runner import Runner
-from sentinel.service.state import load_known
-from sentinel.service.workspace import Workspace, now
+from sentinel.service.pagination import Pagination
+from sentinel.service.runner import OverLimit, Runner
+from sentinel.service.screening import hold_to_max_records, needs_screening, screen
+from sentinel.service.state import Known, load_known
+from sentinel.service.workspace import Refusal, Workspace, now
 from sentinel.store import snapshots, sources
 from sentinel.store.tables import Shortcut
 from sentinel.telemetry import Metrics
 
-SECOND_LOOK = timedelta(seconds=30)
 # A server's validators can get stuck, so they are not believed for ever.
 LONGEST_WITHOUT_DOWNLOAD = timedelta(days=1)
 MOST_AT_ONCE = 512
 MOST_AT_ONCE_PER_HOST = 32
+REFUSAL_HOLDS = timedelta(minutes=10)
+CUT_OFF = "The page was cut off before its end."
 
 log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class _Refused:
+    """A snapshot that went past a limit. Trying it again soon would only cost another worker."""
+
+    digests: tuple[str, str]
+    """Of the settings and of the snapshot."""
+    reason: str
+    until: datetime
 
 
 class Checker:
@@ -44,9 +58,8 @@ class Checker:
         self._metrics = metrics
         self._leases = Leases(workspace)
         self._slots = asyncio.Semaphore(MOST_AT_ONCE)
-        self._host_slots: dict[Host, asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(MOST_AT_ONCE_PER_HOST)
-        )
+        self._host_slots: dict[tuple[Host, int], asyncio.Semaphore] = {}
+        self._refused: dict[str, _Refused] = {}
 
     async def check(self, name: str) -> Report:
         """Check the source now, due or not, after any check of it that is under way."""
@@ -67,14 +80,24 @@ class Checker:
                 self._metrics.schedule_lag.observe((now() - due_at).total_seconds())
                 await self._check(lease)
 
+    async def look_at(self, settings: Source) -> Page:
+        """The first page, for a source that is not made yet. Nothing is stored."""
+        fetched = await self._fetcher.fetch(settings)
+        if isinstance(fetched, Failure):
+            raise Refusal(fetched.reason)
+        assert isinstance(fetched, Fetched), "the request was not conditional"
+        return fetched.snapshot.pages[0]
+
     @asynccontextmanager
     async def _turn(self, name: str) -> AsyncIterator[Lease]:
         settings = self._workspace.config.sources.get(name)
         if settings is None:
             raise Overtaken(name)
         # The host's slot comes first: the queue for one slow host must not fill the shared slots.
-        host_slots = self._host_slots[host_of(settings.url)]
-        async with host_slots, self._slots, self._leases.hold(name) as lease:
+        key = (host_of(settings.url), max(MOST_AT_ONCE_PER_HOST, settings.host_concurrency))
+        if key not in self._host_slots:
+            self._host_slots[key] = asyncio.Semaphore(key[1])
+        async with self._host_slots[key], self._slots, self._leases.hold(name) as lease:
             yield lease
 
     async def _check(self, lease: Lease) -> Report:
@@ -82,18 +105,22 @@ class Checker:
         shortcut = lease.source.shortcut
         recent = shortcut and started - shortcut.downloaded_at < LONGEST_WITHOUT_DOWNLOAD
         validators = shortcut.validators if shortcut and recent else None
-        fetched = await self._fetcher.fetch(lease.settings, validators)
+        settings, known, pager = lease.settings, None, None
+        if settings.paged:
+            known = await self._workspace.read(load_known, lease.source, settings)
+            pager = Pagination(self._runner, settings, known.state)
+        fetched = await self._fetcher.fetch(settings, validators, pager, settings.name)
         if isinstance(fetched, NotModified):
             report = await self._renew(lease, shortcut, started)
         elif isinstance(fetched, Failure):
-            report = await self._judge(lease, fetched, None, started)
+            report = await self._judge(lease, known, fetched, None, started)
         else:
-            digest = snapshots.digest_of(fetched.snapshot, lease.settings.public_url)
+            digest = snapshots.digest_of(fetched.snapshot, settings.public_url)
             latest = Shortcut(digest, now(), fetched.validators)
             if shortcut and shortcut.digest == digest:
                 report = await self._renew(lease, latest, started)
             else:
-                report = await self._judge(lease, fetched, latest, started)
+                report = await self._judge(lease, known, fetched, latest, started)
         self._account_for(lease, report, time.monotonic() - clock)
         return report
 
@@ -114,11 +141,24 @@ class Checker:
         return report
 
     async def _judge(
-        self, lease: Lease, fetched: Fetched | Failure, latest: Shortcut | None, started: datetime
+        self,
+        lease: Lease,
+        loaded: Known | None,
+        fetched: Fetched | Failure,
+        latest: Shortcut | None,
+        started: datetime,
     ) -> Report:
         source, settings, fetched_at = lease.source, lease.settings, now()
-        known = await self._workspace.read(load_known, source, settings)
-        decision = await self._decide(known.state, fetched, fetched_at)
+        known = loaded or await self._workspace.read(load_known, source, settings)
+        if isinstance(fetched, Fetched) and _is_cut(fetched, known.state.good_page):
+            fetched = Failure(CUT_OFF)
+        if isinstance(fetched, Failure):
+            decision = decide(known.state, fetched, fetched_at)
+        else:
+            assert latest
+            snapshot, digest = fetched.snapshot, latest.digest
+            decision = await self._decide(settings, known.state, snapshot, digest, fetched_at)
+        throttled = fetched if isinstance(fetched, Throttled) else None
 
         def store(db: Connection) -> Report:
             seen = None
@@ -130,7 +170,7 @@ class Checker:
                 db,
                 source.id,
                 shortcut=latest if decision.outcome.publishes else None,
-                due_at=next_due(settings, decision, started, now()),
+                due_at=next_due(settings, decision, started, now(), throttled),
             )
             if seen and decision.outcome.publishes:
                 return publish(db, known, decision, seen, now())
@@ -139,14 +179,25 @@ class Checker:
         return await lease.commit(store)
 
     async def _decide(
-        self, state: SourceState, fetched: Fetched | Failure, fetched_at: datetime
+        self, settings: Source, state: SourceState, snapshot: Snapshot, digest: str, at: datetime
     ) -> Decision:
-        if isinstance(fetched, Failure):
-            return decide(state, fetched, fetched_at)
+        digests, most = (settings.digest, digest), settings.max_records
+        refused = self._refused.get(settings.name)
+        if refused and refused.digests == digests and at < refused.until:
+            return decide(state, Failure(refused.reason), at)
         try:
-            return await self._runner.run(decide, state, fetched.snapshot, fetched_at)
+            if needs_screening(snapshot, most):
+                await self._runner.run(screen, snapshot, state.wrapper, most)
+            decision = await self._runner.run(decide, state, snapshot, at)
+            best = decision.candidates[0].records if decision.candidates else ()
+            hold_to_max_records(len(decision.records or best), most)
         except SentinelError as error:
-            return decide(state, Failure(str(error)), fetched_at)
+            if isinstance(error, OverLimit):
+                self._refused[settings.name] = _Refused(digests, str(error), at + REFUSAL_HOLDS)
+            return decide(state, Failure(str(error)), at)
+        return replace(
+            decision, candidates=tuple(c for c in decision.candidates if len(c.records) <= most)
+        )
 
     def _account_for(self, lease: Lease, report: Report, seconds: float) -> None:
         self._metrics.checks.labels(report.outcome.value).inc()
@@ -168,12 +219,9 @@ class Checker:
         )
 
 
-def next_due(settings: Source, decision: Decision, started: datetime, ended: datetime) -> datetime:
-    regular = settings.schedule.next_after(started)
-    if decision.outcome is Outcome.SUSPECT:
-        return min(regular, ended + SECOND_LOOK)
-    if decision.outcome is Outcome.UNAVAILABLE:
-        # Waiting as long as the outage has lasted doubles each pause.
-        lasted = ended - decision.trouble.since if decision.trouble else timedelta()
-        return min(regular, ended + max(2 * SECOND_LOOK, lasted))
-    return regular
+def _is_cut(fetched: Fetched, good_page: Page | None) -> bool:
+    good_body = good_page.body if good_page else None
+    return any(
+        looks_cut(page.body, good_body, stated_end=fetched.stated_ends)
+        for page in fetched.snapshot.pages
+    )

@@ -13,6 +13,13 @@ class JobFailed(SentinelError):
     """A job went past a limit, or crashed. The message is the reason."""
 
 
+class OverLimit(JobFailed):
+    """The same job would fail in the same way again."""
+
+    def __init__(self, reason: str, setting: str | None = None) -> None:
+        super().__init__(f"{reason} Raise `{setting}` to allow it." if setting else reason)
+
+
 class Runner(Protocol):
     async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """The result of a pure function. Raises JobFailed, or the job's own SentinelError."""

@@ -36,7 +36,7 @@ def with_fetcher(work):
 
 
 def fetch(url, validators=None, **settings):
-    request = Request(**{"url": url, "host_delay": "0s", **settings})
+    request = Request(**{"url": url, "host_delay": "0s", "obey_robots": False, **settings})
     return with_fetcher(lambda fetcher: fetcher.fetch(request, validators))
 
 
@@ -159,7 +159,10 @@ def test_a_date_too_recent_to_show_the_next_change_is_not_used(site):
 
 def test_host_delay_holds_back_the_same_host_only(site, other_site):
     async def race(fetcher):
-        here, there = (Request(url=s.serve("/", PAGE), host_delay="1h") for s in (site, other_site))
+        here, there = (
+            Request(url=each.serve("/", PAGE), host_delay="1h", obey_robots=False)
+            for each in (site, other_site)
+        )
         await fetcher.fetch(here)
         waiting = asyncio.create_task(fetcher.fetch(here))
         await fetcher.fetch(there)

@@ -12,14 +12,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class Seen:
     path: str
     headers: Message
+    method: str = "GET"
+    body: bytes = b""
     at: float = field(default_factory=time.monotonic)
 
 
 class Site(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, address="127.0.0.1", port=0):
+        super().__init__((address, port), Handler)
         self.routes = {}
         self.requests = []
         self.closing = threading.Event()
@@ -34,7 +36,7 @@ class Site(ThreadingHTTPServer):
         self.server_close()
 
     def url(self, path="/"):
-        return f"http://127.0.0.1:{self.server_port}{path}"
+        return f"http://{self.server_address[0]}:{self.server_port}{path}"
 
     def serve(self, path, body="", status=200, headers=None):
         """Answer `path` with this from now on. Returns its URL."""
@@ -64,10 +66,14 @@ class Site(ThreadingHTTPServer):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.requests.append(Seen(self.path, self.headers))
+        self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        self.server.requests.append(Seen(self.path, self.headers, self.command, self.body))
         answer = self.server.routes.get(self.path, lambda handler: handler.reply("gone", 404))
         with suppress(ConnectionError):
             answer(self)
+
+    def do_POST(self):
+        self.do_GET()
 
     def reply(self, body="", status=200, headers=None):
         content = body.encode() if isinstance(body, str) else body

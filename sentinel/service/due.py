@@ -1,0 +1,40 @@
+"""When a source is due after a check."""
+
+import random
+from datetime import datetime, timedelta
+
+from sentinel.config import Source
+from sentinel.fetch import Throttled
+from sentinel.model import Decision, Outcome
+
+SECOND_LOOK = timedelta(seconds=30)
+FIRST_RETRY = timedelta(seconds=45)
+LONGEST_BACKOFF = timedelta(hours=1)
+JITTER = 0.3
+"""Sources that failed together must not all come back together."""
+LONGEST_JITTER_AFTER_PAUSE = timedelta(minutes=5)
+
+
+def next_due(
+    settings: Source,
+    decision: Decision,
+    started: datetime,
+    ended: datetime,
+    throttled: Throttled | None = None,
+) -> datetime:
+    regular = settings.schedule.next_after(started)
+    spread = random.uniform(0, JITTER)
+    # Waiting as long as the outage has lasted doubles each pause.
+    lasted = ended - decision.trouble.since if decision.trouble else timedelta()
+    due_at = regular
+    if decision.outcome is Outcome.SUSPECT:
+        due_at = min(regular, ended + SECOND_LOOK)
+    elif decision.outcome is Outcome.UNAVAILABLE:
+        due_at = min(regular, ended + max(FIRST_RETRY, lasted) * (1 + spread))
+    if throttled and throttled.until:
+        jitter = min((throttled.until - ended) * spread, LONGEST_JITTER_AFTER_PAUSE)
+        return max(due_at, throttled.until + jitter)
+    if throttled:
+        # Here the schedule itself may be what is too fast.
+        return max(due_at, ended + min(max(FIRST_RETRY, lasted), LONGEST_BACKOFF) * (1 + spread))
+    return due_at
