@@ -15,6 +15,7 @@ COMMANDS = {
     "add": "Find a wrapper for a URL and add it to the config.",
     "validate": "Check the config.",
     "run": "Run the daemon.",
+    "worker": "Take a share of the daemon's checks (PostgreSQL).",
     "check": "Check sources now.",
     "status": "Show each source's health and the age of its data.",
     "export": "Print the published records.",

@@ -1,23 +1,26 @@
 """sentinel run"""
 
 import asyncio
-import signal
 import socket
-from contextlib import aclosing
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
 import click
 import structlog
 
 from sentinel.runtime.checking import open_checker
-from sentinel.runtime.health import HealthGauges
+from sentinel.runtime.dispatch import Dispatcher, LocalDispatcher
+from sentinel.runtime.health import DelayGauges
+from sentinel.runtime.lifetime import Lifetime
 from sentinel.runtime.pool import WorkerPool
-from sentinel.runtime.reloading import Reloader
+from sentinel.runtime.reloading import Hangups
 from sentinel.runtime.scheduler import Scheduler
 from sentinel.service.delivery import require_usable_channels
 from sentinel.service.grouping import Grouper
 from sentinel.service.workspace import Workspace, open_workspace
-from sentinel.telemetry import Metrics, configure_logging
+from sentinel.store.sqlite import file_of
+from sentinel.telemetry import configure_logging
 from sentinel.web.access import Tokens
 from sentinel.web.app import create_app
 from sentinel.web.context import Daemon
@@ -34,9 +37,7 @@ def command(path: Path) -> None:
     SENTINEL_TOKEN and SENTINEL_READ_TOKEN are the tokens. SIGHUP reloads the config. SIGTERM or
     Ctrl-C stops it.
     """
-    # While the daemon starts, a SIGHUP must neither end the process nor get lost.
-    early_hangups: list[int] = []
-    signal.signal(signal.SIGHUP, lambda number, _: early_hangups.append(number))
+    hangups = Hangups()
     configure_logging()
     tokens = Tokens.from_environment()
     with (
@@ -44,27 +45,32 @@ def command(path: Path) -> None:
         listen_on(*workspace.config.listen, has_token=tokens.required) as listener,
     ):
         require_usable_channels(workspace.config)
-        reloader = Reloader(workspace)
-        signal.signal(signal.SIGHUP, lambda *_: reloader.request())
-        if early_hangups:
-            reloader.request()
-        asyncio.run(_run(workspace, reloader, tokens, listener))
+        asyncio.run(_run(workspace, hangups, tokens, listener))
     log.info("daemon.stopped")
 
 
 async def _run(
-    workspace: Workspace, reloader: Reloader, tokens: Tokens, listener: socket.socket
+    workspace: Workspace, hangups: Hangups, tokens: Tokens, listener: socket.socket
 ) -> None:
-    stop, loop, metrics = asyncio.Event(), asyncio.get_running_loop(), Metrics()
-    metrics.registry.register(HealthGauges(workspace, reloader))
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
-    async with open_checker(workspace, metrics) as checker, aclosing(WorkerPool(1)) as pool:
-        scheduler = Scheduler(workspace, checker, Grouper(workspace, pool), reloader)
-        daemon = Daemon(workspace, checker, pool, metrics, tokens, lambda: scheduler.ready)
-        async with serving(create_app(daemon), listener):
-            scheduler.start()
+    life = Lifetime(workspace, hangups, applies_config=True)
+    life.metrics.registry.register(DelayGauges(workspace))
+    async with _open_dispatcher(workspace, life) as dispatcher, aclosing(WorkerPool(1)) as pool:
+        scheduler = Scheduler(workspace, life.chores, dispatcher, Grouper(workspace, pool))
+        checker = dispatcher.checker
+        daemon = Daemon(workspace, checker, pool, life.metrics, tokens, scheduler.is_ready)
+        async with aclosing(scheduler), serving(create_app(daemon), listener):
             count = len(workspace.config.sources)
             log.info("daemon.started", address=address_of(listener), sources=count)
-            await stop.wait()
-            await scheduler.stop()
+            await life.run()
+
+
+@asynccontextmanager
+async def _open_dispatcher(workspace: Workspace, life: Lifetime) -> AsyncIterator[Dispatcher]:
+    if file_of(workspace.config.database):
+        async with open_checker(workspace, life.metrics) as checker:
+            yield LocalDispatcher(workspace, checker, life.chores)
+    else:
+        from sentinel.runtime.cluster import join_cluster
+
+        async with join_cluster(workspace, life.metrics, life.chores) as member:
+            yield member

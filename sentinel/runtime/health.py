@@ -1,6 +1,7 @@
-"""The metrics that say whether the daemon as a whole does its work."""
+"""The metrics that say whether a process is well, and whether the work as a whole gets done."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -9,28 +10,36 @@ from sqlalchemy import Connection
 from sentinel.runtime.reloading import Reloader
 from sentinel.service.delivery import backlogs
 from sentinel.service.workspace import Workspace, now
-from sentinel.store import StoreError, delays
+from sentinel.store import StoreError, delays, sources
 from sentinel.store.statuses import LEAST_GRACE
 
 
-class HealthGauges(Collector):
+class ProcessGauges(Collector):
     def __init__(self, workspace: Workspace, reloader: Reloader) -> None:
         self._workspace = workspace
         self._reloader = reloader
 
     def collect(self) -> Iterable[GaugeMetricFamily]:
-        try:
-            with self._workspace.store.read() as db:
-                delayed = list(self._delays(db))
-        except StoreError:
-            delayed = []
-        yield from delayed
-        yield GaugeMetricFamily("sentinel_store_up", "1 if the store can be read.", bool(delayed))
+        readable = False
+        with suppress(StoreError), self._workspace.store.read() as db:
+            sources.config_digest(db)
+            readable = True
+        yield GaugeMetricFamily("sentinel_store_up", "1 if the store can be read.", readable)
         yield GaugeMetricFamily(
             "sentinel_config_last_reload_successful",
-            "0 from a refused reload until one succeeds.",
-            self._reloader.problem is None,
+            "0 after a refused reload, and while the file differs from the store's config.",
+            self._reloader.successful,
         )
+
+
+class DelayGauges(Collector):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        with suppress(StoreError), self._workspace.store.read() as db:
+            return list(self._delays(db))
+        return []
 
     def _delays(self, db: Connection) -> Iterator[GaugeMetricFamily]:
         moment, settings = now(), self._workspace.config.sources

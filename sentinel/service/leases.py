@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
 from uuid import uuid4
 
@@ -29,19 +29,25 @@ class Overtaken(Refusal):
         super().__init__(f'source "{name}" changed meanwhile, so nothing was stored. Try again.')
 
 
+class Discarded(Overtaken):
+    """It happened when the work was done already."""
+
+
 @dataclass
 class Lease:
     workspace: Workspace
     source: StoredSource
     settings: Source
+    until: datetime
     released: bool = False
 
     async def commit(self, change: Callable[[Connection], T]) -> T:
         """Make the change and release the lease in one transaction, if the lease still holds."""
 
         def checked(db: Connection) -> T:
-            if not sources.release_unchanged(db, self.source):
-                raise Overtaken(self.source.name)
+            # Also if nobody took over: what a frozen process read before is old by now.
+            if now() > self.until or not sources.release_unchanged(db, self.source):
+                raise Discarded(self.source.name)
             return change(db)
 
         result = await self.workspace.write_rows(checked)
@@ -53,7 +59,7 @@ class Leases:
     def __init__(self, workspace: Workspace, lease_time: timedelta = LEASE_TIME) -> None:
         self._workspace = workspace
         self._lease_time = lease_time
-        self._held: set[str] = set()
+        self._held: dict[str, Lease] = {}
         self._renewal: asyncio.Task[None] | None = None
 
     @asynccontextmanager
@@ -66,12 +72,14 @@ class Leases:
             settings = self._workspace.config.sources.get(name)
             if settings is None or settings.digest != source.settings_digest:
                 raise Overtaken(name)
-            lease = Lease(self._workspace, source, settings)
-            self._held.add(token)
+            assert source.leased_until
+            lease = self._held[token] = Lease(
+                self._workspace, source, settings, source.leased_until
+            )
             self._renewal = self._renewal or asyncio.create_task(self._keep_renewing())
             yield lease
         finally:
-            self._held.discard(token)
+            self._held.pop(token, None)
             if self._renewal and not self._held:
                 self._renewal.cancel()
                 self._renewal = None
@@ -88,5 +96,11 @@ class Leases:
             await asyncio.sleep(self._lease_time.total_seconds() / 3)
             # A lease that lapses is caught when its holder commits.
             with suppress(StoreError):
-                until = now() + self._lease_time
-                await self._workspace.write_rows(sources.renew, list(self._held), until)
+                await self._workspace.write_rows(self._renew, dict(self._held))
+
+    def _renew(self, db: Connection, held: dict[str, Lease]) -> None:
+        moment = now()
+        sources.renew(db, list(held), moment + self._lease_time)
+        for lease in held.values():
+            if lease.until >= moment:
+                lease.until = moment + self._lease_time

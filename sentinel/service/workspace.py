@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -46,12 +47,18 @@ class Workspace:
     def close(self) -> None:
         self._thread.shutdown()
 
-    def apply(self, file: Config) -> None:
+    @property
+    def file(self) -> Config:
+        """The config file's own part of `config`."""
+        return self._definitions.file
+
+    def use(self, file: Config, *, apply: bool) -> None:
+        """Without `apply` the store stays as it is, even where it differs from the file."""
         definitions = Definitions(file)
         with self.store.read() as db:
             config = definitions.joined(db)
             applied = sources.config_digest(db) == config.digest
-        if not applied:
+        if apply and not applied:
             with self.store.write() as db:
                 config = definitions.joined(db)
                 apply_config(db, config, now())
@@ -75,12 +82,13 @@ class Workspace:
 
         await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
-    async def reload(self, vet: Callable[[Config], None] | None = None) -> None:
-        """Apply the file as it is now. A bad one raises, as `vet` may, and changes nothing."""
-        config = await asyncio.to_thread(load_config, self.config.path)
-        if vet:
-            await asyncio.to_thread(vet, config)
-        await asyncio.get_running_loop().run_in_executor(self._thread, self.apply, config)
+    async def reload(self) -> None:
+        """Apply the file as it is now. A bad one raises, and changes nothing."""
+        await self.switch_to(await asyncio.to_thread(load_config, self.config.path), apply=True)
+
+    async def switch_to(self, file: Config, *, apply: bool) -> None:
+        use = partial(self.use, file, apply=apply)
+        await asyncio.get_running_loop().run_in_executor(self._thread, use)
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -130,11 +138,14 @@ class Workspace:
         return [name for name in self.config.sources if name not in paused]
 
 
+def open_workspace(config_path: Path) -> AbstractContextManager[Workspace]:
+    return workspace_for(load_config(config_path), apply=True)
+
+
 @contextmanager
-def open_workspace(config_path: Path) -> Iterator[Workspace]:
-    config = load_config(config_path)
+def workspace_for(config: Config, *, apply: bool) -> Iterator[Workspace]:
     with closing(Store(config.database)) as store, closing(Workspace(config, store)) as workspace:
-        workspace.apply(config)
+        workspace.use(config, apply=apply)
         yield workspace
 
 

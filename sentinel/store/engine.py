@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from importlib.util import find_spec
 
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError
@@ -100,9 +101,12 @@ def _backend_for(url: str) -> Backend:
         return Sqlite(file)
     try:
         from sentinel.store.postgres import Postgres
+
+        if not find_spec("procrastinate"):
+            raise ImportError("procrastinate")
     except ImportError as error:
         raise StoreError(
-            "PostgreSQL needs psycopg. Install Sentinel with its `postgres` extra, as in "
-            "`pip install '.[postgres]'`."
+            "PostgreSQL needs psycopg and Procrastinate. Install Sentinel with its `postgres` "
+            "extra, as in `pip install '.[postgres]'`."
         ) from error
     return Postgres(url)

@@ -40,9 +40,9 @@ UNAMBIGUOUS = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@]*")
 
 class Postgres:
     def __init__(self, url: str) -> None:
-        self._options = _parse(url)
+        self.options = _parse(url)
         host, port, name = (
-            self._options.get(key) or os.environ.get(variable, "")
+            self.options.get(key) or os.environ.get(variable, "")
             for key, variable in (("host", "PGHOST"), ("port", "PGPORT"), ("dbname", "PGDATABASE"))
         )
         self.place = f"postgresql://{host}{f':{port}' if port else ''}/{name}"
@@ -79,7 +79,7 @@ class Postgres:
         return " ".join((primary or str(error)).split())
 
     def _connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(autocommit=True, **self._options)
+        connection = psycopg.connect(autocommit=True, **self.options)
         connection.adapters.register_dumper(str, _TextDumper)
         return connection
 

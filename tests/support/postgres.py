@@ -32,11 +32,11 @@ def find_binaries():
 
 
 class Postgres:
-    def __init__(self, binaries):
+    def __init__(self, binaries, parent=None):
         self._binaries = binaries
         self._numbers = count()
         # Not under pytest's folder, which only its own user may enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="sentinel-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="sentinel-postgres-", dir=parent))
         self.port = free_port()
         self.running = False
         (self.folder / "password").write_text(PASSWORD)
@@ -61,6 +61,11 @@ class Postgres:
         if self.running:
             self._run("pg_ctl", "stop", "-D", "data", "-m", mode, "--wait", "--timeout=120")
             self.running = False
+
+    def revive(self):
+        """Start it if it has ended by itself."""
+        self.running = (self.folder / "data/postmaster.pid").exists()
+        self.start()
 
     def restart(self, mode="fast"):
         self.stop(mode)

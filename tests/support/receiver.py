@@ -28,6 +28,8 @@ class Receiver(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.posts = []
         self.status, self.reply_headers = 200, {}
+        self.down = False
+        """Set it to drop every connection."""
         self.answering = threading.Event()
         """Clear it to keep requests waiting."""
         self.answering.set()
@@ -40,6 +42,9 @@ class Receiver(ThreadingHTTPServer):
         self.answering.set()
         self.shutdown()
         self.server_close()
+
+    def verify_request(self, *_):
+        return not self.down
 
     def url(self, path="/hook"):
         return f"http://127.0.0.1:{self.server_port}{path}"
@@ -60,6 +65,8 @@ class Receiver(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
+        if len(body) < int(self.headers["Content-Length"]):
+            return
         self.server.posts.append(Post(self.path, dict(self.headers), body, status))
         self.server.answering.wait()
         with suppress(ConnectionError):
