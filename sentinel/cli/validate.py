@@ -6,15 +6,27 @@ import click
 
 from sentinel.cli.output import json_option, print_json, say
 from sentinel.cli.views import counted
-from sentinel.config import load_config
+from sentinel.config import ConfigError, load_config
+from sentinel.config.file import MOST_PROBLEMS_SHOWN
+from sentinel.fetch.needs import what_is_lacking
 
 
 @click.command()
 @json_option
 @click.pass_obj
 def command(path: Path, as_json: bool) -> None:
-    """Check the config, without touching the network or the database."""
+    """Check the config, and that this machine has what its sources need.
+
+    That is their variables, files and browser. Neither the network nor the database is touched.
+    """
     config = load_config(path)
+    lacks = [
+        f'{path}: source "{name}": {reason}'
+        for name, source in config.sources.items()
+        if (reason := what_is_lacking(source, config.machine))
+    ]
+    if lacks:
+        raise ConfigError("\n".join(lacks[:MOST_PROBLEMS_SHOWN]))
     if not as_json:
         say(f"{path} is valid: {counted(len(config.sources), 'source')}.")
         return

@@ -5,6 +5,8 @@ httpx's own decoding has no limit, and passes off a cut stream as a short page.
 
 import zlib
 from collections.abc import Callable
+from functools import partial
+from typing import Protocol
 
 import brotli
 import httpx
@@ -12,10 +14,21 @@ import zstandard
 
 from sentinel.fetch.refusals import Refused
 
-GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = (b"\x1f\x8b",)
+# A frame of data, and the sixteen kinds that are to be skipped.
+ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", *(bytes([0x50 + n]) + b"\x2a\x4d\x18" for n in range(16)))
+MOST_PARTS = 10_000
 MOST_ENCODINGS = 4
-# The zstd decoder takes no output limit, but this much input yields at most a few MB.
-ZSTD_STEP = 128
+# The zstd decoder takes no output limit, but this much input yields at most 8 MB.
+STEP = 256
+
+
+class _Part(Protocol):
+    @property
+    def eof(self) -> bool: ...
+    @property
+    def unused_data(self) -> bytes: ...
+    def decompress(self, data: bytes, /) -> bytes: ...
 
 
 class TooLarge(Refused):
@@ -51,17 +64,26 @@ def _check_size(body: bytes | bytearray, limit: int) -> None:
         raise TooLarge(limit)
 
 
-def _gzip(data: bytes, limit: int) -> bytes:
-    body = bytearray()
-    while True:
-        member = zlib.decompressobj(zlib.MAX_WBITS | 16)
-        body += member.decompress(data, limit + 1 - len(body))
-        _check_size(body, limit)
-        if not member.eof:
-            raise EOFError
-        data = member.unused_data
-        if not data.startswith(GZIP_MAGIC):
+def _joined(
+    data: bytes, limit: int, new_part: Callable[[], _Part], magic: tuple[bytes, ...]
+) -> bytes:
+    """A body may be several streams in a row. Anything else after the first is padding."""
+    body, position = bytearray(), 0
+    for _ in range(MOST_PARTS):
+        part = new_part()
+        while not part.eof:
+            if not (step := data[position : position + STEP]):
+                raise EOFError
+            body += part.decompress(step)
+            _check_size(body, limit)
+            position += len(step) - len(part.unused_data)
+        if not data.startswith(magic, position):
             return bytes(body)
+    raise Refused(f"The body is compressed in over {MOST_PARTS:,} parts.")
+
+
+def _gzip(data: bytes, limit: int) -> bytes:
+    return _joined(data, limit, partial(zlib.decompressobj, zlib.MAX_WBITS | 16), GZIP_MAGIC)
 
 
 def _deflate(data: bytes, limit: int) -> bytes:
@@ -84,20 +106,7 @@ def _brotli(data: bytes, limit: int) -> bytes:
 
 
 def _zstd(data: bytes, limit: int) -> bytes:
-    decompressor = zstandard.ZstdDecompressor()
-    frame = decompressor.decompressobj()
-    body = bytearray()
-    for start in range(0, len(data), ZSTD_STEP):
-        step = data[start : start + ZSTD_STEP]
-        while step:
-            if frame.eof:
-                frame = decompressor.decompressobj()
-            body += frame.decompress(step)
-            _check_size(body, limit)
-            step = frame.unused_data
-    if not frame.eof:
-        raise EOFError
-    return bytes(body)
+    return _joined(data, limit, zstandard.ZstdDecompressor().decompressobj, ZSTD_MAGIC)
 
 
 DECODERS: dict[str, Callable[[bytes, int], bytes]] = {

@@ -37,11 +37,15 @@ class Jar:
         return 0 if url.port in self._joined else url.port
 
 
+def pairs_in(header: str) -> list[str]:
+    return [pair.strip() for pair in header.split(";") if pair.strip()]
+
+
 def merged(*headers: str) -> str:
     """One Cookie header from several. A name in a later one replaces it in the earlier ones."""
     pairs: list[str] = []
     for header in headers:
-        own = [pair.strip() for pair in header.split(";") if pair.strip()]
+        own = pairs_in(header)
         names = {pair.partition("=")[0] for pair in own}
         pairs = [pair for pair in pairs if pair.partition("=")[0] not in names] + own
     return "; ".join(pairs)

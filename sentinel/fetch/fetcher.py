@@ -92,7 +92,11 @@ class Fetcher:
             visit = Visit(revealed, self._wire, self._robots)
         except SentinelError as error:
             return Failure(str(error))
-        mask, session = Mask(request, revealed), self._session(source, visit)
+        session = self._session(source, visit)
+
+        def mask() -> Mask:
+            return Mask(request, revealed, session.jar if session else ())
+
         try:
             fetched = await (
                 self._all_pages(visit, session, pager)
@@ -100,12 +104,12 @@ class Fetcher:
                 else self._one_page(visit, session, validators)
             )
         except TooFast as error:
-            return Throttled(mask.text(str(error)), error.until)
+            return Throttled(mask().text(str(error)), error.until)
         except Refused as error:
-            return Failure(mask.text(str(error)))
+            return Failure(mask().text(str(error)))
         if fetched is None:
             return NotModified()
-        snapshot = Snapshot(tuple(map(mask.page, fetched.snapshot.pages)), fetched.snapshot.next)
+        snapshot = Snapshot(tuple(map(mask().page, fetched.snapshot.pages)), fetched.snapshot.next)
         return Fetched(snapshot, fetched.validators, fetched.stated_ends)
 
     def _session(self, source: str, visit: Visit) -> Session | None:

@@ -3,8 +3,9 @@
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from http.cookiejar import Cookie
 from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from sentinel.config.references import SECRET_NAME, named_texts, variable
@@ -15,11 +16,16 @@ from sentinel.model import Page
 SHORTEST_IN_PAGES = 8
 """A shorter value would also be found in the data by chance."""
 HIDDEN = "***"
+WORD = re.compile(r"[A-Z]?[a-z]{1,12}")
 
 
 class Mask:
-    def __init__(self, written: Request, revealed: Request) -> None:
-        secrets = dict.fromkeys(_written_out(revealed), HIDDEN)
+    def __init__(self, written: Request, revealed: Request, granted: Iterable[Cookie]) -> None:
+        """`granted` are the cookies of a login."""
+        tokens = (c.value for c in granted if c.value and SECRET_NAME.search(c.name))
+        # These are secret by a guess, and a plain word is more likely to be in the data too.
+        guessed = (text for text in (*_written_out(revealed), *tokens) if not WORD.fullmatch(text))
+        secrets = dict.fromkeys(guessed, HIDDEN)
         self._in_addresses: dict[str, str] = {}
         for name in written.variables:
             reference = f"${{{name}}}"

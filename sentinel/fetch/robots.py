@@ -24,7 +24,8 @@ MOST_DOWNLOADED = 10_000_000
 LONGEST_DELAY = timedelta(minutes=10)
 OVERRIDE = "If you have the site's permission, set `obey_robots = false`."
 
-Origin = tuple[str, bytes]
+Origin = tuple[str, bytes, bool]
+"""With `public_only`: a source that may not reach a host must learn nothing of its rules."""
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Robots:
 
     async def admit(self, request: Request, ask: Ask) -> timedelta:
         """The crawl delay that comes before this request. Raises if it is not allowed."""
-        origin = (ask.url.scheme, ask.url.netloc)
+        origin = (ask.url.scheme, ask.url.netloc, request.public_only)
         rules = self._rules.get(origin)
         if rules is None or rules.expires < time.monotonic():
             async with self._locks.setdefault(origin, asyncio.Lock()):

@@ -14,6 +14,7 @@ from sentinel.errors import SentinelError
 from sentinel.extract.decode import decode
 from sentinel.fetch.body import TooLarge
 from sentinel.fetch.content import page_in
+from sentinel.fetch.cookies import pairs_in
 from sentinel.fetch.refusals import Refused, status_text
 from sentinel.fetch.visit import Visit
 from sentinel.fetch.wire import Allowance, Answer, Ask, web_address
@@ -115,9 +116,8 @@ class Tab:
     async def _share_cookies(self) -> None:
         visit = self._visit
         cookies: list[Any] = []
-        for name, _, value in (pair.partition("=") for pair in visit.written_cookies.split("; ")):
-            if name:
-                cookies.append({"name": name, "value": value, "url": str(visit.start.join("/"))})
+        for name, _, value in (pair.partition("=") for pair in pairs_in(visit.written_cookies)):
+            cookies.append({"name": name, "value": value, "url": str(visit.start.join("/"))})
         for cookie in visit.jar:
             cookies.append(
                 {

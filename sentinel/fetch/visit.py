@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 import httpx
 
 from sentinel.config.request import Request
-from sentinel.fetch.cookies import Jar, merged
+from sentinel.fetch.cookies import Jar, merged, pairs_in
 from sentinel.fetch.refusals import Refused
 from sentinel.fetch.robots import Robots
 from sentinel.fetch.wire import Allowance, Answer, Ask, Wire, web_address
@@ -87,8 +87,13 @@ class Visit:
     ) -> Answer:
         """The answer at the end of the redirects."""
         request = self.request
+        sent: list[Ask] = []
         for _ in range(MOST_REDIRECTS + 1):
             dressed, gap = self._dress(ask, validators or {}), request.host_delay
+            # A site may come back to an address once, after it has noted something on its side.
+            if sent.count(dressed) > 1:
+                raise Refused("The page redirects in a loop.")
+            sent.append(dressed)
             if request.obey_robots and obey_robots:
                 gap = max(gap, await self._robots.admit(request, dressed))
             answer = await self._wire.send(request, dressed, allowance, gap)
@@ -105,6 +110,8 @@ class Visit:
         for _ in range(MOST_REDIRECTS + 1):
             private = self._private if trusted and self.is_home(ask.url) else {}
             own = {name: text for name, text in ask.headers.items() if name != "user-agent"}
+            if cookies := self._cookies_for_script(ask.url, own.pop("cookie", "")):
+                own["cookie"] = cookies
             dressed = replace(ask, headers=private | own)
             if is_page and self.request.obey_robots:
                 await self._robots.admit(self.request, dressed)
@@ -115,9 +122,19 @@ class Visit:
             if not (target := answer.redirect()):
                 return answer
             ask = _redirected(ask, answer, target)
-            if cookies := merged(ask.headers.get("cookie", ""), self.jar.header_for(target)):
+            # The browser does not see these hops, so it cannot hide them from another site's frame.
+            if trusted:
+                cookies = merged(ask.headers.get("cookie", ""), self.jar.header_for(target))
                 ask = replace(ask, headers={**ask.headers, "cookie": cookies})
         raise _too_many_redirects()
+
+    def _cookies_for_script(self, url: httpx.URL, offered: str) -> str:
+        """A browser shares cookies between the ports of a host, which are other origins."""
+        if self.is_home(url):
+            return offered
+        ours = {*pairs_in(self.written_cookies), *(f"{c.name}={c.value}" for c in self.jar)}
+        barred = ours.difference(pairs_in(self.jar.header_for(url)))
+        return "; ".join(pair for pair in pairs_in(offered) if pair not in barred)
 
     def _dress(self, ask: Ask, validators: Mapping[str, str]) -> Ask:
         at_home = self.is_home(ask.url)

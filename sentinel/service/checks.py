@@ -21,7 +21,7 @@ from sentinel.service.leases import Lease, Leases, Overtaken
 from sentinel.service.outcomes import Report, Sighting, hold, log_check, publish
 from sentinel.service.pagination import Pagination
 from sentinel.service.runner import OverLimit, Runner
-from sentinel.service.screening import hold_to_max_records, needs_screening, screen
+from sentinel.service.screening import hold_to_max_records, screen
 from sentinel.service.state import Known, load_known
 from sentinel.service.workspace import Refusal, Workspace, now
 from sentinel.store import snapshots, sources
@@ -86,6 +86,7 @@ class Checker:
         if isinstance(fetched, Failure):
             raise Refusal(fetched.reason)
         assert isinstance(fetched, Fetched), "the request was not conditional"
+        await screen(self._runner, fetched.snapshot, None, settings.max_records)
         return fetched.snapshot.pages[0]
 
     @asynccontextmanager
@@ -186,8 +187,7 @@ class Checker:
         if refused and refused.digests == digests and at < refused.until:
             return decide(state, Failure(refused.reason), at)
         try:
-            if needs_screening(snapshot, most):
-                await self._runner.run(screen, snapshot, state.wrapper, most)
+            await screen(self._runner, snapshot, state.wrapper, most)
             decision = await self._runner.run(decide, state, snapshot, at)
             best = decision.candidates[0].records if decision.candidates else ()
             hold_to_max_records(len(decision.records or best), most)

@@ -4,6 +4,7 @@ from sentinel.config import Source
 from sentinel.model import Page, Snapshot, SourceState
 from sentinel.paging import Plan, Trail, advance
 from sentinel.service.runner import Runner
+from sentinel.service.screening import screen
 
 
 class Pagination:
@@ -18,6 +19,8 @@ class Pagination:
         self._trail = Trail()
 
     async def after(self, page: Page | None) -> str | int | None:
+        if page:
+            await screen(self._runner, Snapshot((page,)), None, self._plan.max_records)
         self._trail = await self._runner.run(advance, self._state, self._plan, self._trail, page)
         return self._trail.onward
 

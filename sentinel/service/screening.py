@@ -5,7 +5,7 @@ from collections import Counter
 
 from sentinel.extract import Document, extract_rows
 from sentinel.model import Snapshot, Wrapper
-from sentinel.service.runner import OverLimit
+from sentinel.service.runner import OverLimit, Runner
 
 DEEPEST = 20_000
 """The parser's time grows with the square of the depth, and is about a second here."""
@@ -17,15 +17,22 @@ EMPTY = frozenset(b"area base br col embed hr img input link meta param source t
 ENDED_BY_TWIN = frozenset(b"a button dd dt form li nobr option p tbody td th tr".split())
 
 
-def needs_screening(snapshot: Snapshot, max_records: int) -> bool:
+async def screen(
+    runner: Runner, snapshot: Snapshot, wrapper: Wrapper | None, max_records: int
+) -> None:
+    """Raises OverLimit. An ordinary page costs no job."""
+    if _has_many_tags(snapshot, max_records):
+        await runner.run(_screen, snapshot, wrapper, max_records)
+
+
+def _has_many_tags(snapshot: Snapshot, max_records: int) -> bool:
     """Parses nothing. With fewer tags than this, neither limit can be passed."""
     least = min(DEEPEST, max_records)
     bodies = [page.body for page in snapshot.pages]
     return sum(map(len, bodies)) > least and sum(body.count(b"<") for body in bodies) > least
 
 
-def screen(snapshot: Snapshot, wrapper: Wrapper | None, max_records: int) -> None:
-    """Runs in a worker. Raises OverLimit."""
+def _screen(snapshot: Snapshot, wrapper: Wrapper | None, max_records: int) -> None:
     if any(_too_deep(page.body) for page in snapshot.pages):
         raise OverLimit(f"The page's elements are nested over {DEEPEST:,} deep.")
     if wrapper and sum(page.body.count(b"<") for page in snapshot.pages) > max_records:

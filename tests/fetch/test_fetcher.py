@@ -1,21 +1,18 @@
 import asyncio
 import gzip
 import socket
-import ssl
 import zlib
-from contextlib import aclosing
 from email.utils import formatdate
 
 import brotli
 import pytest
-import trustme
 import zstandard
 
 from sentinel.config.settings import Request
 from sentinel.errors import SentinelError
-from sentinel.fetch import Fetcher, NotModified
+from sentinel.fetch import NotModified
 from sentinel.service import fetch_page
-from tests.support.site import Site
+from tests.fetch.fetching import fetch, with_fetcher
 
 PAGE = b"<p>" + b"".join(b"Tea number %d. " % n for n in range(2000))
 PACKERS = {
@@ -25,23 +22,6 @@ PACKERS = {
     "zstd": zstandard.compress,
     "gzip, gzip": lambda data: gzip.compress(gzip.compress(data)),
 }
-
-
-def with_fetcher(work):
-    async def run():
-        async with aclosing(Fetcher()) as fetcher:
-            return await work(fetcher)
-
-    return asyncio.run(run())
-
-
-def fetch(url, validators=None, **settings):
-    request = Request(**{"url": url, "host_delay": "0s", "obey_robots": False, **settings})
-    return with_fetcher(lambda fetcher: fetcher.fetch(request, validators))
-
-
-def redirect(site, path, to, **headers):
-    return site.serve(path, "moved", 302, {"Location": to, **headers})
 
 
 @pytest.mark.parametrize("encoding", PACKERS)
@@ -63,6 +43,27 @@ def test_a_body_in_several_parts_is_joined(site, encoding):
     assert fetch(url).snapshot.pages[0].body == PAGE
 
 
+@pytest.mark.parametrize("encoding", ["gzip", "zstd"])
+def test_a_flood_of_empty_parts_is_refused(site, encoding):
+    url = site.serve("/", PACKERS[encoding](b"") * 400_000, headers={"Content-Encoding": encoding})
+    assert "over 10,000 parts" in fetch(url).reason
+
+
+def test_deflate_needs_no_header_and_gzip_may_be_padded(site):
+    for name, body in {
+        "deflate": zlib.compress(PAGE)[2:-4],
+        "GZIP": gzip.compress(PAGE) + b"\n",
+    }.items():
+        url = site.serve("/", body, headers={"Content-Encoding": name})
+        assert fetch(url).snapshot.pages[0].body == PAGE
+
+
+@pytest.mark.parametrize("label", [None, "text/plain", "application/xhtml+xml", "TEXT/HTML"])
+def test_a_page_is_taken_whatever_its_label(site, label):
+    url = site.serve("/", b"<html>" + PAGE, headers={"Content-Type": label})
+    assert fetch(url).snapshot.pages[0].body.endswith(PAGE)
+
+
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
@@ -72,6 +73,19 @@ def test_a_body_in_several_parts_is_joined(site, encoding):
         ({"body": " \n"}, "empty page"),
         ({"body": PAGE, "headers": {"Content-Length": len(PAGE) + 1}}, "broke off"),
         ({"body": "%PDF", "headers": {"Content-Type": "application/pdf"}}, "application/pdf"),
+        ({"body": "%PDF-1.7"}, "a PDF file, not HTML"),
+        ({"body": '{"error": "moved"}'}, "JSON, not HTML"),
+        ({"body": gzip.compress(PAGE)}, "gzip data that no header announces"),
+        ({"body": bytes(range(256)) * 4}, "binary data"),
+        ({"body": "<rss>", "headers": {"Content-Type": "text/xml"}}, "text/xml, not HTML"),
+        ({"body": b"<" * 10_000_001}, "larger than 10,000,000 bytes"),
+        (
+            {
+                "body": "9\r\n<p>",
+                "headers": {"Content-Length": None, "Transfer-Encoding": "chunked"},
+            },
+            "broke off",
+        ),
         ({"status": 302, "headers": {"Location": "/"}}, "in a loop"),
         ({"status": 302, "headers": {"Location": "ftp://127.0.0.1/"}}, "not http or https"),
         ({"status": 302, "headers": {"Location": "http://127.0.0.1:99999/"}}, "not valid"),
@@ -82,12 +96,7 @@ def test_a_response_that_is_no_page_gives_its_cause(site, reply, reason):
 
 
 def test_the_deadline_covers_a_dripping_body(site):
-    def drip(handler):
-        handler.reply("<p>", headers={"Content-Length": None})
-        while not site.closing.wait(0.02):
-            handler.wfile.write(b"drip ")
-
-    assert "`timeout` of 0.3s" in fetch(site.route("/", drip), timeout="300ms").reason
+    assert "`timeout` of 0.3s" in fetch(site.drip("/"), timeout="300ms").reason
 
 
 def test_a_closed_port_is_named():
@@ -97,24 +106,15 @@ def test_a_closed_port_is_named():
     assert reason == "Could not connect to the server: connection refused."
 
 
-def test_an_untrusted_certificate_is_named():
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
-    site = Site()
-    site.socket = context.wrap_socket(site.socket, server_side=True)
-    with site:
-        assert "certificate is not trusted" in fetch(site.url().replace("http", "https")).reason
-
-
 def test_a_redirect_is_followed_whatever_its_body_claims(site):
     target = site.serve("/new/", PAGE)
-    url = redirect(site, "/", "/new/", **{"Content-Encoding": "gzip"})
+    url = site.redirect("/", "/new/", **{"Content-Encoding": "gzip"})
     assert fetch(url).snapshot.pages[0].url == target
 
 
 def test_headers_and_password_stay_with_their_origin(site, other_site):
-    redirect(site, "/next", other_site.serve("/", PAGE))
-    url = redirect(site, "/", "/next").replace("//", "//ada:secret@")
+    site.redirect("/next", other_site.serve("/", PAGE))
+    url = site.redirect("/", "/next").replace("//", "//ada:secret@")
     page = fetch(url, headers={"X-Api-Key": "k", "user-agent": "Mine"}).snapshot.pages[0]
     for seen in site.requests:
         assert (seen.headers["X-Api-Key"], seen.headers.get_all("User-Agent")) == ("k", ["Mine"])
@@ -126,7 +126,7 @@ def test_headers_and_password_stay_with_their_origin(site, other_site):
 
 def test_cookies_last_for_one_fetch(site):
     url = site.serve("/page", PAGE)
-    first = redirect(site, "/", "/page", **{"Set-Cookie": "visit=1"})
+    first = site.redirect("/", "/page", **{"Set-Cookie": "visit=1"})
 
     async def twice(fetcher):
         for address in (first, url):

@@ -1,5 +1,6 @@
 """A real HTTP server on loopback, whose pages a test sets."""
 
+import ssl
 import threading
 import time
 from contextlib import suppress
@@ -25,6 +26,14 @@ class Site(ThreadingHTTPServer):
         self.routes = {}
         self.requests = []
         self.closing = threading.Event()
+        self.scheme = "http"
+
+    def secure(self, authority):
+        """Speak TLS, with a certificate from this trustme.CA. Call it before entering."""
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        authority.issue_cert(self.server_address[0]).configure_cert(context)
+        self.socket, self.scheme = context.wrap_socket(self.socket, server_side=True), "https"
+        return self
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -36,11 +45,24 @@ class Site(ThreadingHTTPServer):
         self.server_close()
 
     def url(self, path="/"):
-        return f"http://{self.server_address[0]}:{self.server_port}{path}"
+        return f"{self.scheme}://{self.server_address[0]}:{self.server_port}{path}"
 
     def serve(self, path, body="", status=200, headers=None):
         """Answer `path` with this from now on. Returns its URL."""
         return self.route(path, lambda handler: handler.reply(body, status, headers))
+
+    def redirect(self, path, to, status=302, **headers):
+        return self.serve(path, "moved", status, {"Location": to, **headers})
+
+    def drip(self, path):
+        """A body that keeps coming, a few bytes at a time."""
+
+        def answer(handler):
+            handler.reply("<p>", headers={"Content-Length": None})
+            while not self.closing.wait(0.02):
+                handler.wfile.write(b"drip ")
+
+        return self.route(path, answer)
 
     def route(self, path, answer):
         """`answer` gets the Handler, and can do anything with the connection."""

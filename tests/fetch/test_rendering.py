@@ -1,0 +1,163 @@
+"""Pages that JavaScript builds, in Chromium. The tests share one browser: it is slow to start."""
+
+import asyncio
+import json
+import shutil
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from sentinel.config.settings import Machine
+from sentinel.fetch import Fetcher
+from tests.fetch.club import Club
+from tests.fetch.fetching import MadeUpNetwork, fetch_each, request, text
+from tests.support import shop
+from tests.support.project import eventually
+
+pytest.importorskip("playwright")
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+
+JSON = {"Content-Type": "application/json"}
+FILL = "fetch('/data').then(r => r.json()).then(html => root.innerHTML = html)"
+
+
+def shell(script=FILL):
+    return f"<!doctype html><title>Shop</title><div id='root'></div><script>{script}</script>"
+
+
+def browser_processes():
+    children = psutil.Process().children(recursive=True)
+    return {child for child in children if "chrom" in child.name()}
+
+
+class Renderer:
+    def __init__(self, loop):
+        self.run = loop.run
+        self.other_browsers = browser_processes()
+        self.fetcher = Fetcher(Machine(max_renders=1), network=MadeUpNetwork())
+
+    def start(self, url, **settings):
+        return self.fetcher.fetch(request(url, render=True, **{"timeout": "90s", **settings}))
+
+    def __call__(self, url, **settings):
+        return self.run(self.start(url, **settings))
+
+
+@pytest.fixture(scope="module")
+def render():
+    with asyncio.Runner() as loop:
+        renderer = Renderer(loop)
+        yield renderer
+        loop.run(renderer.fetcher.aclose())
+
+
+def test_a_shell_suggests_rendering_which_then_gives_the_records(project, site):
+    site.serve("/data", json.dumps(shop.table()), headers=JSON)
+    project.declare()
+    line = project.check(shell(), headers={"ETag": '"same"'})
+    assert (line["outcome"], "`render = true`" in " ".join(line["reasons"])) == (
+        "unavailable",
+        True,
+    )
+    project.declare(render=True, wait_for="table.books", timeout="90s")
+    assert (project.check()["outcome"], project.records()) == ("ok", shop.records())
+    site.serve("/data", json.dumps(shop.table(shop.MORE_BOOKS)), headers=JSON)
+    assert (project.check()["outcome"], project.records()) == ("ok", shop.records(shop.MORE_BOOKS))
+    assert not any(seen.headers["If-None-Match"] for seen in site.requests)
+
+
+def test_wait_for_outlasts_a_quiet_spell(render, site):
+    site.serve("/data", json.dumps("<p>Thé</p>"), headers=JSON)
+    url = site.serve("/", shell(f"setTimeout(() => {FILL}, 1200)"))
+    assert "<p>Thé</p>" in text(render(url, wait_for="#root p"))
+
+
+def test_the_browser_reads_an_old_encoding(render, site):
+    page = "<meta charset='windows-1252'><p>Thé €</p>".encode("cp1252")
+    assert "Thé €" in text(render(site.serve("/", page, headers={"Content-Type": "text/html"})))
+
+
+def test_a_script_may_move_to_another_page(render, site):
+    site.redirect("/moved", target := site.serve("/new/", "<p>Tea</p>"))
+    page = render(site.serve("/", shell("location = '/moved'")), wait_for="p").snapshot.pages[0]
+    assert (page.url, b"Tea" in page.body) == (target, True)
+
+
+@pytest.mark.parametrize(
+    ("script", "settings", "cause"),
+    [
+        ("", {"wait_for": "table", "timeout": "2s"}, '`wait_for` ("table") matched nothing'),
+        ("for (;;);", {"timeout": "2s"}, "did not come to rest"),
+        (FILL, {}, "A request of the page's scripts failed. The server answered 500"),
+        ("root.textContent = 'x'.repeat(20000)", {"max_size": "10KB"}, "`max_size`"),
+        ("location = '/data'", {}, "The server answered 500"),
+    ],
+)
+def test_a_page_that_is_never_whole_gives_its_cause(render, site, script, settings, cause):
+    site.serve("/data", status=500)
+    assert cause in render(site.serve("/", shell(script)), **settings).reason
+
+
+def test_scripts_have_the_login_and_other_origins_have_nothing(render, site, other_site):
+    club = Club(site)
+    tracker = other_site.serve("/t.js", "")
+    script = "fetch('/books').then(r => r.text()).then(html => root.innerHTML = html)"
+    url = site.serve("/", shell(script) + f"<script src='{tracker}'></script><img src='/a.png'>")
+    secrets = {"headers": {"X-Key": "k"}, "cookies": {"plan": "gold"}, "login": club.login()}
+    assert "The Salt Road" in text(render(url, wait_for="table", **secrets))
+    own, crossed = site.hits("/books")[0].headers, other_site.hits("/t.js")[0].headers
+    assert (own["X-Key"], "plan=gold" in own["Cookie"]) == ("k", True)
+    assert (crossed["X-Key"], crossed["Cookie"]) == (None, None)
+    assert crossed["User-Agent"].startswith("Sentinel/")
+    assert not site.hits("/a.png")
+
+
+def test_a_public_pages_scripts_reach_no_private_address(render, site, public_site):
+    inside = site.serve("/", "<p>Secret</p>", headers={"Access-Control-Allow-Origin": "*"})
+    public_site.redirect("/away", inside)
+    script = f"""
+        const socket = new WebSocket('{inside.replace("http", "ws")}');
+        const closed = new Promise(done => socket.onclose = done);
+        Promise.allSettled([fetch('{inside}'), fetch('/away'), closed])
+            .then(() => root.innerHTML = '<b>done</b>');
+    """
+    url = public_site.serve("/", shell(script) + f"<iframe src='{inside}'></iframe>")
+    assert "<b>done</b></div>" in text(render(url, wait_for="b"))
+    assert "private" in render(public_site.serve("/", shell(f"location = '{inside}'"))).reason
+    assert not site.requests
+
+
+def test_pages_beyond_the_pool_wait_their_turn(render, site):
+    site.serve("/data", json.dumps("<p>Tea</p>"))
+    url = site.serve("/", shell())
+
+    async def three():
+        await asyncio.gather(*(render.start(url, wait_for="p") for _ in range(3)))
+
+    render.run(three())
+    times = [seen.at for seen in site.hits("/data")]
+    # Each page has the browser until it has been quiet for half a second.
+    assert times[2] - times[1] > 0.5 < times[1] - times[0]
+
+
+def test_a_browser_that_dies_in_the_middle_is_replaced(render, site):
+    arrived, release = site.hold("/data", json.dumps("<p>Tea</p>"))
+
+    async def with_a_crash():
+        fetching = asyncio.create_task(render.start(site.serve("/", shell()), wait_for="p"))
+        await asyncio.to_thread(eventually, arrived.is_set)
+        for process in browser_processes() - render.other_browsers:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        release.set()
+        return await fetching
+
+    assert "<p>Tea</p>" in text(render.run(with_a_crash()))
+    assert len(site.hits("/data")) == 2
+
+
+@pytest.mark.parametrize(("program", "cause"), [("/no/such", "no program"), ("false", "not start")])
+def test_a_browser_that_is_missing_or_broken_is_named(site, program, cause):
+    wanted = request(site.serve("/", shell()), render=True)
+    assert cause in fetch_each(wanted, machine=Machine(chromium=program))[0].reason
