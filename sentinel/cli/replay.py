@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, plain, print_json, print_table, say
+from sentinel.cli.output import json_option, plain, print_json, print_table, say, warn
 from sentinel.cli.views import ago, counted, outcome_cell, print_records
 from sentinel.config import read_wrapper
+from sentinel.files.text import Reader
 from sentinel.model import Wrapper
 from sentinel.runtime.pool import with_worker
 from sentinel.service.fixtures import load_fixture, run_fixture, save_fixture
@@ -73,7 +74,10 @@ def command(
 
 
 def _replay(workspace: Workspace, name: str, wrapper: Wrapper, last: int, as_json: bool) -> None:
-    results = with_worker(lambda runner: replay_snapshots(workspace, runner, name, wrapper, last))
+    results = with_worker(
+        lambda runner: replay_snapshots(workspace, runner, name, wrapper, last),
+        workspace.config.machine,
+    )
     if as_json:
         for result in results:
             print_json(_line(name, result))
@@ -108,7 +112,9 @@ def _row(result: Replayed) -> list[object]:
 
 
 def _save(workspace: Workspace, name: str, folder: Path, as_json: bool) -> None:
-    fixture = with_worker(lambda runner: last_incident(workspace, runner, name))
+    fixture = with_worker(
+        lambda runner: last_incident(workspace, runner, name), workspace.config.machine
+    )
     save_fixture(fixture, folder)
     if as_json:
         print_json({"source": name, "fixture": str(folder), "records": len(fixture.expected)})
@@ -122,7 +128,7 @@ def _save(workspace: Workspace, name: str, folder: Path, as_json: bool) -> None:
 
 
 def _run_fixture(folder: Path, as_json: bool) -> None:
-    fixture = load_fixture(folder)
+    fixture = load_fixture(folder, Reader(warn))
     result = with_worker(lambda runner: runner.run(run_fixture, fixture))
     if as_json:
         print_json({"fixture": str(folder), **asdict(result)})

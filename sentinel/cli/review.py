@@ -113,7 +113,9 @@ def reject(path: Path, review_id: int, as_json: bool) -> None:
 
 
 def _act(workspace: Workspace, action: Callable[[Reviewer], Awaitable[T]]) -> T:
-    return with_worker(lambda runner: action(Reviewer(workspace, runner, actor())))
+    return with_worker(
+        lambda runner: action(Reviewer(workspace, runner, actor())), workspace.config.machine
+    )
 
 
 def _row(review: Review) -> list[object]:
@@ -166,7 +168,9 @@ async def _as_it_stands(workspace: Workspace, runner: Runner, review: Review) ->
 def _print_choices(workspace: Workspace, review: Review) -> None:
     review_id = review.stored.id
     try:
-        found = with_worker(lambda runner: _as_it_stands(workspace, runner, review))
+        found = with_worker(
+            lambda runner: _as_it_stands(workspace, runner, review), workspace.config.machine
+        )
     except SentinelError as error:
         found = ()
         say(f"\nThe current wrapper cannot be run on this page. {error}")

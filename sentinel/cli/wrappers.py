@@ -64,7 +64,9 @@ def rollback(path: Path, name: str, to: int | None, as_json: bool) -> None:
     The versions that are undone are never committed again.
     """
     with open_workspace(path) as workspace:
-        report = with_worker(lambda runner: roll_back(workspace, runner, name, to, actor()))
+        report = with_worker(
+            lambda runner: roll_back(workspace, runner, name, to, actor()), workspace.config.machine
+        )
     if as_json:
         print_json(asdict(report))
     else:

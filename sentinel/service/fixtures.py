@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from sentinel.config import read_wrapper, wrapper_toml
 from sentinel.decide import decide
 from sentinel.errors import SentinelError
+from sentinel.files.text import Reader
 from sentinel.model import Outcome, Page, Policy, Record, Snapshot, SourceState, Wrapper
 
 # Time stands still, so `patience` never runs out and every run gives the same result.
@@ -125,19 +126,22 @@ def save_fixture(fixture: Fixture, folder: Path) -> None:
         raise SentinelError(f"{folder}: cannot be written: {error.strerror}.") from error
 
 
-def load_fixture(folder: Path) -> Fixture:
+def load_fixture(folder: Path, reader: Reader) -> Fixture:
+    if not (folder / "fixture.json").is_file():
+        raise SentinelError(
+            f"{folder}: has no fixture.json. A fixture is a folder that "
+            "`sentinel replay NAME --save` wrote."
+        )
+
     def read(name: str) -> bytes:
         try:
             return (folder / name).read_bytes()
         except OSError as error:
-            raise SentinelError(
-                f"{folder / name}: cannot be read: {error.strerror}. A fixture is a folder that "
-                "`sentinel replay NAME --save` wrote."
-            ) from error
+            raise SentinelError(f"{folder / name}: cannot be read: {error.strerror}.") from error
 
-    def parse(adapter: TypeAdapter[Any], text: bytes, place: str) -> Any:
+    def parse(adapter: TypeAdapter[Any], text: str, place: str) -> Any:
         try:
-            return adapter.validate_json(text.removeprefix(b"\xef\xbb\xbf"))
+            return adapter.validate_json(text)
         except ValidationError as error:
             first = error.errors()[0]
             key = "".join(f"{part}: " for part in first["loc"])
@@ -148,8 +152,10 @@ def load_fixture(folder: Path) -> Fixture:
             tuple(Page(read(e.file), e.url, e.content_type, e.encoding) for e in entries)
         )
 
-    manifest: _Manifest = parse(TypeAdapter(_Manifest), read("fixture.json"), "fixture.json")
-    lines = enumerate(read("expected.jsonl").splitlines(), 1)
+    manifest: _Manifest = parse(
+        TypeAdapter(_Manifest), reader.text(folder / "fixture.json"), "fixture.json"
+    )
+    lines = enumerate(reader.text(folder / "expected.jsonl").split("\n"), 1)
     return Fixture(
         wrapper=read_wrapper(folder / "wrapper.toml"),
         policy=manifest.policy,

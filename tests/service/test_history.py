@@ -86,6 +86,9 @@ def test_a_saved_incident_replays_with_no_config(repaired):
     assert list(map(json.loads, lines)) == shop.records(shop.MORE_BOOKS)
     assert (folder / "good.html").read_text() == shop.table()
     assert repaired.lines("replay", "--fixture", folder)[0]["mismatch"] is None
+    expected.write_text("\r\n".join(lines), encoding="utf-16")
+    assert repaired.run("replay", "--fixture", folder).exit_code == 0
+    assert "no fixture.json" in repaired.refusal("replay", "--fixture", repaired.folder)
 
     expected.write_text("\n".join(lines).replace("$8.99", "$9.99"))
     result = repaired.run("replay", "--fixture", folder)

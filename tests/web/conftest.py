@@ -1,6 +1,9 @@
+from html import escape
+
 import pytest
 
 from tests.support import shop
+from tests.support.shelves import SHELVES, framed
 from tests.support.web import Web, open_browser
 
 
@@ -24,6 +27,17 @@ def waiting(web, project):
     web.start(project.source(key="title", min_confidence=1.0))
     web.check(shop.table())
     assert web.check(shop.cards(shop.MORE_BOOKS), times=2)["review"] == 1
+    return web
+
+
+@pytest.fixture
+def grouped(web, project):
+    web.start(*(project.source(name, min_confidence=1.0) for name in (*SHELVES, "alone")))
+    for name, books in SHELVES.items():
+        web.check(framed(shop.table(books)), name=name)
+    rows = "".join(f"<tr><td>{escape(word)}<td>Anon<td>1" for word in ("Oak", "Elm"))
+    web.check(f"<table class='books'>{rows}</table>", name="alone")
+    web.regroup()
     return web
 
 

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support import shop
+from tests.support.shelves import redesign
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -132,6 +133,17 @@ def test_the_page_is_fine_shows_its_records_before_it_publishes_them(web, projec
         press(page, "f")
     expect(page.locator("#notice")).to_contain_text("Published 8 records of books with version 1")
     assert not any(record["price"] for record in web.records())
+
+
+def test_one_key_in_the_browser_fixes_the_incident_and_leads_to_what_is_left(grouped, page):
+    redesign(grouped, "books")
+    redesign(grouped, "sale")
+    stranger = redesign(grouped, "gifts", shop.bullets)
+    page.goto(f"{grouped.address}/reviews/next")
+    page.locator("body[data-keys]").press("a")
+    page.wait_for_url(f"**/reviews/{stranger}")
+    notice = page.locator("#notice").inner_text()
+    assert "holds on 1 of 2 other sources" in notice and "gifts still waits" in notice
 
 
 def test_a_rejection_is_confirmed_first(waiting, page):

@@ -1,38 +1,13 @@
 """Sources on one template: the daemon's groups, and one fix for all of them."""
 
-from html import escape
-
-import pytest
-
 from sentinel.service.state import load_known
 from tests.support import shop
 from tests.support.project import eventually
-
-SHELVES = {"books": shop.BOOKS, "sale": shop.BOOKS[1:], "gifts": shop.BOOKS[:-2]}
-MENU = "".join(f"<li><a href='/{number}'>Aisle {number}</a></li>" for number in range(14))
-
-
-def framed(page):
-    return f"{page}<aside><ul>{MENU}</ul></aside>"
+from tests.support.shelves import SHELVES, framed, redesign
 
 
 def group_of(web, name):
     return web.get(f"sources/{name}")["group"]
-
-
-def redesign(web, name, layout=shop.cards):
-    return web.check(framed(layout(SHELVES[name])), times=2, name=name)["review"]
-
-
-@pytest.fixture
-def grouped(web, project):
-    web.start(*(project.source(name, min_confidence=1.0) for name in (*SHELVES, "alone")))
-    for name, books in SHELVES.items():
-        web.check(framed(shop.table(books)), name=name)
-    rows = "".join(f"<tr><td>{escape(word)}<td>Anon<td>1" for word in ("Oak", "Elm"))
-    web.check(f"<table class='books'>{rows}</table>", name="alone")
-    web.regroup()
-    return web
 
 
 def test_sources_that_break_together_are_one_incident(grouped):
