@@ -48,4 +48,6 @@ def load(db: Connection, source_id: int, start: int = 0, limit: int | None = Non
 
 def good_snapshot(db: Connection, source_id: int) -> int | None:
     """The last snapshot whose records were published and learned."""
-    return db.scalar(select(BASELINES.c.snapshot_id).where(BASELINES.c.source_id == source_id))
+    query = select(BASELINES.c.snapshot_id).where(BASELINES.c.source_id == source_id)
+    snapshot_id: int | None = db.scalar(query)
+    return snapshot_id
