@@ -37,7 +37,7 @@ def evaluate(pairs: Sequence[Pair], corpus: Path, folds: Sequence[Tables]) -> li
     return [result for results in scored for result in results]
 
 
-def _checks(wrapper: Wrapper | None, pages: Sequence[Page], weights: Tables) -> Iterator[Decision]:
+def checks(wrapper: Wrapper | None, pages: Sequence[Page], weights: Tables) -> Iterator[Decision]:
     state = SourceState(wrapper)
     for page in pages:
         with patch("sentinel.repair.search.shipped_weights", return_value=weights):
@@ -60,9 +60,7 @@ def _score_pair(folds: Sequence[Tables], pair: Pair) -> list[Result]:
         cases.append((f"{pair.name}-gone", "gone", without(pair.new.page, pair.new.wrapper.item)))
     results = []
     for name, group, page in cases:
-        _, *later = _checks(
-            pair.old.wrapper, [pair.old.page, page, page], folds[fold_of(pair.site)]
-        )
+        _, *later = checks(pair.old.wrapper, [pair.old.page, page, page], folds[fold_of(pair.site)])
         result = Result(name, group, _verdict(group, later, answer))
         if best := next(iter(later[0].candidates), None):
             right = same_rows(best.records, answer)
@@ -95,7 +93,7 @@ def _score_series(folds: Sequence[Tables], series: tuple[str, Wrapper, list[Page
     site, wrapper, pages = series
     return [
         Result(f"{site}/{number}", "series", "right" if d.outcome is Outcome.OK else "false alarm")
-        for number, d in enumerate(_checks(wrapper, pages, folds[fold_of(site)]))
+        for number, d in enumerate(checks(wrapper, pages, folds[fold_of(site)]))
     ]
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from sentinel.detect.absence import Absence, diagnose
+from sentinel.detect.markup import left_out, markup_faults
 from sentinel.detect.verify import verify
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.extraction import Extraction
@@ -25,6 +26,7 @@ MOST_CANDIDATES = 3
 PLAUSIBLE = 0.25
 """Below this confidence, a candidate does not outweigh signs that the page has no data."""
 FAILED_CHECK_CAP = 0.5
+LOST_FILTER = "The old wrapper left out some entries of its list, and this one takes them all."
 LOST_PAGES = "There were several pages, and now no link leads on from a first page that looks full."
 
 
@@ -72,8 +74,23 @@ class Inspection:
         if verdict.health is not Health.BROKEN and self._lost_later_pages(found):
             return Verdict(Health.BROKEN, (LOST_PAGES, *verdict.reasons))
         if verdict.health is Health.DOUBTFUL:
+            if faults := self._markup_faults(found):
+                return Verdict(Health.BROKEN, faults)
             return second_opinion(verdict, found, self.search, state, self.good_page)
         return verdict
+
+    def _markup_faults(self, found: Extraction) -> tuple[str, ...]:
+        baseline = self.state.baseline
+        if not (baseline and self.good_page):
+            return ()
+        return tuple(markup_faults(found, baseline.wrapper, self.good_page))
+
+    def _lost_filter(self, found: Extraction) -> bool:
+        """A wrapper may pick some entries on purpose, such as those in stock."""
+        baseline = self.state.baseline
+        if not (baseline and self.good_page and left_out(baseline.wrapper, self.good_page)):
+            return False
+        return not left_out(found.wrapper, self.documents[0])
 
     def _lost_later_pages(self, found: Extraction) -> bool:
         """A list that has shrunk to one page seldom fills that page exactly."""
@@ -103,6 +120,8 @@ class Inspection:
     def _finding(self, found: Extraction, proposal: Proposal) -> Finding:
         verdict = verify(found, self.state.baseline, self.state.policy, self.state.frame)
         faults = verdict.reasons[:2] if verdict.health is Health.BROKEN else ()
+        faults += self._markup_faults(found)
+        faults += (LOST_FILTER,) * self._lost_filter(found)
         faults += (LOST_PAGES,) * self._lost_later_pages(found)
         confidence = min(proposal.confidence, FAILED_CHECK_CAP if faults else 1)
         reasons = (*proposal.reasons, *faults)

@@ -63,6 +63,12 @@ class Profile:
         return shared[: max(shared.rfind(" "), shared.rfind(":") + 1, 0)].strip()
 
     @cached_property
+    def is_counter(self) -> bool:
+        """Whether the values are 1, 2, 3 and so on."""
+        start = [value.rstrip(".") for value in self.values[:8]]
+        return len(start) > 3 and start == [str(n + 1) for n in range(len(start))]
+
+    @cached_property
     def link_forms(self) -> frozenset[tuple[str, str]]:
         """The first step and the extension of each link's path."""
         return frozenset(

@@ -81,6 +81,8 @@ def field_signals(name: str, new: Profile, reference: Profile, last: Profile) ->
         and len(last.distinct) > 0.8 * len(last.values) > 3
     ):
         yield broken(f"`{name}` is {quote(example)} in every record.")
+    if new.is_counter and not old.is_counter and len(old.values) > 3:
+        yield broken(f"`{name}` now counts the rows: {change}.")
     if _share(PLACEHOLDER.fullmatch, new) > 0.3 + _share(PLACEHOLDER.fullmatch, old):
         yield broken(f"`{name}` holds placeholders that a script should have filled: {change}.")
     if _share(MOJIBAKE.search, new) > 0.2 and not _share(MOJIBAKE.search, old):
@@ -117,11 +119,14 @@ def _text_signals(name: str, new: Profile, old: Profile, change: str) -> Iterato
     reshaped = old.regular and new.share_shaped_like(old) < 0.5
     digits_moved = abs(new.digit_share - old.digit_share)
     was_number = old.digit_share == 1 and len(old.sample) > 2
+    new_opening = len(new.prefix) > len(old.prefix) + 2 or (
+        _share(LABEL.match, new) == 1 and not _share(LABEL.match, old)
+    )
     if reshaped and (digits_moved > 0.6 or (was_number and new.digit_share < 0.75 and new.regular)):
         yield broken(f"`{name}` holds another sort of value: {change}.")
     elif LABEL.match(new.prefix) and not any(v.startswith(new.prefix) for v in old.sample):
         yield broken(f"A label is now part of `{name}`: {change}.")
-    elif reshaped or digits_moved > 0.25 or (len(new.prefix) > len(old.prefix) + 2):
+    elif reshaped or digits_moved > 0.25 or new_opening:
         yield doubtful(f"`{name}` has values of another shape: {change}.")
     elif not 0.55 < ratio < 1.8:
         yield doubtful(

@@ -27,6 +27,9 @@ def parts_of(reading: Reading, known: FieldMemory, slots: Sequence[Slot], best: 
     def sample(slot: Slot) -> list[int]:
         return evenly(slot.values[slot.values > 0].tolist(), SAMPLE)
 
+    def coverage(slot: Slot) -> float:
+        return min(1.0, float((slot.values > 0).mean()) / known.fill)
+
     if not known.values:
         return []
     trials = [
@@ -48,7 +51,7 @@ def parts_of(reading: Reading, known: FieldMemory, slots: Sequence[Slot], best: 
             values=table.numbers(part_of(table.texts[value], pattern) for value in slot.values),
             kept=False,
         )
-        for score, slot, pattern in sorted(scored, key=lambda trial: -trial[0])[:2]
+        for score, slot, pattern in sorted(scored, key=lambda t: -t[0] * coverage(t[1]))[:2]
         if score > max(bar + CLEAR_GAIN, 0.6)
     ]
 

@@ -1,5 +1,6 @@
 """Settles a doubt about a wrapper: does something else on the page fit much better?"""
 
+from sentinel.detect.markup import left_out
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.extraction import Extraction
 from sentinel.model import Health, SourceState, Verdict
@@ -47,6 +48,9 @@ def _was_passed_over(
     """Whether the rival differed in the same way on the good page, and was not wanted there."""
     if good_page is None or state.baseline is None:
         return False
+    widens = bag_of(found.pages[0]) <= bag_of(rival.rows)
+    if widens and left_out(state.baseline.wrapper, good_page):
+        return not left_out(rival.wrapper, found.documents[0])
     before = len(extract_rows(state.baseline.wrapper, good_page))
     then = len(extract_rows(rival.wrapper, good_page)) / max(1, before)
     now = len(rival.rows) / max(1, len(found.pages[0]))

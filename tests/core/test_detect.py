@@ -67,7 +67,7 @@ def test_healthy_change_raises_no_alarm(page):
         (cards([{**t, "name": t["name"] + " Ã©tui"} for t in NEW]), "garbled"),
         (site(each(CARD, PROMOS) + each(CARD.replace("tool", "product"), NEW)), "`price`"),
         (site(each(CARD, NEW[:1]) + each(CARD.replace("tool", "product"), NEW[1:])), "much better"),
-        (site(each(CARD, OLD[:9]) + each(CARD.replace("tool", "sale"), OLD[9:])), "much better"),
+        (site(each(CARD, OLD[:9]) + each(CARD.replace("tool", "sale"), OLD[9:])), "misses 3"),
     ],
     ids=[
         *("price hits the code", "blank field", "doubled rows", "glued label", "placeholders"),
@@ -79,6 +79,52 @@ def test_a_silent_break_is_caught_with_its_reason(page, reason):
     assert decision.outcome is Outcome.SUSPECT
     assert any(reason in text for text in decision.reasons), decision.reasons
     assert decision.baseline is None
+
+
+@pytest.mark.parametrize("things", [OLD, NEW], ids=["same records", "new records"])
+@pytest.mark.parametrize(
+    "title", ['<span class="flag">New</span> {name}', "{name} <small>Read more</small>"]
+)
+def test_wording_that_the_page_adds_to_every_value_is_never_published(things, title):
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    page = cards(things, CARD.replace("{name}", title))
+    assert "own wording is now part of every `name`" in source.check(page).reasons[0]
+    assert source.check(page).records in ((), only(things))
+
+
+def test_values_that_happen_to_start_alike_raise_no_alarm():
+    things = [{**thing, "name": f"Harlow {thing['name']}"} for thing in NEW]
+    assert Watched(CARD_WRAPPER, cards(OLD)).check(cards(things)).outcome is Outcome.OK
+
+
+def test_new_records_of_which_some_lost_the_items_class_are_not_published_in_part():
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    marked = (CARD if n % 3 else CARD.replace('"tool"', '"featured"') for n in range(len(NEW)))
+    page = site("".join(card.format(**thing) for card, thing in zip(marked, NEW, strict=True)))
+    assert "misses 4 entries" in source.check(page).reasons[0]
+    assert source.check(page).records in ((), only(NEW))
+
+
+def test_entries_that_the_wrapper_always_left_out_raise_no_alarm():
+    def page(things):
+        return site(each(CARD, things[:6]) + each(CARD.replace('"tool"', '"sold"'), things[6:]))
+
+    source = Watched(CARD_WRAPPER, page(OLD))
+    decision = source.check(page(NEW).replace("<main>", '<main><div class="new-theme">'))
+    assert decision.records == only(NEW[:6])
+    redesigned = source.settle(page(tools(10, seed=3)).replace('"tool"', '"in-stock"'))
+    assert redesigned.records in ((), only(tools(6, seed=3)))
+
+
+def test_a_new_column_of_row_numbers_is_not_taken_for_a_quantity():
+    def stocked(things):
+        return [{**t, "place": n + 1, "left": 7 * n % 11 + 2} for n, t in enumerate(things)]
+
+    wrapper = {"item": "tbody tr", "fields": {"left": "td:nth-child(1)", "name": "td.name"}}
+    row = '<tr><td>{left}</td><td class="name">{name}</td></tr>'
+    source = Watched(wrapper, table(stocked(OLD), row, ()))
+    decision = source.check(table(stocked(NEW), row.replace("<tr>", "<tr><td>{place}</td>"), ()))
+    assert "`left` now counts the rows" in decision.reasons[0]
 
 
 def test_two_text_columns_that_change_places_are_caught_though_all_records_are_new():

@@ -187,7 +187,7 @@ def test_a_column_that_became_a_group_heading_is_read_from_above(things):
         f"<h2>{name}</h2><ul>{each('<li>{name}</li>', members)}</ul>"
         for name, members in groupby(by_town(things), town)
     )
-    decision = repaired(Watched(wrapper, old), site(groups))
+    decision = repaired(Watched(wrapper, old, min_confidence=0.75), site(groups))
     assert decision.records == only(by_town(things), "name", "town")
     assert decision.wrapper.fields["town"].above
 
