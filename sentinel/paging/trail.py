@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from hashlib import sha256
 
 from sentinel.decide.inspection import Inspection
@@ -30,6 +31,15 @@ NO_SUCH_PAGE = re.compile(r"not found|\b404\b", re.IGNORECASE)
 
 class Incomplete(SentinelError):
     """The pages that were fetched are not the whole list."""
+
+
+class DeadEnd(Enum):
+    """How a page had nothing new."""
+
+    MISSING = auto()
+    REPEAT = auto()
+    EMPTY_LIST = auto()
+    SOMETHING_ELSE = auto()
 
 
 @dataclass(frozen=True)
@@ -77,7 +87,7 @@ class Trail:
 def advance(state: SourceState, plan: Plan, trail: Trail, page: Page | None) -> Trail:
     """`page` is where `trail.onward` led, or None if the server has none. Raises Incomplete."""
     if page is None:
-        return _end(state, plan, trail, "The server has no such page", missing=True)
+        return _end(state, plan, trail, DeadEnd.MISSING, "The server has no such page")
     if trail.pages:
         document = Document(page)
     else:
@@ -90,7 +100,8 @@ def advance(state: SourceState, plan: Plan, trail: Trail, page: Page | None) -> 
     rows = extract_rows(trail.ruler, document) if trail.ruler else []
     digest = sha256(repr(sorted(map(repr, rows))).encode()).hexdigest()
     if trail.pages and digest in trail.digests:
-        return _end(state, plan, trail, f"It repeats page {trail.digests.index(digest) + 1}")
+        what = f"It repeats page {trail.digests.index(digest) + 1}"
+        return _end(state, plan, trail, DeadEnd.REPEAT, what)
     if trail.pages and not rows:
         return _without_rows(state, plan, trail, document)
     # For the first page, the last good one says what is full. For the rest, the first one does.
@@ -212,25 +223,18 @@ def _without_rows(state: SourceState, plan: Plan, trail: Trail, document: Docume
     baseline = start_baseline(Extraction(trail.ruler, [before]))
     absence = diagnose(document, baseline, before, state.frame)
     if absence and NO_SUCH_PAGE.search(absence.quote):
-        return _end(state, plan, trail, absence.reason.rstrip("."), missing=True)
+        return _end(state, plan, trail, DeadEnd.MISSING, absence.reason.rstrip("."))
     if absence and absence.cause in TROUBLE:
         raise Incomplete(absence.reason)
     if absence is None and plan.next and not (trail.guessed and trail.pages == 1):
         # It may be in another layout. That is a break, and for the decision to name.
         return replace(trail, onward=None, digests=(*trail.digests, ""))
-    plainly_empty = absence is not None and absence.cause is Cause.EMPTY
-    return _end(state, plan, trail, "It has no records", plainly_empty=plainly_empty)
+    empty = absence is not None and absence.cause is Cause.EMPTY
+    kind = DeadEnd.EMPTY_LIST if empty else DeadEnd.SOMETHING_ELSE
+    return _end(state, plan, trail, kind, "It has no records")
 
 
-def _end(
-    state: SourceState,
-    plan: Plan,
-    trail: Trail,
-    what: str,
-    *,
-    missing: bool = False,
-    plainly_empty: bool = False,
-) -> Trail:
+def _end(state: SourceState, plan: Plan, trail: Trail, kind: DeadEnd, what: str) -> Trail:
     """A page had nothing new. That is how lists end, and also how they lose a page."""
     ended = replace(trail, onward=None)
     if trail.guessed and trail.pages == 1:
@@ -241,10 +245,14 @@ def _end(
     clues = Clues(trail.pages, trail.page_size)
     linked = plan.next or find_link(Document(trail.last), clues, trail.visited, STRONG)
     shrunk = trail.last_is_full and _fell_short(state, plan, trail)
-    if linked and (shrunk or (missing and (trail.last_is_full or plan.next))):
+    # Many sites link on from their last page too, but then to an empty list or a repeat.
+    failed = (kind is DeadEnd.MISSING and (trail.last_is_full or plan.next)) or (
+        kind is DeadEnd.SOMETHING_ELSE and trail.last_is_full
+    )
+    if linked and (shrunk or failed):
         way_out = "" if plan.next else " If the addresses have changed, edit `page_url`."
         raise Incomplete(f"{what}, though page {trail.pages} links to a further one.{way_out}")
-    if shrunk and not plainly_empty:
+    if shrunk and kind is not DeadEnd.EMPTY_LIST:
         if trail.pages == 1:
             raise Incomplete(f"{what}, and there were several pages. Check `page_url`.")
         if state.trouble is None:

@@ -67,12 +67,14 @@ def test_a_failed_page_publishes_no_part_of_the_list(paged, site, number, reply)
     assert (paged.check()["outcome"], paged.authors()) == ("ok", ["config"])
 
 
-@pytest.mark.parametrize("status", [404, 500])
+@pytest.mark.parametrize(
+    "reply", [{"status": 404}, {"status": 500}, {"body": shop.page("<p>Vi är strax tillbaka.</p>")}]
+)
 @pytest.mark.parametrize("way", ["next", "page_url"])
-def test_a_failed_page_spoils_the_first_check_too(project, site, way, status):
+def test_a_failed_page_spoils_the_first_check_too(project, site, way, reply):
     project.declare(**{way: "a.next" if way == "next" else site.url("/books?page={page}")})
     stock(site)
-    site.serve(path_of(3), status=status)
+    site.serve(path_of(3), **reply)
     assert (project.check()["outcome"], project.records()) == ("unavailable", [])
 
 
@@ -89,6 +91,19 @@ def test_a_list_may_lose_its_last_page(paged, site, count):
     stock(site, BOOKS[:count])
     assert paged.check(times=3)["outcome"] == "ok"
     assert paged.records() == shop.records(BOOKS[:count])
+
+
+def test_one_page_in_another_layout_is_never_dropped(paged, site):
+    site.serve(path_of(3), shop.cards(BOOKS[16:]))
+    assert not {paged.check()["outcome"] for _ in range(4)} & {"ok"}
+    assert paged.records() == shop.records(BOOKS)
+
+
+@linked
+def test_a_last_page_may_link_on_to_an_empty_one(paged, site):
+    site.serve(path_of(3), shop.table(BOOKS[16:]) + LINK.format(path_of(4)))
+    site.serve(path_of(4), shop.table([]) + LINK.format(path_of(5)))
+    assert (paged.check()["outcome"], paged.records()) == ("ok", shop.records(BOOKS))
 
 
 def test_a_redesign_of_the_items_is_repaired_on_every_page(paged, site):
@@ -188,8 +203,8 @@ def test_links_resolve_against_each_pages_final_address(project, site, other_sit
 def test_a_wrapper_learned_from_the_first_page_reads_them_all(project, site):
     project.declare(item=None, fields=None, examples=shop.records(BOOKS[:2]), next="a.next")
     stock(site)
-    assert (project.check()["outcome"], project.records()) == ("ok", shop.records(BOOKS))
-    assert project.check()["outcome"] == "ok"
+    assert project.check(times=3)["outcome"] == "ok"
+    assert project.records() == shop.records(BOOKS)
 
 
 @linked

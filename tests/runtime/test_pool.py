@@ -12,9 +12,9 @@ from sentinel.model import Page
 from sentinel.runtime import pool
 from sentinel.runtime.pool import Limits, WorkerPool, with_worker
 from sentinel.service.runner import JobFailed
+from tests.fetch.hostile import UNCLOSED_BOLD
 
-# The parser reopens every unclosed tag in every paragraph.
-MEMORY_HOG = Page(b"<p>" + b"".join(b"<b id=%d>" % n for n in range(3000)) + b"<p>x" * 6000)
+MEMORY_HOG = Page(UNCLOSED_BOLD)
 
 
 @pytest.mark.parametrize(

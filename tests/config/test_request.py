@@ -1,0 +1,83 @@
+"""The settings of a fetch, in the file and from the API."""
+
+import pytest
+
+from sentinel.config import ConfigError, load_config, untrusted_source
+
+URL = "http://shop.test/"
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"url": "file:///etc/hosts"}, "`url` is no web address"),
+        ({"url": "https://${HOST}/"}, "variable in its scheme or host"),
+        ({"headers": {"X-Key": "${1}"}}, "names no variable"),
+        ({"headers": {"X-Key": "a\r\nX-More: b"}}, "line break"),
+        ({"cookies": {"a": "1; b=2"}}, "semicolon"),
+        ({"auth": "ada:secret"}, "`auth` must be a table"),
+        ({"login": {"url": URL}}, "`login.form` is missing"),
+        ({"post_form": {"a": "1"}, "post_json": {"a": 1}}, "Keep one"),
+        ({"proxy": "proxy.test:3128"}, "`proxy` is no proxy address"),
+        ({"page_url": URL}, "needs {page}"),
+        ({"page_url": URL + "{page}", "next": "a"}, "Keep one"),
+        ({"next": "a", "first_pages": 51}, "above `max_pages`"),
+        ({"wait_for": "p"}, "needs `render = true`"),
+        ({"max_size": "big"}, '`max_size` must be a size, such as "10MB"'),
+        ({"public_only": True}, "unknown key"),
+        ({"headers": {"X-Key": "${NO_SUCH_KEY}"}}, "NO_SUCH_KEY is not set"),
+        ({"ca_file": "none.pem"}, "none.pem) cannot be read"),
+        ({"ca_file": "sentinel.toml"}, "holds no PEM or DER certificate"),
+    ],
+)
+def test_validate_names_the_source_and_the_cause(project, settings, cause):
+    project.declare(**settings)
+    message = project.refusal("validate")
+    assert 'source "books"' in message
+    assert cause in message
+
+
+def test_the_limits_have_their_stated_defaults(project):
+    project.declare()
+    config = load_config(project.config)
+    source, machine = config.sources["books"], config.machine
+    assert (source.max_size, source.timeout.seconds, source.max_records) == (10**7, 30, 50_000)
+    assert (machine.parse_timeout.seconds, machine.parse_memory) == (30, 10**9)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_examples_from_a_spreadsheet_read_the_same(project, encoding, separator):
+    table = "title|price\r\nCrème brûlée à Genève|4.20 €\r\n|\r\n".replace("|", separator)
+    (project.folder / "some.csv").write_bytes(table.encode(encoding))
+    project.declare(item=None, fields=None, examples_file="some.csv")
+    (line,) = project.lines("validate")
+    assert line["examples"] == [{"title": "Crème brûlée à Genève", "price": "4.20 €"}]
+
+
+def from_the_api(project, **settings):
+    defaults = {"headers": {"X-Key": "${HOME}", "Accept-Language": "en"}, "cookies": {"a": "1"}}
+    project.write(defaults=defaults)
+    return untrusted_source(project.source(**settings), load_config(project.config))
+
+
+def test_a_source_from_the_api_gets_no_secret_and_no_private_address(project):
+    source = from_the_api(project, url=URL + "${HOME}").revealed()
+    assert (source.url, source.public_only) == (URL + "${HOME}", True)
+    assert (source.headers, source.cookies) == ({"Accept-Language": "en"}, {})
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"proxy": URL},
+        {"ca_file": "ca.pem"},
+        {"examples_file": "some.csv"},
+        {"headers": {"Authorization": "Bearer 1"}},
+        {"url": "http://ada:secret@shop.test/"},
+        {"max_size": "1GB"},
+    ],
+)
+def test_some_settings_are_for_the_file_alone(project, settings):
+    with pytest.raises(ConfigError, match="Only a source in the config file"):
+        from_the_api(project, **settings)
