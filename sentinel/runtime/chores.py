@@ -38,12 +38,15 @@ class Chores:
     async def stop(self) -> None:
         """Give running work a moment. A check that is cut off stores nothing, and stays due."""
         self._stopping.set()
-        self._timer.shutdown(wait=False)
+        # A shutdown would cancel a tick that is about to run, and log that as an error.
+        self._timer.pause()
         if tasks := list(self._running.values()):
             _, unfinished = await asyncio.wait(tasks, timeout=GRACE_SECONDS)
             for task in unfinished:
                 task.cancel()
             await asyncio.gather(*unfinished, return_exceptions=True)
+        await asyncio.sleep(0)
+        self._timer.shutdown(wait=False)
 
     def every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
         async def tick() -> None:

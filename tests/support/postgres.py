@@ -63,9 +63,11 @@ class Postgres:
             self.running = False
 
     def revive(self):
-        """Start it if it has ended by itself."""
+        """Start it if it has ended by itself. Returns whether it takes connections."""
         self.running = (self.folder / "data/postmaster.pid").exists()
         self.start()
+        probe = [self._binaries / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
+        return subprocess.run(probe).returncode == 0
 
     def restart(self, mode="fast"):
         self.stop(mode)
