@@ -1,0 +1,56 @@
+"""Fails if the corpus's scorer rates Sentinel below what it has reached.
+
+uv run python -m benchmarks.score_gate ../shared/score.py
+"""
+
+import argparse
+import json
+import shlex
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+RIGHT, OFFERED = ("right",), ("right", "held, fix first")
+REACHED = [
+    ("repair, same content", RIGHT, 23),
+    ("repair, same content", OFFERED, 24),
+    ("repair, new content", RIGHT, 49),
+    ("repair, new content", OFFERED, 67),
+    ("keep", RIGHT, 78),
+    ("no_data", RIGHT, 22),
+    ("gone", RIGHT, 85),
+    ("healthy", RIGHT, 319),
+]
+NEVER = ("wrong", "lost", "not adopted")
+
+
+def score(scorer: Path, *options: str) -> dict[str, Counter[str]]:
+    product = shlex.join([sys.executable, "-m", "sentinel"])
+    command = [sys.executable, str(scorer), "--json", "--command", product, *options]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return {group: Counter(verdicts) for group, verdicts in json.loads(printed).items()}
+
+
+def shortfalls(tally: Mapping[str, Counter[str]]) -> Iterator[str]:
+    for group, verdicts, least in REACHED:
+        count = sum(tally.get(group, Counter())[verdict] for verdict in verdicts)
+        if count < least:
+            yield f"{group}: {count} are {' or '.join(verdicts)}, and {least} were."
+    for group, counts in tally.items():
+        yield from (f"{group}: {counts[v]} are {v}." for v in NEVER if counts[v])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scorer", type=Path)
+    scorer = parser.parse_args().scorer
+    tally = score(scorer) | score(scorer, "--series")
+    for group, counts in sorted(tally.items()):
+        print(f"{group}: {', '.join(f'{v} {n}' for v, n in counts.most_common())}")
+    sys.exit("\n".join(shortfalls(tally)) or None)
+
+
+if __name__ == "__main__":
+    main()
