@@ -11,7 +11,7 @@ import structlog
 from sentinel.config import load_config
 from sentinel.config.file import listen_address
 from sentinel.runtime.lifetime import Lifetime
-from sentinel.runtime.pool import WorkerPool
+from sentinel.runtime.pool import Limits, WorkerPool
 from sentinel.runtime.reloading import Hangups
 from sentinel.service.workspace import Refusal, Workspace, workspace_for
 from sentinel.store.sqlite import file_of
@@ -65,7 +65,7 @@ async def _run(
     life = Lifetime(workspace, hangups, applies_config=False)
     async with (
         join_cluster(workspace, life.metrics, life.chores) as member,
-        aclosing(WorkerPool(1)) as pool,
+        aclosing(WorkerPool(1, Limits.of(workspace.config.machine))) as pool,
     ):
         worker = Daemon(workspace, member.checker, pool, life.metrics, tokens, member.is_ready)
         app = create_monitoring_app(worker, host)
