@@ -129,7 +129,7 @@ class _Run:
         command = self._random.choice(self._commands)
         victim = self._processes[command]
         if self._random.random() > KILLED_WHILE_STARTING:
-            enough = victim.checks() + self._random.randint(1, MOST_CHECKS_IN_A_LIFE)
+            enough = self._random.randint(1, MOST_CHECKS_IN_A_LIFE)
             self._until("checks", lambda: victim.checks() >= enough)
         time.sleep(self._random.uniform(0, LONGEST_WAIT_SECONDS))
         victim.kill()

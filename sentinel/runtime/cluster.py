@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager
-from functools import partial
+from functools import lru_cache, partial
 
 from sentinel.config import Source
 from sentinel.fetch import Host, host_of
@@ -23,6 +23,9 @@ from sentinel.telemetry import Metrics
 RESTART_SECONDS = 1
 SWEEP_SECONDS = 1
 STALLED_SECONDS = 60
+
+# Each tick asks for the host of every due source.
+_host_of = lru_cache(maxsize=2**17)(host_of)
 
 
 class Member:
@@ -75,11 +78,13 @@ def _admitted(
     due: Iterable[str], pending: set[str], settings: Mapping[str, Source]
 ) -> Iterator[str]:
     """Few for each host, or the sources of one slow host would fill every worker."""
-    jobs: Counter[Host] = Counter(host_of(settings[name].url) for name in pending & settings.keys())
+    jobs: Counter[Host] = Counter(
+        _host_of(settings[name].url) for name in pending & settings.keys()
+    )
     for name in due:
         if name in pending or (source := settings.get(name)) is None:
             continue
-        host = host_of(source.url)
+        host = _host_of(source.url)
         if jobs[host] < max(MOST_AT_ONCE_PER_HOST, source.host_concurrency):
             jobs[host] += 1
             yield name

@@ -11,6 +11,7 @@ from sentinel.errors import SentinelError
 from sentinel.service.delivery import require_usable_channels
 from sentinel.service.workspace import Workspace
 from sentinel.store import StoreError, outbox, sources
+from sentinel.store.sqlite import file_of
 
 CONFIG_SECONDS = 1
 
@@ -34,6 +35,7 @@ class Reloader:
         self._workspace = workspace
         self._hangups = hangups
         self._applies = applies
+        self._alone = file_of(workspace.config.database) is not None
         self._at_start = _read_at_start_only(workspace.config)
         self._loaded_stamp = _stamp(workspace.config.path)
         self._last_attempt: object = None
@@ -67,7 +69,7 @@ class Reloader:
         else:
             self._refusal = None
             self._report(await workspace.read(sources.config_digest))
-        self._last_attempt = (applied, stamp)
+        self._last_attempt = None if self.successful else (applied, stamp)
 
     async def _reload(self, stamp: object, *, requested: bool) -> None:
         workspace = self._workspace
@@ -75,9 +77,9 @@ class Reloader:
         if requested and self._applies:
             # Not otherwise: an edit that the store has already must be followed.
             await asyncio.to_thread(require_usable_channels, file)
-        # Two daemons with different files would otherwise undo each other's for ever.
         edited_here = stamp != self._loaded_stamp or file.digest != workspace.file.digest
-        if self._applies and (requested or edited_here):
+        # On PostgreSQL, two daemons with different files would undo each other's for ever.
+        if self._applies and (requested or edited_here or self._alone):
             await workspace.switch_to(file, apply=True)
             await workspace.write(outbox.end_pauses)
         else:

@@ -66,6 +66,21 @@ def test_a_worker_on_sqlite_says_what_it_needs_and_makes_no_database(project):
     assert not list(project.folder.glob("*.db"))
 
 
+def test_a_daemon_needs_no_worker_no_superuser_and_no_database_of_its_own(
+    project, site, postgres, url, start
+):
+    role = f"plain_{url.rpartition('/')[2]}"
+    postgres.execute(url, f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'")
+    postgres.execute(url, f"CREATE TABLE invoices (id int); CREATE SCHEMA AUTHORIZATION {role}")
+    site.serve("/books", shop.table())
+    own = f"{url.replace('//sentinel:', f'//{role}:')}?options=-csearch_path%3D{role}"
+    project.write(project.source(), database=own)
+    eventually(start("run").checks)
+    assert project.records() == shop.records()
+    public = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+    assert postgres.execute(url, public) == [("invoices",)]
+
+
 def test_two_daemons_and_a_worker_share_the_checks_and_do_each_once(
     project, site, postgres, url, start
 ):

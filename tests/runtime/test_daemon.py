@@ -110,6 +110,19 @@ def test_sighup_reloads_the_config_and_a_bad_file_leaves_the_old_one_running(pro
         assert project.status()["paused"]
 
 
+def test_a_command_with_another_config_in_the_same_folder_stops_no_checks(project, site):
+    site.serve("/books", shop.table())
+    project.write(project.source(every="1s"), database="sqlite:///sentinel.db")
+    (project.folder / "other.toml").write_text("")
+    with project.daemon() as daemon:
+        for times in (1, 2):
+            project.run("--config", project.folder / "other.toml", "status")
+            eventually(lambda times=times: len(daemon.events("config.reloaded")) == times)
+        so_far = len(checks(daemon))
+        eventually(lambda: len(checks(daemon)) > so_far + 1)
+        assert project.authors() == ["config"]
+
+
 def test_the_daemon_applies_retention(project):
     project.write(project.source(), retention={"changes": "0s"})
     project.check(shop.table())
