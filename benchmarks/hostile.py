@@ -8,6 +8,7 @@ so each check needs a worker.
 """
 
 import argparse
+import signal
 import statistics
 import time
 from contextlib import ExitStack, suppress
@@ -59,8 +60,9 @@ def run(healthy: int, seconds: float, *, with_hostile: bool) -> Run:
         daemon = stack.enter_context(project.daemon())
         time.sleep(SETTLING_SECONDS)
         project.write(*tables, *(project.source(n, url=u, every="10s") for n, u in urls.items()))
+        daemon.process.send_signal(signal.SIGHUP)
         started, process, most = time.time(), psutil.Process(daemon.process.pid), 0
-        while time.time() < started + seconds + EVERY:
+        while time.time() < started + seconds + SETTLING_SECONDS:
             most = max(most, peak_memory(process))
             time.sleep(0.02)
         lateness = []

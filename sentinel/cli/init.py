@@ -9,7 +9,7 @@ from sentinel.errors import SentinelError
 
 STARTER = """\
 # database = "sqlite:///sentinel.db"  # beside this file
-# listen = "127.0.0.1:8470"           # where `sentinel run` serves /metrics
+# listen = "127.0.0.1:8470"           # where `sentinel run` serves the web UI
 
 [defaults]         # any per-source setting
 every = "1h"       # or cron = "30 2 * * *" with timezone = "Europe/Berlin"
@@ -30,6 +30,7 @@ host_delay = "1s"  # least time between requests to one host
 # name = "opinions"
 # url = "https://court.example/opinions"
 # item = "table.opinions tbody tr"  # one record for each match
+# next = "a[rel=next]"              # if the list has more pages
 # [sources.fields]                  # last: every key below it is a field
 # docket = "td:nth-child(1)"
 # link = "a::attr(href)"

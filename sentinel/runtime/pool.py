@@ -25,6 +25,7 @@ SLOW_JOB_SECONDS = 2
 MOST_SLOW_JOBS = 4
 MOST_WORKERS = 8
 START_SECONDS = 120
+DIED = "The process that reads the page died before it was done."
 # Each worker would otherwise start a thread, with its buffers, for every core.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
@@ -98,6 +99,69 @@ class _Worker:
         await self._process.communicate()
 
 
+class _Bench:
+    """The workers without a job. A job takes the first one that is free, new or not."""
+
+    def __init__(self, size: int, limits: Limits) -> None:
+        self._size = size
+        self._limits = limits
+        self._idle: list[_Worker] = []
+        self._starting: set[asyncio.Task[None]] = set()
+        self._waiting = 0
+        self._changed = asyncio.Event()
+
+    async def aclose(self) -> None:
+        for task in self._starting:
+            task.cancel()
+        await asyncio.gather(*self._starting, return_exceptions=True)
+        while self._idle:
+            await self._idle.pop().kill()
+
+    async def take(self, module: str) -> _Worker:
+        """Raises if a worker that was started for this fails to."""
+        self._waiting += 1
+        started = None
+        try:
+            while True:
+                self._idle = [idle for idle in self._idle if idle.alive]
+                if self._idle:
+                    return self._idle.pop()
+                if started and started.done():
+                    started.result()
+                if len(self._starting) < self._waiting:
+                    started = asyncio.create_task(self._start(module))
+                    self._starting.add(started)
+                    started.add_done_callback(self._has_started)
+                self._changed.clear()
+                await self._changed.wait()
+        finally:
+            self._waiting -= 1
+
+    async def put(self, worker: _Worker) -> None:
+        # Freed memory is seldom given back, and would count against the next page.
+        if len(self._idle) < self._size and worker.megabytes < self._limits.megabytes / 2:
+            self._idle.append(worker)
+            self._changed.set()
+        else:
+            await worker.kill()
+
+    async def _start(self, module: str) -> None:
+        worker = await _Worker.spawn(self._limits, module)
+        try:
+            await worker.until_ready()
+        except BaseException:
+            await worker.kill()
+            raise
+        self._idle.append(worker)
+
+    def _has_started(self, task: asyncio.Task[None]) -> None:
+        self._starting.discard(task)
+        self._changed.set()
+        # The job that it was meant for may have found another worker.
+        if not task.cancelled():
+            task.exception()
+
+
 class WorkerPool:
     """Workers start when they are first needed."""
 
@@ -106,11 +170,10 @@ class WorkerPool:
         self._limits = limits or Limits()
         self._slots = asyncio.Semaphore(self._size)
         self._slow_jobs = 0
-        self._idle: list[_Worker] = []
+        self._bench = _Bench(self._size, self._limits)
 
     async def aclose(self) -> None:
-        while self._idle:
-            await self._idle.pop().kill()
+        await self._bench.aclose()
 
     async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         await self._slots.acquire()
@@ -143,25 +206,18 @@ class WorkerPool:
     async def _run(
         self, message: bytes, module: str, on_slow: Callable[[], None]
     ) -> tuple[str, Any]:
-        worker, keep = None, False
+        worker = None
         try:
-            self._idle = [idle for idle in self._idle if idle.alive]
-            if self._idle:
-                worker = self._idle.pop()
-            else:
-                worker = await _Worker.spawn(self._limits, module)
-                await worker.until_ready()
-            answer: tuple[str, Any] = pickle.loads(await self._watch(worker, message, on_slow))
-            # Freed memory is seldom given back, and would count against the next page.
-            keep = len(self._idle) < self._size and worker.megabytes < self._limits.megabytes / 2
-            return answer
-        except (asyncio.IncompleteReadError, OSError) as error:
-            raise JobFailed("The process that reads the page died before it was done.") from error
-        finally:
-            if worker and keep:
-                self._idle.append(worker)
-            elif worker:
+            worker = await self._bench.take(module)
+            answer = await self._watch(worker, message, on_slow)
+        except BaseException as error:
+            if worker:
                 await worker.kill()
+            if isinstance(error, asyncio.IncompleteReadError | OSError):
+                raise JobFailed(DIED) from error
+            raise
+        await self._bench.put(worker)
+        return cast(tuple[str, Any], pickle.loads(answer))
 
     async def _watch(self, worker: _Worker, message: bytes, on_slow: Callable[[], None]) -> bytes:
         started = time.monotonic()

@@ -62,3 +62,28 @@ def test_a_slow_job_holds_up_no_other(monkeypatch):
         return answer, still_running
 
     assert with_worker(run) == (4, True)
+
+
+def test_a_job_takes_a_freed_worker_and_does_not_wait_for_a_new_one(monkeypatch):
+    async def run():
+        async with aclosing(WorkerPool(2)) as workers:
+            first = await workers.run(os.getpid)
+            monkeypatch.setattr(pool._Worker, "until_ready", lambda _: asyncio.Event().wait())
+            both = await asyncio.gather(workers.run(time.sleep, 0.2), workers.run(os.getpid))
+            return first, both[1]
+
+    before = set(psutil.Process().children())
+    first, second = asyncio.run(run())
+    assert first == second
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_worker_that_cannot_start_fails_the_jobs_that_wait(monkeypatch):
+    monkeypatch.setattr(pool.sys, "executable", "false")
+
+    async def run():
+        async with aclosing(WorkerPool(2)) as workers:
+            jobs = (workers.run(abs, -4) for _ in range(5))
+            return await asyncio.gather(*jobs, return_exceptions=True)
+
+    assert {type(result) for result in asyncio.run(run())} == {JobFailed}
