@@ -23,6 +23,8 @@ from sentinel.store.postgres import Postgres
 POLL_SECONDS = 0.1
 CONNECTIONS = 4
 WAIT_SECONDS = 5
+# One that wakes after it was forgotten fails, and has to register again.
+FORGET_WORKER_SECONDS = 24 * 3600
 NEVER_SECONDS = 10**9
 
 _PENDING = (
@@ -99,6 +101,7 @@ class Queue:
                     listen_notify=False,
                     fetch_job_polling_interval=POLL_SECONDS,
                     abort_job_polling_interval=NEVER_SECONDS,
+                    stalled_worker_timeout=FORGET_WORKER_SECONDS,
                     shutdown_graceful_timeout=grace_seconds,
                     install_signal_handlers=False,
                 )
