@@ -1,6 +1,7 @@
-import asyncio
 import html
 import json
+import time
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
@@ -38,18 +39,18 @@ def test_a_login_is_kept_and_renewed_when_the_site_forgets_it(site, turn_away, m
     assert with_fetcher(three_times) == [1, 1, 2]
 
 
-def test_an_expired_cookie_is_renewed_before_the_page_is_asked_for(site):
+def test_an_expired_cookie_is_renewed_before_the_page_is_asked_for(site, monkeypatch):
     club = Club(site, {"body": shop.table(shop.BOOKS[:2])})
-    club.cookie_rules = "Max-Age=2"
+    club.cookie_rules = "Max-Age=3600"
     wanted = request(club.url, login=club.login())
 
-    async def until_renewed(fetcher):
-        while club.logins < 2:
-            await fetcher.fetch(wanted)
-            await asyncio.sleep(0.1)
+    async def now_and_later(fetcher):
+        await fetcher.fetch(wanted)
+        monkeypatch.setattr("http.cookiejar.time", SimpleNamespace(time=lambda: time.time() + 4000))
         return await fetcher.fetch(wanted)
 
-    assert text(with_fetcher(until_renewed)).startswith(shop.table())
+    assert text(with_fetcher(now_and_later)).startswith(shop.table())
+    assert (club.logins, len(site.hits("/books"))) == (2, 2)
 
 
 def test_each_source_has_a_login_of_its_own(site):
