@@ -2,11 +2,35 @@
 
 import logging
 import sys
+from contextlib import suppress
+from functools import lru_cache
+from typing import TextIO, cast
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 
 from sentinel.model import Outcome
+
+
+class _Lossy:
+    """A full disk or a closed pipe costs the line, and not the work that it tells of."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._stream.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._stream.flush()
+
+
+@lru_cache(maxsize=1)
+def _lossy(stream: TextIO) -> TextIO:
+    """The same one each time: structlog keeps a lock for every stream that it has seen."""
+    return cast(TextIO, _Lossy(stream))
 
 
 def configure_logging(level: int = logging.INFO) -> None:
@@ -26,7 +50,7 @@ def configure_logging(level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[*shared, renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
+        logger_factory=lambda *_: structlog.WriteLogger(_lossy(sys.stderr)),
     )
     handler = logging.StreamHandler()
     handler.setFormatter(

@@ -39,8 +39,8 @@ def _answer(message: bytes) -> bytes:
 
 def main(most_seconds: float, modules: list[str]) -> None:
     # These reach the whole process group, and the parent decides when its workers end.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as answers:
         # A library's stray print must not land among the answers.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())

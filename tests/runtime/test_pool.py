@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import time
 from contextlib import aclosing
 
@@ -87,3 +88,12 @@ def test_a_worker_that_cannot_start_fails_the_jobs_that_wait(monkeypatch):
             return await asyncio.gather(*jobs, return_exceptions=True)
 
     assert {type(result) for result in asyncio.run(run())} == {JobFailed}
+
+
+def test_a_signal_to_the_process_group_ends_no_job():
+    async def run(workers):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            await workers.run(os.kill, await workers.run(os.getpid), number)
+        return await workers.run(abs, -4)
+
+    assert with_worker(run) == 4
