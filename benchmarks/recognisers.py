@@ -6,6 +6,7 @@ docs/suggest.md defines the measures.
 """
 
 import argparse
+import json
 import random
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +15,10 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
+from benchmarks.fit.pairs import fold_of
+from benchmarks.fit.train import Tables
 from benchmarks.recogniser_measures import Case, Trial, load_cases
 from sentinel.model import Wrapper
 from sentinel.repair.recognisers.direct import Recogniser
@@ -97,6 +101,11 @@ def by_best(case: Case, examples: Sequence[str]) -> Iterable[Wrapper]:
     return (each.wrapper for each in suggest_best(case.document, case.kind, rows, SHOWN))
 
 
+def by_best_unseen(folds: list[Tables], case: Case, examples: Sequence[str]) -> Iterable[Wrapper]:
+    with patch("sentinel.repair.search.shipped_weights", return_value=folds[fold_of(case.site)]):
+        return by_best(case, examples)
+
+
 def run(setting: Setting, ranker: Ranker, cases: Sequence[Case], runs: int) -> list[Trial]:
     """Every ranker gets the same examples."""
     return [
@@ -174,6 +183,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=10, help="for each setting with chance in it")
     parser.add_argument("--words", type=Path, default=Path("/usr/share/dict/words"))
     parser.add_argument("--plot", type=Path, help="where to draw the paper's methods' coverage")
+    parser.add_argument(
+        "--folds", type=Path, help="from benchmarks.fit: rank each site by weights fitted without it"
+    )
     args = parser.parse_args()
     if not args.words.is_file():
         parser.error(f"no word list at {args.words}. Install Debian's wamerican, or give --words.")
@@ -204,8 +216,10 @@ def main() -> None:
         print_speed(cases)
     if args.only != "paper":
         print_heading(f"--method best, given each setting's examples, top {SHOWN}")
+        folds = json.loads(args.folds.read_text("utf-8")) if args.folds else None
+        ranker = partial(by_best_unseen, folds) if folds else by_best
         for setting in distinct:
-            print_row(setting.name, run(setting, by_best, cases, args.runs))
+            print_row(setting.name, run(setting, ranker, cases, args.runs))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Fits the repair weights, and reports their results with whole sites left out."""
 
 import argparse
+import json
 from pathlib import Path
 
 import tomlkit
@@ -26,11 +27,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, default=DEFAULT_CORPUS)
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
+    parser.add_argument("--folds", type=Path, help="where to save each fold's weights, as JSON")
     args = parser.parse_args()
     pairs = load_pairs(args.corpus)
     folds = train(pairs)
     if args.write:
         write(folds[ALL_SITES])
+    if args.folds:
+        args.folds.write_text(json.dumps(folds), encoding="utf-8")
     print(f"With whole sites left out, in {FOLDS} folds:")
     report(evaluate(pairs, args.corpus, folds))
 

@@ -87,8 +87,10 @@ def example_tasks(pair: Pair) -> Iterator[Task]:
         kind = "hotlist" if pair.kind == "hotlist" else "list"
         exact = [{"text": row["text"]} for row in few if row["text"]]
         weight = 0.3 if pair.kind == "records" else 1
-        damaged = _damaged(rows, Document(side.page).tree.text.split(), chance)
-        for label, examples in (("exact", exact), ("damaged", damaged)):
+        words = Document(side.page).tree.text.split()
+        damaged = _damaged(rows, words, chance, *chance.choice(((0.5, 2), (0.8, 1))))
+        scraps = _damaged(rows, words, chance, 0.2, 3)
+        for label, examples in (("exact", exact), ("damaged", damaged), ("scraps", scraps)):
             memory = memory_for(kind, examples)
             yield Task(f"{name}-{label}", "examples", weight, memory, side.page, rows)
         yield Task(f"{name}-unaided", "unaided", weight, memory_for(kind, []), side.page, rows)
@@ -97,8 +99,9 @@ def example_tasks(pair: Pair) -> Iterator[Task]:
             yield Task(f"{name}-gone", "examples gone", 0.5, memory_for(kind, exact), gone, rows)
 
 
-def _damaged(rows: list[Row], page_words: list[str], chance: random.Random) -> list[Row]:
-    share, edits = chance.choice(((0.2, 3), (0.5, 2), (0.8, 1)))
+def _damaged(
+    rows: list[Row], page_words: list[str], chance: random.Random, share: float, edits: int
+) -> list[Row]:
     kept = chance.sample(rows, max(1, round(share * len(rows))))
     texts = [(row["text"] or "").split() for row in kept]
     for _ in range(edits * len(texts)):

@@ -57,7 +57,10 @@ class Absence:
     @property
     def reason(self) -> str:
         if self.cause is Cause.SHELL:
-            return f"{self.cause}. Set `render = true`, or use the address that it loads data from."
+            return (
+                f"{self.cause}. Set `render = true` with a `wait_for`, or use the address that it "
+                "loads data from."
+            )
         return f'{self.cause}: "{self.quote[:120]}".' if self.quote else f"{self.cause}."
 
 

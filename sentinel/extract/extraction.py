@@ -43,7 +43,9 @@ class Extraction:
     def why_empty(self) -> str:
         item, document = self.wrapper.item, self.documents[0]
         if count := len(document.matches(item)):
-            return f"`item` matches {count} nodes, but every field is empty in each."
+            if self.wrapper.one_record:
+                return "Every field is empty."
+            return f"`item` has {count} match{'es' * (count > 1)}, but every field is empty."
         with_tbody = ROW_UNDER_TABLE.sub(r"\1tbody > \2", item)
         if with_tbody != item and document.matches(with_tbody):
             return (

@@ -73,18 +73,25 @@ def _current_items(reading: Reading) -> Indexes:
     return reading.view.matches(wrapper.item) if wrapper else np.zeros(0, np.intp)
 
 
+def _width(reading: Reading) -> int:
+    """A few examples say less about which sets are worth a look than a whole old list does."""
+    return 2 if reading.traces else 1
+
+
 def _anchor_quarry(reading: Reading) -> Quarry:
     memory, anchor = reading.memory, reading.memory.anchor
     known_count = max(len(anchor.values), len(reading.statements(anchor)))
-    return Quarry(
-        reading.measure(anchor), reading.recalled, reading.pinned(anchor), known_count, memory.count
-    )
+    promise = reading.measure(anchor)
+    if reading.traces:
+        promise = np.maximum(promise, reading.recalled)
+    return Quarry(promise, reading.recalled, reading.pinned(anchor), known_count, memory.count)
 
 
 def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterator[Draft]:
     """With one field, the item is the value's own node."""
     known, view = reading.memory.anchor, reading.view
-    sets = item_sets(view, _anchor_quarry(reading), breadth=18, reach=0.45)
+    width = _width(reading)
+    sets = item_sets(view, _anchor_quarry(reading), breadth=18 * width, reach=0.45 * width)
     current = reading.run(known.spec, [view.nodes[index] for index in _current_items(reading)])
     seen = set()
     for items in [current.nodes[current.nodes >= 0], *sets]:
@@ -102,7 +109,7 @@ def _list_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Iterato
             yield Draft(
                 items, {}, [Assignment(choices, 1.0)], judge.evidence(items, {known.name: slot}, {})
             )
-        if len(seen) == LIST_SETS:
+        if len(seen) == LIST_SETS * width:
             return
 
 
@@ -115,7 +122,8 @@ def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Itera
     whole = replace(
         anchor, promise=promise, recalled=reading.best_inside(anchor.recalled), needed=needed
     )
-    sets = item_sets(view, whole, breadth=12, reach=0.2)
+    width = _width(reading)
+    sets = item_sets(view, whole, breadth=12 * width, reach=0.2 * width**2)
     # Items of a record that spans siblings hold only some fields, so the anchor proposes too.
     anchors = item_sets(view, anchor, breadth=4, reach=0.1)
     lifted = (_lifted(reading, items) for items in [*sets[:3], *anchors[:2], *sets[3:]])
@@ -123,7 +131,7 @@ def _record_drafts(reading: Reading, judge: SetJudge, weights: Weights) -> Itera
     seen: set[bytes] = set()
     results: set[bytes] = set()
     searched: list[tuple[Indexes, dict[str, list[Slot]]]] = []
-    while len(seen) < RECORD_SETS or queue:
+    while len(seen) < RECORD_SETS * width or queue:
         items = queue.pop() if queue else next(lifted, None)
         if items is None:
             return

@@ -14,6 +14,7 @@ from sentinel.extract.tree import Node
 from sentinel.model import Field
 from sentinel.repair.likeness import LIKE, NEAR, R_LIKE, ValueTable
 from sentinel.repair.memory import NODES_LOOKED_AT, FieldMemory, Memory, Setting, setting_of
+from sentinel.repair.traces import Traces
 from sentinel.repair.view import Flags, Floats, Indexes, PageView
 from sentinel.repair.witness import repeated_in
 from sentinel.sampling import evenly
@@ -137,10 +138,20 @@ class Reading:
         """For each node, how well it matches an old or a stated value of the anchor field."""
         anchor = self.memory.anchor
         recalled = np.maximum(self.measure(anchor, NEAR), self.measure(anchor, R_LIKE) ** 2)
+        if self.traces:
+            recalled = np.maximum(recalled, 0.7 * self.traces.of_texts(self.values(None)))
         if self.statements(anchor):
             likely = np.flatnonzero((self.measure(anchor) > 0.3) & (recalled < 1))
             recalled[likely[self.witnessed(anchor, self.values(anchor.spec.attr)[likely])]] = 1
         return recalled
+
+    @cached_property
+    def traces(self) -> Traces | None:
+        """Only for examples: records that Sentinel extracted itself have no stray words."""
+        anchor = self.memory.anchor
+        if self.memory.wrapper or anchor.is_link or not anchor.values:
+            return None
+        return Traces(anchor.values, self.table.texts, self.view.tree.text)
 
     @cached_property
     def same_subject(self) -> bool:

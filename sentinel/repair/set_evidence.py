@@ -45,6 +45,10 @@ class SetJudge:
         evidence["cut"] = float(len(slots) == 1 and bool(slots[self.anchor.name].spec.regex))
         anchor = slots[self.anchor.name]
         nodes = np.where(anchor.nodes >= 0, anchor.nodes, items)
+        if traces := self.reading.traces:
+            whole = self.reading.values_at(nodes, anchor.spec.attr)
+            evidence["words_missed"] = traces.share_missed(whole)
+            evidence["any_words_missed"] = min(1.0, evidence["words_missed"] / NOTICEABLE)
         return (
             evidence
             | self._count(len(items))

@@ -4,6 +4,7 @@ from itertools import groupby
 
 import pytest
 
+from sentinel import api
 from sentinel.model import Field, Outcome
 from tests.core.pages import (
     CARD,
@@ -317,3 +318,13 @@ def test_examples_are_found_where_only_a_comma_parts_the_fields():
 def test_examples_that_are_not_on_the_page_teach_nothing():
     source = Watched(None, examples=({"text": "Ada Quill"}, {"text": "Ben Marsh"}))
     assert source.settle(cards(OLD)).outcome is Outcome.REVIEW
+
+
+def test_examples_with_stray_and_missing_words_still_lead_to_the_whole_values():
+    line = '<li><span class="count">{sku}</span> <span>{name}</span> from {town}</li>'
+    page = site(f"<ul>{each(line, OLD)}</ul>")
+    scraps = [f"{OLD[0]['sku']} quokka", f"zither {OLD[5]['name'].split()[-1]} {OLD[5]['town']}"]
+    best = api.repair(page, examples=scraps)[0]
+    assert [r["text"] for r in best.records] == [
+        "{sku} {name} from {town}".format(**thing) for thing in OLD
+    ]
