@@ -184,7 +184,9 @@ def main() -> None:
     parser.add_argument("--words", type=Path, default=Path("/usr/share/dict/words"))
     parser.add_argument("--plot", type=Path, help="where to draw the paper's methods' coverage")
     parser.add_argument(
-        "--folds", type=Path, help="from benchmarks.fit: rank each site by weights fitted without it"
+        "--folds",
+        type=Path,
+        help="from benchmarks.fit: rank each site by weights fitted without it",
     )
     args = parser.parse_args()
     if not args.words.is_file():

@@ -42,6 +42,7 @@ def command(
     name: str | None,
     every: str | None,
     encoding: str | None,
+    ignore_robots: bool,
     pick: str | None,
     limit: int,
     as_json: bool,
@@ -56,7 +57,7 @@ def command(
     if as_json and not ranks:
         raise click.UsageError("--json needs --pick.")
     search = search_from(options)
-    new = NewSource(url, name, every, encoding)
+    new = NewSource(url, name, every, encoding, obey_robots=False if ignore_robots else None)
     document = open_page(url, warn, **request_settings(config_path, new))
     suggestions = suggest(document, search, max([limit, *ranks]))
     if not suggestions:

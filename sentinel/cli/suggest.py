@@ -25,6 +25,7 @@ from sentinel.service.suggest import suggest
 def command(
     page: str,
     encoding: str | None,
+    ignore_robots: bool,
     base_url: str | None,
     limit: int,
     as_json: bool,
@@ -36,9 +37,10 @@ def command(
       sentinel suggest board.html --example "Ada Quill, Lough Tech"
     """
     search = search_from(options)
-    suggestions = suggest(
-        open_page(page, warn, base_url=base_url, encoding=encoding), search, limit
+    document = open_page(
+        page, warn, base_url=base_url, encoding=encoding, obey_robots=not ignore_robots
     )
+    suggestions = suggest(document, search, limit)
     if not suggestions:
         warn(nothing_found(search))
     elif not as_json:

@@ -49,6 +49,9 @@ SEARCH_OPTIONS = [
         help="Examples: one a line, CSV with a header row, or JSON Lines.",
     ),
     click.option("--encoding", metavar="NAME", help="Of the page, if it declares the wrong one."),
+    click.option(
+        "--ignore-robots", is_flag=True, help="Set `obey_robots = false`, if the site permits it."
+    ),
 ]
 
 

@@ -52,7 +52,9 @@ def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> De
             Outcome.REVIEW, ("The source has no wrapper and no examples.",), trouble=trouble
         )
     if not versions:
-        reasons = ("The source has no wrapper yet, so one is learned from its examples.",)
+        learning = "The source has no wrapper yet, so one is learned from its examples."
+        unseen = (f"No example of `{name}` is on the page." for name in page.fields_not_shown())
+        reasons = (learning, *unseen)
 
     options = page.shortlist(versions) if state.baseline or not versions else []
     plausible = bool(options) and options[0].candidate.confidence >= PLAUSIBLE

@@ -10,6 +10,7 @@ from sentinel.detect.markup import left_out, markup_faults
 from sentinel.detect.verify import verify
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.extraction import Extraction
+from sentinel.extract.text import match_key
 from sentinel.model import (
     Candidate,
     Health,
@@ -18,6 +19,7 @@ from sentinel.model import (
     Verdict,
     Wrapper,
 )
+from sentinel.repair.likeness import NEAR
 from sentinel.repair.memory import Memory, from_baseline, from_examples
 from sentinel.repair.rivals import second_opinion
 from sentinel.repair.search import Proposal, Search, bag_of
@@ -102,6 +104,17 @@ class Inspection:
         return len(found.rows) >= len(extract_rows(baseline.wrapper, self.good_page)) or (
             found.layout not in baseline.layouts and len(found.rows) > 1
         )
+
+    def fields_not_shown(self) -> list[str]:
+        """The text fields of which the page has no known value, not even nearly."""
+        reading = self.search.reading
+        text = match_key(reading.view.tree.text)
+        return [
+            name
+            for name, known in reading.memory.fields.items()
+            if not known.is_link and not reading.measure(known, NEAR).any()
+            if not any(key in text for key in known.keys)
+        ]
 
     def absence(self) -> Absence | None:
         return diagnose(self.documents[0], self.state.baseline, self.good_page, self.state.frame)

@@ -15,7 +15,7 @@ SPARE_TERMS = 12
 
 
 class Traces:
-    """How much of each example is in each text. A term weighs less the more often the page has it."""
+    """How much of each example is in each text. Terms that the page repeats weigh less."""
 
     def __init__(self, examples: Sequence[str], texts: Sequence[str], page_text: str) -> None:
         counts = Counter(terms_of(page_text))

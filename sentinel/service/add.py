@@ -30,6 +30,13 @@ class NewSource:
     """Without one, the address gives one."""
     every: str | None = None
     encoding: str | None = None
+    obey_robots: bool | None = None
+
+    @property
+    def request(self) -> dict[str, Any]:
+        """The request settings that it sets itself."""
+        given = {"encoding": self.encoding, "obey_robots": self.obey_robots}
+        return {key: value for key, value in given.items() if value is not None}
 
 
 def request_settings(path: Path, new: NewSource) -> dict[str, Any]:
@@ -42,7 +49,7 @@ def request_settings(path: Path, new: NewSource) -> dict[str, Any]:
     names = ["text", *map(str, key if isinstance(key, list) else [key or "text"])]
     _with_source(text, path, new, Wrapper(WHOLE_PAGE, dict.fromkeys(names, Field())))
     settings = {k: v for k, v in shared.items() if k in Request.model_fields and k != "url"}
-    return settings | ({"encoding": new.encoding} if new.encoding else {})
+    return settings | new.request
 
 
 def add_source(path: Path, new: NewSource, wrapper: Wrapper) -> Source:
@@ -69,9 +76,9 @@ def _with_source(text: str, path: Path, new: NewSource, wrapper: Wrapper) -> tup
     name = _free_name(new.url, taken) if new.name is None else new.name
     if name in taken:
         raise ConfigError(f'{path}: already has a source "{name}". Give another --name.')
-    settings = {"name": name, "url": new.url.strip(), "every": new.every, "encoding": new.encoding}
+    settings = {"name": name, "url": new.url.strip(), "every": new.every, **new.request}
     for key, value in settings.items():
-        if value and not value.isprintable():
+        if isinstance(value, str) and not value.isprintable():
             raise ConfigError(f"the {key} holds a control character: {value!r}.")
     written = tomlkit.dumps({key: value for key, value in settings.items() if value is not None})
     gap = "" if not text or text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"

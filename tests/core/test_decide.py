@@ -192,3 +192,11 @@ def test_every_candidate_on_tag_soup_gives_the_records_it_shows(blocks, wrapper)
     for candidate in decision.candidates:
         written = parse_wrapper(candidate.wrapper.to_dict())
         assert replay(written, None, snapshot(page), Policy())[0] == candidate.records
+
+
+def test_a_field_whose_examples_are_not_on_the_page_is_named():
+    examples = tuple({"name": thing["name"], "remarks": "call them back"} for thing in OLD[:3])
+    decision = Watched(None, examples=examples).settle(cards(OLD))
+    assert decision.outcome is Outcome.REVIEW
+    unseen = [reason for reason in decision.reasons if reason.startswith("No example")]
+    assert unseen == ["No example of `remarks` is on the page."]

@@ -191,3 +191,11 @@ def test_adds_at_the_same_time_all_land(tmp_path):
             pool.map(lambda _: add_source(path, NewSource("http://a.example/"), wrapper), range(8))
         )
     assert len(load_config(path).sources) == 8
+
+
+def test_robots_txt_holds_until_the_user_sets_it_aside(sentinel, url):
+    Path("robots.txt").write_text("User-agent: *\nDisallow: /\n")
+    assert "robots.txt" in sentinel("suggest", url, *EXAMPLES).stderr
+    assert sentinel("suggest", url, *EXAMPLES, "--ignore-robots", "--json").lines
+    assert sentinel("add", url, *EXAMPLES, "--ignore-robots", "--pick", "1").exit_code == 0
+    assert "obey_robots = false" in CONFIG.read_text("utf-8")
