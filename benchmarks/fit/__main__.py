@@ -27,13 +27,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, default=DEFAULT_CORPUS)
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
-    parser.add_argument("--folds", type=Path, help="where to save each fold's weights, as JSON")
+    parser.add_argument("--folds", type=Path, help="each fold's weights: read if the file exists")
     args = parser.parse_args()
     pairs = load_pairs(args.corpus)
-    folds = train(pairs)
+    fitted = args.folds is not None and args.folds.exists() and not args.write
+    folds = json.loads(args.folds.read_text("utf-8")) if fitted else train(pairs)
     if args.write:
         write(folds[ALL_SITES])
-    if args.folds:
+    if args.folds and not fitted:
         args.folds.write_text(json.dumps(folds), encoding="utf-8")
     print(f"With whole sites left out, in {FOLDS} folds:")
     report(evaluate(pairs, args.corpus, folds))

@@ -115,7 +115,10 @@ def _cuts_by_guess(memory: Memory, ranked: Ranked) -> bool:
         slot = choice.slot
         if not slot.spec.regex or slot.kept or removes_label(slot.spec.regex):
             continue
-        confirmed = (choice.evidence or ranked.draft.evidence).get("known", 0) > 0.8
+        # Any text can be cut down to a few old values, but not to most of the old list.
+        confirmed = (choice.evidence or ranked.draft.evidence).get("known", 0) > 0.8 and (
+            memory.count is None or ranked.draft.evidence.get("recall", 1) > 0.5
+        )
         shared = any(
             other != name and np.array_equal(choices[other].slot.nodes, slot.nodes)
             for other in choices

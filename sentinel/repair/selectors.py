@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from sentinel.extract.text import INVISIBLE
 from sentinel.extract.tree import Node
 from sentinel.repair.tokens import HASHED, POSITION, STABLE, TAG, tag_token
 from sentinel.repair.view import Flags, Indexes, PageView
@@ -155,7 +156,8 @@ def _positions(node: Node) -> list[tuple[float, str]]:
 
 def _filters(view: PageView, first: Node, strays: Indexes, inner: Sequence[str]) -> list[Condition]:
     """Conditions that shut out header rows, pagers and hidden copies."""
-    children = dict.fromkeys(f"> {tag_token(child)}" for child in first.children[:6])
+    shown = (child for child in first.children[:6] if child.tag not in INVISIBLE)
+    children = dict.fromkeys(f"> {tag_token(child)}" for child in shown)
     has = [
         Condition(FILTER_COST + len(css) / 30, f":has({css})", 0, view.containing(css))
         for css in [*children, *inner]
