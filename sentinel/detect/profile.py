@@ -1,5 +1,6 @@
 """A summary of one field's values, learned from them alone."""
 
+import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ from sentinel.model import Row
 from sentinel.sampling import evenly
 
 SAMPLE = 24
+ASCII = (string.digits.encode(), string.ascii_letters.encode())
 
 
 class Profile:
@@ -49,7 +51,11 @@ class Profile:
     @cached_property
     def digit_share(self) -> float:
         text = "".join(value[:60] for value in self.sample)
-        digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
+        if text.isascii():
+            plain = text.encode()
+            digits, letters = (len(plain) - len(plain.translate(None, each)) for each in ASCII)
+        else:
+            digits, letters = sum(map(str.isdigit, text)), sum(map(str.isalpha, text))
         return digits / max(1, digits + letters)
 
     @cached_property

@@ -1,12 +1,12 @@
 """A page, parsed once."""
 
 from functools import cached_property
-from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sentinel.errors import WrapperError
 from sentinel.extract.decode import decode
+from sentinel.extract.links import Links, join
 from sentinel.extract.text import collapse
 from sentinel.extract.tree import Node, Tree
 from sentinel.model import Page
@@ -24,6 +24,7 @@ class Document:
         assert self.parser.root is not None
         self.root: LexborNode = self.parser.root
         self._resolved: dict[str, str] = {}
+        self._last_match: tuple[str, list[LexborNode]] | None = None
 
     @cached_property
     def tree(self) -> Tree:
@@ -37,15 +38,29 @@ class Document:
 
     @cached_property
     def base_url(self) -> str:
-        base = self.parser.css_first("base[href]")
-        return _join(self.page.url, (base.attributes["href"] or "") if base else "")
+        base = next((n for n in self.parser.tags("base") if "href" in n.attributes), None)
+        return join(self.page.url, (base.attributes["href"] or "") if base else "")
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self.base_url)
 
     @cached_property
     def _in_noscript(self) -> frozenset[int]:
-        return frozenset(node.mem_id for node in self.parser.css("noscript *"))
+        # Looking up a tag is several times quicker than running a selector over the page.
+        inside: set[int] = set()
+        for noscript in self.parser.tags("noscript"):
+            if noscript.mem_id not in inside:
+                inside.update(node.mem_id for child in noscript.iter() for node in child.traverse())
+        return frozenset(inside)
 
     def matches(self, css: str) -> list[LexborNode]:
         """Each match once, in page order. `noscript` content counts only if `css` names it."""
+        if not self._last_match or self._last_match[0] != css:
+            self._last_match = (css, self._matches(css))
+        return list(self._last_match[1])
+
+    def _matches(self, css: str) -> list[LexborNode]:
         try:
             found = {node.mem_id: node for node in self.parser.css(css)}
         except SelectolaxError as error:
@@ -77,14 +92,5 @@ class Document:
         if not value or name not in URL_ATTRIBUTES:
             return value or None
         if value not in self._resolved:
-            self._resolved[value] = _join(self.base_url, value)
+            self._resolved[value] = self._links.absolute(value)
         return self._resolved[value]
-
-
-def _join(base: str, link: str) -> str:
-    if link.startswith(("https://", "http://")) and link.isprintable() and "/." not in link:
-        return link
-    try:
-        return urljoin(base, link.strip())
-    except ValueError:
-        return link

@@ -32,9 +32,11 @@ def match_key(text: str | None) -> str:
 
 def text_of(node: LexborNode) -> str:
     """The visible text under `node`, with white space collapsed."""
+    child = node.child
+    if child is not None and child.is_text_node and child.next is None:
+        return collapse(child.text_content or "")
     parts: list[str] = []
     resume: list[tuple[LexborNode | None, str]] = []
-    child = node.child
     while child is not None or resume:
         if child is None:
             child, gap = resume.pop()

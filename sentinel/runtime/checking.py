@@ -24,6 +24,7 @@ async def open_checker(
     machine = workspace.config.machine
     async with (
         aclosing(WorkerPool(limits=Limits.of(machine))) as pool,
+        aclosing(WorkerPool(limits=Limits.of(machine))) as searches,
         aclosing(Fetcher(machine, pool, pacer or StoredPauses(workspace))) as fetcher,
     ):
-        yield Checker(workspace, fetcher, pool, metrics)
+        yield Checker(workspace, fetcher, pool, searches, metrics)

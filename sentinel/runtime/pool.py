@@ -26,8 +26,14 @@ MOST_SLOW_JOBS = 4
 MOST_WORKERS = 8
 START_SECONDS = 120
 DIED = "The process that reads the page died before it was done."
-# Each worker would otherwise start a thread, with its buffers, for every core.
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+TUNING = {
+    # Each worker would otherwise start a thread, with its buffers, for every core.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    # glibc would return each page's memory to the system, and fault it in again for the next.
+    "MALLOC_TRIM_THRESHOLD_": str(16 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
+}
 
 log = structlog.get_logger()
 
@@ -58,6 +64,8 @@ class _Worker:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout
         self._process, self._jobs, self._answers = process, process.stdin, process.stdout
+        self._abandoned: OverLimit | None = None
+        self._weight, self._weighed_at = 0.0, float("-inf")
 
     @classmethod
     async def spawn(cls, limits: Limits, module: str) -> Self:
@@ -66,7 +74,7 @@ class _Worker:
         pipe = asyncio.subprocess.PIPE
         return cls(
             await asyncio.create_subprocess_exec(
-                sys.executable, *command, stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD
+                sys.executable, *command, stdin=pipe, stdout=pipe, env=os.environ | TUNING
             )
         )
 
@@ -76,9 +84,17 @@ class _Worker:
 
     async def ask(self, message: bytes) -> bytes:
         self._jobs.write(LENGTH.pack(len(message)) + message)
-        await self._jobs.drain()
-        (length,) = LENGTH.unpack(await self._answers.readexactly(LENGTH.size))
-        return await self._answers.readexactly(length)
+        try:
+            (length,) = LENGTH.unpack(await self._answers.readexactly(LENGTH.size))
+            return await self._answers.readexactly(length)
+        finally:
+            if self._abandoned:
+                raise self._abandoned
+
+    def abandon(self, reason: OverLimit) -> None:
+        """Ends the job under way, whose `ask` then raises."""
+        self._abandoned = reason
+        self._end()
 
     @property
     def alive(self) -> bool:
@@ -86,17 +102,22 @@ class _Worker:
 
     @property
     def megabytes(self) -> float:
-        # Watched from outside: under an rlimit the parser could return half a tree instead.
-        try:
-            return psutil.Process(self._process.pid).memory_info().rss / 10**6
-        except psutil.Error:
-            return 0
+        """Watched from outside: under an rlimit the parser could return half a tree instead."""
+        # Short jobs share a reading, which costs as much as one of them.
+        if time.monotonic() - self._weighed_at > WATCH_SECONDS / 2:
+            with suppress(psutil.Error):
+                self._weight = psutil.Process(self._process.pid).memory_info().rss / 10**6
+            self._weighed_at = time.monotonic()
+        return self._weight
 
     async def kill(self) -> None:
+        self._end()
+        await self._process.communicate()
+
+    def _end(self) -> None:
         if self.alive:
             with suppress(psutil.Error):
                 psutil.Process(self._process.pid).kill()
-        await self._process.communicate()
 
 
 class _Bench:
@@ -220,18 +241,25 @@ class WorkerPool:
         return cast(tuple[str, Any], pickle.loads(answer))
 
     async def _watch(self, worker: _Worker, message: bytes, on_slow: Callable[[], None]) -> bytes:
-        started = time.monotonic()
-        answer = asyncio.create_task(worker.ask(message))
-        try:
-            while not (await asyncio.wait([answer], timeout=WATCH_SECONDS))[0]:
-                seconds = time.monotonic() - started
+        loop, started = asyncio.get_running_loop(), time.monotonic()
+
+        def look() -> None:
+            nonlocal timer
+            seconds = time.monotonic() - started
+            try:
                 self._limits.enforce(seconds, worker.megabytes)
-                if seconds > SLOW_JOB_SECONDS:
-                    on_slow()
-            return answer.result()
+            except OverLimit as error:
+                worker.abandon(error)
+                return
+            if seconds > SLOW_JOB_SECONDS:
+                on_slow()
+            timer = loop.call_later(WATCH_SECONDS, look)
+
+        timer = loop.call_later(WATCH_SECONDS, look)
+        try:
+            return await worker.ask(message)
         finally:
-            if answer.cancel():
-                await asyncio.wait([answer])
+            timer.cancel()
 
 
 def with_worker(work: Callable[[WorkerPool], Awaitable[T]], machine: Machine | None = None) -> T:

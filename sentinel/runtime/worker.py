@@ -1,12 +1,14 @@
 """A worker process: runs pickled jobs from its parent's pipe, one at a time, until it closes."""
 
-import faulthandler
+import fcntl
+import gc
 import os
 import pickle
 import signal
 import struct
 import sys
 import traceback
+from contextlib import suppress
 from importlib import import_module
 from typing import BinaryIO
 
@@ -14,15 +16,16 @@ from sentinel.errors import SentinelError
 
 LENGTH = struct.Struct("!Q")
 READY = b"!"
+PIPE_SIZE = 2**19
 
 
 def serve(jobs: BinaryIO, answers: BinaryIO, most_seconds: float) -> None:
     while header := jobs.read(LENGTH.size):
         message = jobs.read(LENGTH.unpack(header)[0])
         # The parent enforces the limit. This ends a stuck worker whose parent was killed.
-        faulthandler.dump_traceback_later(most_seconds, exit=True)
+        signal.setitimer(signal.ITIMER_REAL, most_seconds)
         answer = _answer(message)
-        faulthandler.cancel_dump_traceback_later()
+        signal.setitimer(signal.ITIMER_REAL, 0)
         answers.write(LENGTH.pack(len(answer)) + answer)
         answers.flush()
 
@@ -41,11 +44,17 @@ def main(most_seconds: float, modules: list[str]) -> None:
     # These reach the whole process group, and the parent decides when its workers end.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as answers:
         # A library's stray print must not land among the answers.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         for module in modules:
             import_module(module)
+        gc.freeze()
+        if sys.platform == "linux":
+            # Most pages then cross in one write.
+            with suppress(OSError):
+                fcntl.fcntl(sys.stdin, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
         answers.write(READY)
         answers.flush()
         serve(sys.stdin.buffer, answers, most_seconds)

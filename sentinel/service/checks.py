@@ -2,9 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import structlog
@@ -12,19 +11,19 @@ from sqlalchemy import Connection
 
 from sentinel.config import Source
 from sentinel.decide import decide
-from sentinel.errors import SentinelError
 from sentinel.fetch import Fetched, Fetcher, Host, NotModified, Throttled, host_of
 from sentinel.fetch.content import looks_cut
-from sentinel.model import Decision, Failure, Outcome, Page, Snapshot, SourceState
+from sentinel.model import Failure, Outcome, Page
+from sentinel.service.deciding import Crowded, Decider, Question
 from sentinel.service.due import next_due
 from sentinel.service.leases import Lease, Leases, Overtaken
 from sentinel.service.outcomes import Report, Sighting, hold, log_check, publish
 from sentinel.service.pagination import Pagination
-from sentinel.service.runner import OverLimit, Runner
-from sentinel.service.screening import hold_to_max_records, screen
+from sentinel.service.runner import Runner
+from sentinel.service.screening import screen
 from sentinel.service.state import Known, load_known
 from sentinel.service.workspace import Refusal, Workspace, now
-from sentinel.store import snapshots, sources
+from sentinel.store import baselines, snapshots, sources
 from sentinel.store.tables import Shortcut
 from sentinel.telemetry import Metrics
 
@@ -32,25 +31,19 @@ from sentinel.telemetry import Metrics
 LONGEST_WITHOUT_DOWNLOAD = timedelta(days=1)
 MOST_AT_ONCE = 512
 MOST_AT_ONCE_PER_HOST = 32
-REFUSAL_HOLDS = timedelta(minutes=10)
 CUT_OFF = "The page was cut off before its end."
 
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class _Refused:
-    """A snapshot that went past a limit. Trying it again soon would only cost another worker."""
-
-    digests: tuple[str, str]
-    """Of the settings and of the snapshot."""
-    reason: str
-    until: datetime
-
-
 class Checker:
     def __init__(
-        self, workspace: Workspace, fetcher: Fetcher, runner: Runner, metrics: Metrics
+        self,
+        workspace: Workspace,
+        fetcher: Fetcher,
+        runner: Runner,
+        searches: Runner,
+        metrics: Metrics,
     ) -> None:
         self._workspace = workspace
         self._fetcher = fetcher
@@ -59,7 +52,7 @@ class Checker:
         self._leases = Leases(workspace)
         self._slots = asyncio.Semaphore(MOST_AT_ONCE)
         self._host_slots: dict[tuple[Host, int], asyncio.Semaphore] = {}
-        self._refused: dict[str, _Refused] = {}
+        self._decider = Decider(runner, searches)
 
     async def check(self, name: str) -> Report:
         """Check the source now, due or not, after any check of it that is under way."""
@@ -78,7 +71,10 @@ class Checker:
             # Another process may have checked it while this one waited.
             if due_at and due_at <= now():
                 self._metrics.schedule_lag.observe((now() - due_at).total_seconds())
-                await self._check(lease)
+                try:
+                    await self._check(lease, may_postpone=True)
+                except Crowded as crowded:
+                    await self._postpone(lease, crowded.wait)
 
     async def look_at(self, settings: Source) -> Page:
         """The first page, for a source that is not made yet. Nothing is stored."""
@@ -101,7 +97,7 @@ class Checker:
         async with self._host_slots[key], self._slots, self._leases.hold(name) as lease:
             yield lease
 
-    async def _check(self, lease: Lease) -> Report:
+    async def _check(self, lease: Lease, *, may_postpone: bool = False) -> Report:
         started, clock = now(), time.monotonic()
         shortcut = lease.source.shortcut
         recent = shortcut and started - shortcut.downloaded_at < LONGEST_WITHOUT_DOWNLOAD
@@ -114,14 +110,14 @@ class Checker:
         if isinstance(fetched, NotModified):
             report = await self._renew(lease, shortcut, started)
         elif isinstance(fetched, Failure):
-            report = await self._judge(lease, known, fetched, None, started)
+            report = await self._judge(lease, known, fetched, None, started, may_postpone)
         else:
             digest = snapshots.digest_of(fetched.snapshot, settings.public_url)
             latest = Shortcut(digest, now(), fetched.validators)
             if shortcut and shortcut.digest == digest:
                 report = await self._renew(lease, latest, started)
             else:
-                report = await self._judge(lease, known, fetched, latest, started)
+                report = await self._judge(lease, known, fetched, latest, started, may_postpone)
         self._account_for(lease, report, time.monotonic() - clock)
         return report
 
@@ -148,17 +144,23 @@ class Checker:
         fetched: Fetched | Failure,
         latest: Shortcut | None,
         started: datetime,
+        may_postpone: bool,
     ) -> Report:
         source, settings, fetched_at = lease.source, lease.settings, now()
-        known = loaded or await self._workspace.read(load_known, source, settings)
-        if isinstance(fetched, Fetched) and _is_cut(fetched, known.state.good_page):
+        known = loaded or await self._workspace.read(load_known, source, settings, with_page=False)
+
+        async def good_page() -> Page | None:
+            loaded_page = known.state.good_page
+            return loaded_page or await self._workspace.read(baselines.good_page, source.id)
+
+        if isinstance(fetched, Fetched) and await _is_cut(fetched, good_page):
             fetched = Failure(CUT_OFF)
         if isinstance(fetched, Failure):
             decision = decide(known.state, fetched, fetched_at)
         else:
             assert latest
-            snapshot, digest = fetched.snapshot, latest.digest
-            decision = await self._decide(settings, known.state, snapshot, digest, fetched_at)
+            about = (fetched.snapshot, latest.digest, fetched_at, may_postpone)
+            decision = await self._decider.answer(Question(settings, known.state, good_page, *about))
         throttled = fetched if isinstance(fetched, Throttled) else None
 
         def store(db: Connection) -> Report:
@@ -179,25 +181,10 @@ class Checker:
 
         return await lease.commit(store)
 
-    async def _decide(
-        self, settings: Source, state: SourceState, snapshot: Snapshot, digest: str, at: datetime
-    ) -> Decision:
-        digests, most = (settings.digest, digest), settings.max_records
-        refused = self._refused.get(settings.name)
-        if refused and refused.digests == digests and at < refused.until:
-            return decide(state, Failure(refused.reason), at)
-        try:
-            await screen(self._runner, snapshot, state.wrapper, most)
-            decision = await self._runner.run(decide, state, snapshot, at)
-            best = decision.candidates[0].records if decision.candidates else ()
-            hold_to_max_records(len(decision.records or best), most)
-        except SentinelError as error:
-            if isinstance(error, OverLimit):
-                self._refused[settings.name] = _Refused(digests, str(error), at + REFUSAL_HOLDS)
-            return decide(state, Failure(str(error)), at)
-        return replace(
-            decision, candidates=tuple(c for c in decision.candidates if len(c.records) <= most)
-        )
+    async def _postpone(self, lease: Lease, wait: timedelta) -> None:
+        source = lease.source
+        await lease.commit(lambda db: sources.update(db, source.id, due_at=now() + wait))
+        log.warning("check.postponed", source=source.name, seconds=round(wait.total_seconds()))
 
     def _account_for(self, lease: Lease, report: Report, seconds: float) -> None:
         self._metrics.checks.labels(report.outcome.value).inc()
@@ -219,9 +206,15 @@ class Checker:
         )
 
 
-def _is_cut(fetched: Fetched, good_page: Page | None) -> bool:
-    good_body = good_page.body if good_page else None
-    return any(
-        looks_cut(page.body, good_body, stated_end=fetched.stated_ends)
-        for page in fetched.snapshot.pages
-    )
+async def _is_cut(fetched: Fetched, good_page: Callable[[], Awaitable[Page | None]]) -> bool:
+    def judged_by(good_body: bytes | None) -> bool:
+        return any(
+            looks_cut(page.body, good_body, stated_end=fetched.stated_ends)
+            for page in fetched.snapshot.pages
+        )
+
+    # Few pages look cut even beside a good page that has its end, so that is seldom loaded.
+    if not judged_by(b"</html>"):
+        return False
+    good = await good_page()
+    return judged_by(good.body if good else None)

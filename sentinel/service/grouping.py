@@ -43,7 +43,7 @@ class Grouper:
 
     async def _regroup(self, host: str, pages: Mapping[str, GoodPage]) -> None:
         async def good_page(name: str) -> Page | None:
-            return (await self._workspace.read(baselines.load, pages[name].source_id))[1]
+            return await self._workspace.read(baselines.good_page, pages[name].source_id)
 
         saved = await self._workspace.read(templates.load_host, host)
         current = saved if saved and now() - saved.started_at < START_OVER else None

@@ -20,7 +20,9 @@ class Known:
     key: tuple[str, ...]
 
 
-def load_known(db: Connection, source: StoredSource, settings: Source) -> Known:
+def load_known(
+    db: Connection, source: StoredSource, settings: Source, *, with_page: bool = True
+) -> Known:
     in_use: dict[int, Wrapper] = {}
     current = None
     if source.wrapper_version is not None:
@@ -28,12 +30,11 @@ def load_known(db: Connection, source: StoredSource, settings: Source) -> Known:
         stored = versions.wrappers(db, source.id, numbers)
         current = stored[source.wrapper_version]
         in_use = {number: under_rules_of(current, stored[number]) for number in numbers}
-    baseline, good_page = baselines.load(db, source.id)
     state = SourceState(
         wrapper=current,
-        baseline=baseline,
+        baseline=baselines.find(db, source.id),
         policy=settings.policy,
-        good_page=good_page,
+        good_page=baselines.good_page(db, source.id) if with_page else None,
         earlier=tuple(in_use.values())[1:],
         rejected=tuple(under_rules_of(current, wrapper) for wrapper in source.rejected),
         trouble=source.trouble,
@@ -44,7 +45,7 @@ def load_known(db: Connection, source: StoredSource, settings: Source) -> Known:
 
 def under_rules_of(current: Wrapper | None, old: Wrapper) -> Wrapper:
     """An old wrapper with today's types and order of fields, where it has the same fields."""
-    if current is None or current.fields.keys() != old.fields.keys():
+    if current is None or current is old or current.fields.keys() != old.fields.keys():
         return old
     fields = {name: old.fields[name] for name in current.fields}
     return Wrapper(old.item, fields, old.next).with_rules_of(current)

@@ -1,23 +1,36 @@
 """Each source's baseline, and the snapshot that it came from."""
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sentinel.model import Baseline, Page
 from sentinel.store import snapshots
+from sentinel.store.prepared import Prepared
 from sentinel.store.tables import BASELINES
 
+_OF_SOURCE = BASELINES.c.source_id == bindparam("source")
+_BASELINE = Prepared(select(BASELINES.c.baseline).where(_OF_SOURCE))
+_SNAPSHOT = Prepared(select(BASELINES.c.snapshot_id).where(_OF_SOURCE))
+_REPLACE = Prepared(update(BASELINES).where(_OF_SOURCE))
 
-def load(db: Connection, source_id: int) -> tuple[Baseline, Page] | tuple[None, None]:
-    row = db.execute(select(BASELINES).where(BASELINES.c.source_id == source_id)).first()
-    if row is None:
-        return None, None
-    return row.baseline, snapshots.load(db, row.snapshot_id, most_pages=1).pages[0]
+
+def load(db: Connection, source_id: int) -> tuple[Baseline | None, Page | None]:
+    return find(db, source_id), good_page(db, source_id)
+
+
+def find(db: Connection, source_id: int) -> Baseline | None:
+    baseline: Baseline | None = _BASELINE.scalar(db, source=source_id)
+    return baseline
+
+
+def good_page(db: Connection, source_id: int) -> Page | None:
+    snapshot_id = _SNAPSHOT.scalar(db, source=source_id)
+    return None if snapshot_id is None else snapshots.load(db, snapshot_id, most_pages=1).pages[0]
 
 
 def save(db: Connection, source_id: int, baseline: Baseline, snapshot_id: int) -> None:
-    forget(db, source_id)
-    values = {"source_id": source_id, "baseline": baseline, "snapshot_id": snapshot_id}
-    db.execute(insert(BASELINES), values)
+    values = {"baseline": baseline, "snapshot_id": snapshot_id}
+    if not _REPLACE.run(db, source=source_id, **values):
+        db.execute(insert(BASELINES), {"source_id": source_id, **values})
 
 
 def forget(db: Connection, source_id: int) -> None:

@@ -1,16 +1,27 @@
 """The change feed. Its events are numbered without gaps, in the order of their commits."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from sentinel.model import Record
+from sentinel.store.prepared import Prepared
 from sentinel.store.tables import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
 
+T = TypeVar("T")
+
 _COUNTER = COUNTERS.c.name == "changes"
+_ADVANCE = Prepared(
+    update(COUNTERS)
+    .where(_COUNTER)
+    .values(value=COUNTERS.c.value + bindparam("count"))
+    .returning(COUNTERS.c.value)
+)
+_ADD = Prepared(insert(CHANGES))
 
 
 @dataclass(frozen=True)
@@ -26,13 +37,13 @@ def differences(
 ) -> list[Difference]:
     """Blind to order, but not to repeats. Removals come first, so a key is never held twice."""
     gone: dict[Hashable, deque[Record]] = defaultdict(deque)
-    for record in _unmatched(before, after):
+    for record in unmatched(before, after, _content):
         gone[_identity(record, key)].append(record)
     arrived = [
         Difference(ChangeKind.CHANGED, record, namesakes.popleft())
         if (namesakes := gone.get(_identity(record, key)))
         else Difference(ChangeKind.ADDED, record)
-        for record in _unmatched(after, before)
+        for record in unmatched(after, before, _content)
     ]
     removed = [Difference(ChangeKind.REMOVED, old) for left in gone.values() for old in left]
     return [*removed, *arrived]
@@ -56,14 +67,13 @@ def add(
         return
     # Not a sequence: the counter's row stays locked until the commit, so no later number can
     # become visible before an earlier one, and a transaction that fails leaves no gap.
-    advance = update(COUNTERS).where(_COUNTER).values(value=COUNTERS.c.value + len(found))
-    last: int = db.execute(advance.returning(COUNTERS.c.value)).scalar_one()
+    last: int = _ADVANCE.scalar(db, count=len(found))
     shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
     rows = [
         {"id": number, "key": key_of(each.record, key), **vars(each), **shared}
         for number, each in enumerate(found, last - len(found) + 1)
     ]
-    db.execute(insert(CHANGES), rows)
+    _ADD.run_each(db, rows)
 
 
 def newest(db: Connection) -> int:
@@ -103,15 +113,22 @@ def latest(db: Connection, source_id: int, limit: int) -> list[StoredChange]:
     ]
 
 
-def _unmatched(records: Sequence[Record], others: Sequence[Record]) -> Iterator[Record]:
-    twins = Counter(frozenset(record.items()) for record in others)
-    for record in records:
-        content = frozenset(record.items())
+def unmatched(
+    things: Sequence[T], others: Sequence[T], content_of: Callable[[T], Hashable] = lambda x: x
+) -> Iterator[T]:
+    """Those of `things` that are left when each of `others` has taken one twin away."""
+    twins = Counter(map(content_of, others))
+    for thing in things:
+        content = content_of(thing)
         if twins[content]:
             twins[content] -= 1
         else:
-            yield record
+            yield thing
+
+
+def _content(record: Record) -> Hashable:
+    return frozenset(record.items())
 
 
 def _identity(record: Record, key: Sequence[str]) -> Hashable:
-    return frozenset((key_of(record, key) or record).items())
+    return _content(key_of(record, key) or record)

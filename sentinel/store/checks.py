@@ -6,10 +6,11 @@ from typing import Any
 from sqlalchemy import Connection, Select, bindparam, func, insert, select
 
 from sentinel.model import Outcome
+from sentinel.store.prepared import Prepared
 from sentinel.store.tables import CHECKS, SNAPSHOTS, StoredCheck
 
 _PUBLISHED = CHECKS.c.outcome.in_([outcome for outcome in Outcome if outcome.publishes])
-_ADD = insert(CHECKS)
+_ADD = Prepared(insert(CHECKS))
 _COUNTS = (
     select(CHECKS.c.record_count)
     .where(CHECKS.c.source_id == bindparam("source"))
@@ -19,7 +20,7 @@ _COUNTS = (
 
 
 def add(db: Connection, **values: Any) -> None:
-    db.execute(_ADD, values)
+    _ADD.run(db, **values)
 
 
 def newest_first(

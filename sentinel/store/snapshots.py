@@ -1,13 +1,24 @@
 """Snapshots, compressed, and each kept once however often it is fetched."""
 
 import json
+import threading
+from functools import lru_cache
 from hashlib import sha256
 
 import zstandard
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from sentinel.model import Page, Snapshot
+from sentinel.store.prepared import Prepared
 from sentinel.store.tables import PAGES, SNAPSHOTS
+
+_KNOWN = Prepared(
+    select(SNAPSHOTS.c.id).where(
+        SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("digest")
+    )
+)
+_ADD = Prepared(insert(SNAPSHOTS).returning(SNAPSHOTS.c.id))
+_ADD_PAGES = Prepared(insert(PAGES))
 
 
 def digest_of(snapshot: Snapshot, url: str) -> str:
@@ -20,15 +31,12 @@ def digest_of(snapshot: Snapshot, url: str) -> str:
 
 
 def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: str) -> int:
-    known: int | None = db.scalar(
-        select(SNAPSHOTS.c.id).where(
-            SNAPSHOTS.c.source_id == source_id, SNAPSHOTS.c.digest == digest
-        )
-    )
+    known: int | None = _KNOWN.scalar(db, source=source_id, digest=digest)
     if known is not None:
         return known
-    values = {"source_id": source_id, "digest": digest, "url": url, "next": snapshot.next}
-    snapshot_id: int = db.execute(insert(SNAPSHOTS).returning(SNAPSHOTS.c.id), values).scalar_one()
+    snapshot_id: int = _ADD.scalar(
+        db, source_id=source_id, digest=digest, url=url, next=snapshot.next
+    )
     pages = [
         {
             "snapshot_id": snapshot_id,
@@ -36,12 +44,18 @@ def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: s
             "url": page.url,
             "content_type": page.content_type,
             "encoding": page.encoding,
-            "body": zstandard.compress(page.body),
+            "body": _compressor(threading.get_ident()).compress(page.body),
         }
         for position, page in enumerate(snapshot.pages)
     ]
-    db.execute(insert(PAGES), pages)
+    _ADD_PAGES.run_each(db, pages)
     return snapshot_id
+
+
+@lru_cache(maxsize=4)
+def _compressor(thread: int) -> zstandard.ZstdCompressor:
+    """Costly to make, and not to be shared between threads."""
+    return zstandard.ZstdCompressor(level=1)
 
 
 def belongs_to(db: Connection, snapshot_id: int, source_id: int) -> bool:
