@@ -10,6 +10,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpcore
 
 from sentinel.fetch.refusals import Refused
+from sentinel.fetch.sockets import Stream
 
 CARRY_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::/96"), ip_network("::ffff:0:0/96"))
 LOCAL_TRANSLATION = ip_network("64:ff9b:1::/48")
@@ -60,7 +61,6 @@ class Dialer(httpcore.AsyncNetworkBackend):
     def __init__(self, network: Network, *, public_only: bool) -> None:
         self._network = network
         self._public_only = public_only
-        self._sockets = httpcore.AnyIOBackend()
 
     async def connect_tcp(
         self,
@@ -79,5 +79,5 @@ class Dialer(httpcore.AsyncNetworkBackend):
         *others, last = sorted(addresses, key=lambda address: ":" in address)
         for address in others:
             with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
-                return await self._sockets.connect_tcp(address, port, SECONDS_BEFORE_NEXT_ADDRESS)
-        return await self._sockets.connect_tcp(last, port, timeout)
+                return await Stream.connect(address, port, SECONDS_BEFORE_NEXT_ADDRESS)
+        return await Stream.connect(last, port, timeout)

@@ -38,7 +38,8 @@ class TooLarge(Refused):
 
 async def read_body(response: httpx.Response, limit: int) -> bytes:
     received = bytearray()
-    async for chunk in response.aiter_raw():
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    async for chunk in response.stream:
         received += chunk
         _check_size(received, limit)
     body = bytes(received)

@@ -16,7 +16,7 @@ from sentinel.fetch.content import has_stated_end, page_in
 from sentinel.fetch.hosts import http_date
 from sentinel.fetch.jobs import RunHere, Runner
 from sentinel.fetch.login import Session
-from sentinel.fetch.masks import Mask
+from sentinel.fetch.masks import Mask, holds_no_secret
 from sentinel.fetch.pacing import LocalPacer, Pacer
 from sentinel.fetch.refusals import Refused, TooFast, as_refusal, status_text
 from sentinel.fetch.robots import Robots
@@ -87,8 +87,9 @@ class Fetcher:
         source: str = "",
     ) -> Fetched | NotModified | Failure:
         """`source` is the name under which a login is kept."""
+        plain = holds_no_secret(request)
         try:
-            revealed = request.revealed()
+            revealed = request if plain else request.revealed()
             visit = Visit(revealed, self._wire, self._robots)
         except SentinelError as error:
             return Failure(str(error))
@@ -109,6 +110,8 @@ class Fetcher:
             return Failure(mask().text(str(error)))
         if fetched is None:
             return NotModified()
+        if plain:
+            return fetched
         snapshot = Snapshot(tuple(map(mask().page, fetched.snapshot.pages)), fetched.snapshot.next)
         return Fetched(snapshot, fetched.validators, fetched.stated_ends)
 

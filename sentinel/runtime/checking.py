@@ -1,6 +1,7 @@
 """Puts together what checks need, and takes it apart again."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
@@ -14,6 +15,7 @@ from sentinel.telemetry import Metrics
 
 # Name lookups block a thread each. With asyncio's few, dead name servers would stall the rest.
 LOOKUP_THREADS = 100
+ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 
 
 @asynccontextmanager
@@ -21,10 +23,13 @@ async def open_checker(
     workspace: Workspace, metrics: Metrics, pacer: Pacer | None = None
 ) -> AsyncIterator[Checker]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS))
+    # The libraries and the config stay for good, and each full collection would walk them all.
+    gc.freeze()
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     machine = workspace.config.machine
     async with (
         aclosing(WorkerPool(limits=Limits.of(machine))) as pool,
-        aclosing(WorkerPool(limits=Limits.of(machine))) as searches,
+        aclosing(WorkerPool(limits=Limits.of(machine), spare_cores=1)) as searches,
         aclosing(Fetcher(machine, pool, pacer or StoredPauses(workspace))) as fetcher,
     ):
         yield Checker(workspace, fetcher, pool, searches, metrics)

@@ -186,8 +186,10 @@ class _Bench:
 class WorkerPool:
     """Workers start when they are first needed."""
 
-    def __init__(self, size: int | None = None, limits: Limits | None = None) -> None:
-        self._size = size or min(MOST_WORKERS, _usable_cores())
+    def __init__(
+        self, size: int | None = None, limits: Limits | None = None, spare_cores: int = 0
+    ) -> None:
+        self._size = size or min(MOST_WORKERS, max(1, _usable_cores() - spare_cores))
         self._limits = limits or Limits()
         self._slots = asyncio.Semaphore(self._size)
         self._slow_jobs = 0

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -16,6 +15,7 @@ from sentinel.config import Config, Source, load_config, untrusted_source
 from sentinel.errors import SentinelError
 from sentinel.service.definitions import Definitions
 from sentinel.service.edits import apply_config
+from sentinel.service.store_thread import StoreThread
 from sentinel.store import Store, outbox, sources
 from sentinel.store.tables import StoredSource
 
@@ -41,11 +41,10 @@ class Workspace:
         """The file's, with the sources that were made through the API added."""
         self.store = store
         self._definitions = Definitions(config)
-        # A thread of its own, so that neither the event loop nor slow name lookups wait on it.
-        self._thread = ThreadPoolExecutor(1, "store")
+        self._thread = StoreThread()
 
     def close(self) -> None:
-        self._thread.shutdown()
+        self._thread.close()
 
     @property
     def file(self) -> Config:
@@ -80,7 +79,7 @@ class Workspace:
                 outbox.note_removals(db, now())
             self.config = config
 
-        await asyncio.get_running_loop().run_in_executor(self._thread, run)
+        await self._thread.run(run)
 
     async def reload(self) -> None:
         """Apply the file as it is now. A bad one raises, and changes nothing."""
@@ -88,7 +87,7 @@ class Workspace:
 
     async def switch_to(self, file: Config, *, apply: bool) -> None:
         use = partial(self.use, file, apply=apply)
-        await asyncio.get_running_loop().run_in_executor(self._thread, use)
+        await self._thread.run(use)
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -114,7 +113,7 @@ class Workspace:
             with transaction() as db:
                 return work(db)
 
-        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
+        return await self._thread.run(run)
 
     def settings_of(self, name: str) -> Source:
         if settings := self.config.sources.get(name):

@@ -1,15 +1,21 @@
 """Columns that hold model values."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
+import pydantic_core
 from pydantic import TypeAdapter
 from sqlalchemy import Dialect, Text, TypeDecorator
 
 
 def to_json(value: object) -> str:
     # ASCII only: PostgreSQL refuses NUL, and no database takes half a surrogate pair.
-    return json.dumps(value, separators=(",", ":"))
+    try:
+        return pydantic_core.to_json(value, ensure_ascii=True).decode()
+    except ValueError:
+        # Only the slower encoder takes such a half.
+        return json.dumps(value, separators=(",", ":"))
 
 
 class JsonText(TypeDecorator[Any]):
@@ -30,11 +36,17 @@ class JsonText(TypeDecorator[Any]):
         if value is None:
             return None
         if self._adapter:
+            with suppress(ValueError):
+                text = self._adapter.dump_json(value, exclude_defaults=True, ensure_ascii=True)
+                return text.decode()
             value = self._adapter.dump_python(value, mode="json", exclude_defaults=True)
         return to_json(value)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         if value is None:
             return None
+        if self._adapter:
+            with suppress(ValueError):
+                return self._adapter.validate_json(value)
         plain = json.loads(value)
         return self._adapter.validate_python(plain) if self._adapter else plain

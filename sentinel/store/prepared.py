@@ -43,10 +43,7 @@ class Prepared:
         if db.dialect.name != "sqlite":
             return db.execute(self._statement, values).all()
         compiled = self._for(db, values)
-        try:
-            return compiled.read(_driver(db).execute(compiled.sql, compiled.bind(values)).fetchall())
-        except sqlite3.Error as error:
-            raise DBAPIError(compiled.sql, None, error) from error
+        return compiled.read(on_driver(db, compiled.sql, compiled.bind(values)))
 
     def scalar(self, db: Connection, **values: Any) -> Any:
         """None without a row."""
@@ -85,6 +82,14 @@ class _Compiled:
             [read(value) if read else value for read, value in zip(self._readers, row, strict=True)]
             for row in rows
         ]
+
+
+def on_driver(db: Connection, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+    """The rows of one statement on SQLite."""
+    try:
+        return _driver(db).execute(sql, values).fetchall()
+    except sqlite3.Error as error:
+        raise DBAPIError(sql, None, error) from error
 
 
 def _driver(db: Connection) -> sqlite3.Connection:

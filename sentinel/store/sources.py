@@ -7,25 +7,32 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select
 from sqlalchemy import update as sql_update
 
+from sentinel.store.prepared import Prepared
 from sentinel.store.tables import FACTS, SOURCES, Declaration, StoredSource
 
 CONFIG_DIGEST = "config_digest"
 
 # Built once: these run on every check.
 _NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
-_UPDATE = sql_update(SOURCES).where(SOURCES.c.id == bindparam("source"))
+_WITH_ID = sql_update(SOURCES).where(SOURCES.c.id == bindparam("source"))
+_UPDATE = Prepared(_WITH_ID)
 _IS_FREE = or_(SOURCES.c.leased_until.is_(None), SOURCES.c.leased_until < bindparam("now"))
-_CLAIM = (
+_CLAIM = Prepared(
     sql_update(SOURCES).where(SOURCES.c.name == bindparam("source"), _IS_FREE).returning(SOURCES)
 )
-_RELEASE_UNCHANGED = _UPDATE.where(
-    SOURCES.c.lease == bindparam("held"),
-    SOURCES.c.settings_digest == bindparam("digest"),
-    SOURCES.c.wrapper_version.is_not_distinct_from(bindparam("version")),
-).values(lease=None, leased_until=None)
-_DUE = select(SOURCES.c.name).where(
-    SOURCES.c.due_at <= bindparam("now"), ~SOURCES.c.paused, _IS_FREE
+_RELEASE_UNCHANGED = Prepared(
+    _WITH_ID.where(
+        SOURCES.c.lease == bindparam("held"),
+        SOURCES.c.settings_digest == bindparam("digest"),
+        SOURCES.c.wrapper_version.is_not_distinct_from(bindparam("version")),
+    ).values(lease=None, leased_until=None)
 )
+_DUE = Prepared(
+    select(SOURCES.c.name)
+    .where(SOURCES.c.due_at <= bindparam("now"), ~SOURCES.c.paused, _IS_FREE)
+    .order_by(SOURCES.c.due_at)
+)
+_COLUMNS = SOURCES.c.keys()
 
 
 def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
@@ -51,21 +58,20 @@ def name_of(db: Connection, source_id: int) -> str:
 
 
 def update(db: Connection, source_id: int, **changes: Any) -> None:
-    db.execute(_UPDATE, {"source": source_id, **changes})
+    _UPDATE.run(db, source=source_id, **changes)
 
 
 def due(db: Connection, now: datetime) -> Sequence[str]:
     """The names of the due sources that nobody is checking, longest due first."""
-    return db.scalars(_DUE.order_by(SOURCES.c.due_at), {"now": now}).all()
+    return [name for (name,) in _DUE.rows(db, now=now)]
 
 
 def claim(
     db: Connection, name: str, lease: str, now: datetime, until: datetime
 ) -> StoredSource | None:
     """Take the source's lease, unless someone holds it."""
-    values = {"source": name, "now": now, "lease": lease, "leased_until": until}
-    row = db.execute(_CLAIM, values).mappings().first()
-    return None if row is None else _source(row)
+    rows = _CLAIM.rows(db, source=name, now=now, lease=lease, leased_until=until)
+    return _source(dict(zip(_COLUMNS, rows[0], strict=True))) if rows else None
 
 
 def renew(db: Connection, leases: Collection[str], until: datetime) -> None:
@@ -85,7 +91,7 @@ def release_unchanged(db: Connection, claimed: StoredSource) -> bool:
         "digest": claimed.settings_digest,
         "version": claimed.wrapper_version,
     }
-    return db.execute(_RELEASE_UNCHANGED, values).rowcount == 1
+    return _RELEASE_UNCHANGED.run(db, **values) == 1
 
 
 def settings_digests(db: Connection) -> dict[str, str | None]:

@@ -9,6 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from sentinel.store import migrations
 from sentinel.store.backend import LONGEST_WAIT_SECONDS, Access, StoreError
+from sentinel.store.prepared import on_driver
 
 SCHEME = "sqlite:///"
 
@@ -33,7 +34,9 @@ class Sqlite:
         event.listen(self.engine, "connect", _set_pragmas)
 
     def begin(self, db: Connection, access: Access) -> None:
-        db.exec_driver_sql("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+        if not db.in_transaction():
+            db.begin()
+        on_driver(db, "BEGIN" if access == "read" else "BEGIN IMMEDIATE")
 
     def prepare(self, db: Connection, *, upgrade: bool) -> None:
         _use_wal(db)

@@ -3,10 +3,17 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select
 
 from sentinel.model import Wrapper
+from sentinel.store.prepared import Prepared
 from sentinel.store.tables import SOURCES, VERSIONS, Author, StoredVersion
+
+_WRAPPER = Prepared(
+    select(VERSIONS.c.wrapper).where(
+        VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
+    )
+)
 
 
 def add(
@@ -37,14 +44,12 @@ def add(
 
 
 def wrappers(db: Connection, source_id: int, numbers: Collection[int]) -> dict[int, Wrapper]:
-    query = select(VERSIONS.c.version, VERSIONS.c.wrapper).where(
-        VERSIONS.c.source_id == source_id, VERSIONS.c.version.in_(numbers)
-    )
-    return {row.version: row.wrapper for row in db.execute(query)}
+    return {number: found for number in numbers if (found := wrapper(db, source_id, number))}
 
 
 def wrapper(db: Connection, source_id: int, number: int | None) -> Wrapper | None:
-    return None if number is None else wrappers(db, source_id, [number]).get(number)
+    found: Wrapper | None = _WRAPPER.scalar(db, source=source_id, number=number)
+    return found
 
 
 def chosen_in_group(db: Connection, group: str, since: datetime) -> tuple[str, Wrapper] | None:
