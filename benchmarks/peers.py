@@ -4,6 +4,7 @@ uv run --group bench python -m benchmarks.peers
 """
 
 import argparse
+import gc
 import logging
 import statistics
 import time
@@ -171,6 +172,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, default=DEFAULT_CORPUS)
     logging.disable(logging.WARNING)
+    # As in a worker process: no tool pays for the collector's walks over all imported modules.
+    gc.freeze()
     compare(parser.parse_args().corpus)
     scaling()
 

@@ -97,7 +97,7 @@ class Inspection:
     def _lost_later_pages(self, found: Extraction) -> bool:
         """A list that has shrunk to one page seldom fills that page exactly."""
         baseline = self.state.baseline
-        if not (baseline and self.good_page and found.wrapper.next):
+        if not (found.wrapper.next and baseline and self.good_page):
             return False
         if baseline.page_count == 1 or len(self.documents) > 1:
             return False

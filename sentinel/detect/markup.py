@@ -14,16 +14,22 @@ LONGEST_ADDITION = 40
 NEARLY_ALL = 0.9
 NOTICEABLE_LOSS = 0.1
 
+Edge = tuple[str, str]
+"""The name and text of an element with which a value begins or ends."""
+
 
 def markup_faults(found: Extraction, good_wrapper: Wrapper, good_page: Document) -> Iterator[str]:
     """What the page does now and the good page did not."""
     wrapper, document = found.wrapper, found.documents[0]
-    items, good_items = document.select(wrapper.item), good_page.select(good_wrapper.item)
+    items = document.select(wrapper.item)
     for name, spec in wrapper.fields.items():
         if spec.attr or spec.regex or name not in good_wrapper.fields:
             continue
-        before = _nodes(good_wrapper.fields[name], good_page, good_items)
-        if added := _glued_text(_nodes(spec, document, items), before):
+        nodes = _nodes(spec, document, items)
+        if not (edges := _common_edges(nodes)):
+            continue
+        before = _nodes(good_wrapper.fields[name], good_page, good_page.select(good_wrapper.item))
+        if added := _new_wording(edges, nodes, before):
             yield f"The page's own wording is now part of every `{name}`: {quote(added)}."
     if (missed := left_out(wrapper, document)) and not left_out(good_wrapper, good_page):
         yield f"`item` misses {missed} entries that stand among the records and look the same."
@@ -33,15 +39,15 @@ def _nodes(spec: Field, document: Document, items: Sequence[Node]) -> list[Node]
     return [node for node, _ in column_of(spec, document, items) if node]
 
 
-def _glued_text(nodes: Sequence[Node], before: Sequence[Node]) -> str | None:
-    """The text of a new element with which nearly all values begin or end."""
-    edges = Counter(edge for node in nodes for edge in set(_edges(node)))
-    common = [edge for edge, count in edges.items() if count >= NEARLY_ALL * len(nodes)]
-    if not common or not before:
-        return None
+def _common_edges(nodes: Sequence[Node]) -> list[Edge]:
+    edges = Counter(edge for node in nodes for edge in dict.fromkeys(_edges(node)))
+    return [edge for edge, count in edges.items() if count >= NEARLY_ALL * len(nodes)]
+
+
+def _new_wording(edges: list[Edge], nodes: Sequence[Node], before: Sequence[Node]) -> str | None:
     usual = {_name(inner) for node in before for inner in node.descendants()}
     old_texts = [node.text.casefold() for node in before]
-    for name, text in common:
+    for name, text in edges:
         word = text.casefold()
         had_it = sum(old.startswith(word) or old.endswith(word) for old in old_texts)
         if name in usual or 2 * had_it >= len(old_texts):
@@ -53,7 +59,7 @@ def _glued_text(nodes: Sequence[Node], before: Sequence[Node]) -> str | None:
     return None
 
 
-def _edges(node: Node) -> Iterator[tuple[str, str]]:
+def _edges(node: Node) -> Iterator[Edge]:
     for inner in node.descendants():
         at_one_end = (inner.start == node.start) != (inner.end == node.end)
         short = 0 < inner.end - inner.start <= LONGEST_ADDITION
@@ -74,7 +80,6 @@ def left_out(wrapper: Wrapper, document: Document) -> int:
     if len(items) < 2:
         return 0
     matched, paths = set(items), {item.path for item in items}
-    builds = {_build(item) for item in items}
     around = next((up for up in items[0].ancestors() if up.contains(items[-1])), items[0])
     parents = {item.parent for item in items}
     twins = [
@@ -82,8 +87,9 @@ def left_out(wrapper: Wrapper, document: Document) -> int:
         for node in around.descendants()
         if node.path in paths and node.children and node not in matched
         if node.parent in parents or items[0].index < node.index < items[-1].index
-        if _build(node) in builds
     ]
+    builds = {_build(item) for item in items} if twins else set()
+    twins = [node for node in twins if _build(node) in builds]
     columns = [column_of(spec, document, twins) for spec in wrapper.fields.values()]
     count = sum(all(value for _, value in row) for row in zip(*columns, strict=True))
     return count if count >= max(2, NOTICEABLE_LOSS * len(items)) else 0
