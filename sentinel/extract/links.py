@@ -7,7 +7,7 @@ from urllib.parse import urljoin
 STEP = r"[^\x00-\x20/?#:;.][^\x00-\x1f/?#:;]*"
 # With nothing that `urljoin` would drop or fold, such as ".." or an empty query.
 PLAIN = re.compile(
-    rf"(/?){STEP}(?:/{STEP})*/?(?:\?[^\x00-\x1f#]+)?(?:#[^\x00-\x1f]+)?(?<!\s)", re.DOTALL
+    rf"(?!\s)(/?){STEP}(?:/{STEP})*/?(?:\?[^\x00-\x1f#]+)?(?:#[^\x00-\x1f]+)?(?<!\s)"
 )
 
 

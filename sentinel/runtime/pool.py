@@ -244,6 +244,7 @@ class WorkerPool:
 
     async def _watch(self, worker: _Worker, message: bytes, on_slow: Callable[[], None]) -> bytes:
         loop, started = asyncio.get_running_loop(), time.monotonic()
+        timer: asyncio.TimerHandle
 
         def look() -> None:
             nonlocal timer

@@ -7,6 +7,7 @@ import pickle
 import signal
 import struct
 import sys
+import time
 import traceback
 from contextlib import suppress
 from importlib import import_module
@@ -17,6 +18,7 @@ from sentinel.errors import SentinelError
 LENGTH = struct.Struct("!Q")
 READY = b"!"
 PIPE_SIZE = 2**19
+LONG_JOB_SECONDS = 0.02
 
 
 def serve(jobs: BinaryIO, answers: BinaryIO, most_seconds: float) -> None:
@@ -24,10 +26,14 @@ def serve(jobs: BinaryIO, answers: BinaryIO, most_seconds: float) -> None:
         message = jobs.read(LENGTH.unpack(header)[0])
         # The parent enforces the limit. This ends a stuck worker whose parent was killed.
         signal.setitimer(signal.ITIMER_REAL, most_seconds)
+        started = time.monotonic()
         answer = _answer(message)
         signal.setitimer(signal.ITIMER_REAL, 0)
         answers.write(LENGTH.pack(len(answer)) + answer)
         answers.flush()
+        # A search leaves whole pages in cycles, which would pile up until a full collection.
+        if time.monotonic() - started > LONG_JOB_SECONDS:
+            gc.collect()
 
 
 def _answer(message: bytes) -> bytes:

@@ -160,7 +160,9 @@ class Checker:
         else:
             assert latest
             about = (fetched.snapshot, latest.digest, fetched_at, may_postpone)
-            decision = await self._decider.answer(Question(settings, known.state, good_page, *about))
+            decision = await self._decider.answer(
+                Question(settings, known.state, good_page, *about)
+            )
         throttled = fetched if isinstance(fetched, Throttled) else None
 
         def store(db: Connection) -> Report:

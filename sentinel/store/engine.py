@@ -19,6 +19,9 @@ class Store:
         self._backend = _backend_for(url)
         self.place = self._backend.place = shown_as or self._backend.place
         self._write_lock = threading.Lock()
+        # Going through the engine's pool takes longer than a short transaction.
+        self._spare: list[Connection] = []
+        self._closed = False
         try:
             self._prepare()
         except BaseException:
@@ -26,6 +29,9 @@ class Store:
             raise
 
     def close(self) -> None:
+        self._closed = True
+        while self._spare:
+            self._spare.pop().close()
         self._backend.engine.dispose()
 
     def read(self) -> AbstractContextManager[Connection]:
@@ -69,11 +75,25 @@ class Store:
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
         try:
-            with self._backend.engine.connect() as db:
+            db = self._take_connection()
+            try:
                 yield db
+            except BaseException:
+                db.close()
+                raise
+            if db.in_transaction() or self._spare or self._closed:
+                db.close()
+            else:
+                self._spare.append(db)
         except DBAPIError as error:
             cause = self._backend.explain(error.orig).rstrip(".")
             raise StoreError(f"{self.place}: {cause}{'' if cause[-1:] == '?' else '.'}") from error
+
+    def _take_connection(self) -> Connection:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return self._backend.engine.connect()
 
     def _prepare(self) -> None:
         with self.read() as db:

@@ -9,7 +9,6 @@ from typing import Any, cast
 
 from sqlalchemy import Connection, Delete, Dialect, Insert, Select, Update
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.sql.compiler import SQLCompiler
 
 Statement = Select[*tuple[Any, ...]] | Insert | Update | Delete
 Values = Mapping[str, Any]
@@ -59,7 +58,7 @@ class Prepared:
 
 class _Compiled:
     def __init__(self, statement: Statement, dialect: Dialect, keys: Sequence[str]) -> None:
-        compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=list(keys)))
+        compiled = statement.compile(dialect=dialect, column_keys=list(keys))
         self.sql = compiled.string
         binds = [(name, compiled.binds[name]) for name in compiled.positiontup or ()]
         self._constants = {name: bind.value for name, bind in binds if not bind.required}

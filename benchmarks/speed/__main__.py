@@ -1,0 +1,105 @@
+"""The CPU of one check, beside the floor and the tools that Sentinel replaces.
+
+uv run python -m benchmarks.speed
+
+Every tool gets the same pages from the same server, equally often. Sentinel's figure is that of
+the daemon and all its workers, on their own schedule, divided by the checks that they stored.
+"""
+
+import argparse
+import statistics
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmarks.fit.pairs import DEFAULT_CORPUS
+from benchmarks.speed import others
+from benchmarks.speed.daemon import Sources, running
+from benchmarks.speed.pages import Specimen, edited_pages, histories
+from benchmarks.speed.site import Sites
+
+KINDS = {"changed": "changed", "same": "same bytes", "etag": "304"}
+EVERY = 2
+ROUNDS = 6
+FORMATIVE_ROUNDS = 5
+"""Until then a baseline still grows."""
+RIVALS = {"urlwatch": others.urlwatch, "Scrapy and Spidermon": others.scrapy}
+
+
+def sources_on(sites: Sites, specimens: Sequence[Specimen], kind: str, prefix: str) -> Sources:
+    return {
+        name: (sites.url(kind, number, name), specimen.wrapper)
+        for number, specimen in enumerate(specimens)
+        for name in [f"{prefix}-{kind}-{number}"]
+    }
+
+
+def other_cost(tool: others.Tool, sources: Sources, rounds: int) -> float:
+    return others.milliseconds_per_check(tool, [list(sources.values())] * (rounds + 1))
+
+
+def sentinel_cost(sources: Sources, kind: str, rounds: int, every: int, warm_up: int) -> float:
+    with running(sources, {"every": f"{every}s", "host_delay": "0s"}) as sentinel:
+        sentinel.settle()
+        time.sleep(warm_up * every)
+        first = sentinel.read()
+        time.sleep(rounds * every)
+        used = sentinel.read() - first
+        outcomes = Counter(line["outcome"] for line in sentinel.checks())
+    assert set(outcomes) == {"ok"}, outcomes
+    if kind == "changed":
+        assert used.snapshots == used.checks <= used.changes, used
+    else:
+        assert used.snapshots == used.changes == 0, used
+    # A daemon that falls behind would check the cheap pages more often than the others.
+    if used.checks < 0.95 * rounds * len(sources):
+        raise SystemExit("The daemon did not keep up. Use a calmer machine, or raise --every.")
+    return used.milliseconds_per_check
+
+
+def compare(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
+    """Prints the median of the repeats. The tools take turns, so noise reaches all alike."""
+    costs: dict[tuple[str, str], list[float]] = defaultdict(list)
+    kinds, rounds, every, warm_up = list(KINDS), ROUNDS, options.every, FORMATIVE_ROUNDS
+    if options.histories:
+        kinds, every, warm_up = ["changed"], 1, 0
+        rounds = min(len(specimen.bodies) for specimen in specimens) - FORMATIVE_ROUNDS
+    with Sites(specimens) as sites:
+        for repeat in range(options.repeats):
+            for kind in kinds:
+                for name, tool in {"floor": others.floor, **RIVALS}.items():
+                    # Only urlwatch does less for a page that has not changed.
+                    if kind == "changed" or name == "urlwatch":
+                        sources = sources_on(sites, specimens, kind, f"{tool.__name__}{repeat}")
+                        costs[name, kind].append(other_cost(tool, sources, rounds))
+                sources = sources_on(sites, specimens, kind, f"sentinel{repeat}")
+                first = warm_up if kind == "changed" else 0
+                costs["Sentinel", kind].append(sentinel_cost(sources, kind, rounds, every, first))
+    size = statistics.mean(len(specimen.version(0)) for specimen in specimens) / 1000
+    print(f"{len(specimens)} sources, whose pages have {size:.0f} KB on average.")
+    print("| tool | page | CPU a check | range | times the floor |\n|---|---|---|---|---|")
+    floor = statistics.median(costs["floor", "changed"])
+    for (name, kind), found in costs.items():
+        cost = statistics.median(found)
+        print(
+            f"| {name} | {KINDS[kind]} | {cost:.2f} ms | {min(found):.2f} to {max(found):.2f} "
+            f"| {cost / floor:.2f} |"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpus", type=Path, default=DEFAULT_CORPUS)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--every", type=int, default=EVERY, help="seconds between rounds")
+    parser.add_argument("--histories", action="store_true", help="real snapshots, in their order")
+    options = parser.parse_args()
+    if options.histories:
+        compare([each for each in histories(options.corpus) if len(each.bodies) > 40], options)
+    else:
+        compare(edited_pages(options.corpus), options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,139 @@
+"""The real daemon and its workers, watched from outside."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import astuple, dataclass
+from operator import sub
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from urllib.request import ProxyHandler, build_opener
+
+import psutil
+from sqlalchemy import text
+
+from sentinel.config.writing import wrapper_toml
+from sentinel.model import Wrapper
+from sentinel.store import Store, templates
+from sentinel.template.frames import by_host
+from tests.support.processes import Process
+
+Sources = Mapping[str, tuple[str, Wrapper]]
+"""Each name's address and wrapper."""
+
+PATIENCE_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The counters at one moment, or what they gained between two."""
+
+    seconds: float
+    cpu: float
+    checks: int
+    snapshots: int
+    changes: int
+
+    def __sub__(self, earlier: "Reading") -> "Reading":
+        return Reading(*map(sub, astuple(self), astuple(earlier)))
+
+    @property
+    def milliseconds_per_check(self) -> float:
+        return 1000 * self.cpu / self.checks
+
+
+class Installation:
+    def __init__(self, config: Path, processes: Sequence[Process], store: Store) -> None:
+        self.config, self.processes, self._store = config, processes, store
+        self._metrics = f"{processes[0].address}/metrics"
+
+    def scrape(self) -> bytes:
+        with build_opener(ProxyHandler({})).open(self._metrics) as response:
+            return bytes(response.read())
+
+    def count(self, query: str) -> int:
+        with self._store.read() as db:
+            return db.scalar(text(query)) or 0
+
+    def read(self) -> Reading:
+        checks, snapshots, changes = (
+            self.count(f"SELECT max(id) FROM {table}")
+            for table in ("checks", "snapshots", "changes")
+        )
+        cpu = sum(cpu_of(each.process.pid) for each in self.processes)
+        return Reading(time.time(), cpu, checks, snapshots, changes)
+
+    def megabytes(self) -> float:
+        """Resident, so a library that several processes share counts for each."""
+        total = 0
+        for process in (p for each in self.processes for p in _family(each.process.pid)):
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+        return total / 10**6
+
+    def checks(self) -> list[dict[str, Any]]:
+        return [line for each in self.processes for line in each.checks()]
+
+    def complaints(self) -> list[dict[str, Any]]:
+        lines = (line for each in self.processes for line in each.log.read_text().splitlines())
+        return [json.loads(line) for line in lines if '"level": "error"' in line]
+
+    def settle(self) -> None:
+        """Wait out the start: each source's first check, and the grouping of its host."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self.count("SELECT count(*) FROM sources WHERE checked_at IS NULL") or self._grouping:
+            if time.monotonic() > deadline or self.processes[0].process.poll() is not None:
+                raise SystemExit(f"The first checks did not end. {self.complaints()[:3]}")
+            time.sleep(2)
+
+    @property
+    def _grouping(self) -> bool:
+        with self._store.read() as db:
+            hosts = by_host({name: page.url for name, page in templates.good_pages(db).items()})
+            shared = {host: set(names) for host, names in hosts.items() if len(names) > 1}
+            if self.count("SELECT count(*) FROM hosts") < len(shared):
+                return True
+            saved = ((host, templates.load_host(db, host)) for host in shared)
+            return any(
+                not found or json.loads(found.groups)["versions"].keys() != shared[host]
+                for host, found in saved
+            )
+
+
+@contextmanager
+def running(
+    sources: Sources, defaults: Mapping[str, object], database: str | None = None, workers: int = 0
+) -> Iterator[Installation]:
+    with ExitStack() as stack:
+        config = Path(stack.enter_context(TemporaryDirectory())) / "sentinel.toml"
+        database = database or f"sqlite:///{config.parent}/sentinel.db"
+        config.write_text(_config(sources, defaults, database))
+        processes = []
+        for command in ["run", *["worker"] * workers]:
+            processes.append(stack.enter_context(Process(config, command)))
+            _ = processes[-1].address
+        yield Installation(config, processes, stack.enter_context(closing(Store(database))))
+
+
+def cpu_of(pid: int) -> float:
+    """User and system seconds of a process and all that it started, living or ended."""
+    total = 0.0
+    for process in _family(pid):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    parent = psutil.Process(pid)
+    return [parent, *parent.children(recursive=True)]
+
+
+def _config(sources: Sources, defaults: Mapping[str, object], database: str) -> str:
+    lines = [f'database = "{database}"', 'listen = "127.0.0.1:0"', "[defaults]"]
+    lines += (f"{key} = {json.dumps(value)}" for key, value in defaults.items())
+    for name, (url, wrapper) in sources.items():
+        lines += ("[[sources]]", f'name = "{name}"', f'url = "{url}"', wrapper_toml(wrapper))
+    return "\n".join(lines)
