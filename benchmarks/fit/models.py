@@ -39,7 +39,7 @@ SETS = {
     "named": 1, "twins_inside": -1.5, "before_title": -0.5, "far_from_title": -0.3,
     "long_items": 0, "with_digits": 0, "links_like": 1, "links_repeat": -2, "has_holes": -0.7,
     "doubled": -6, "some_twins_missed": -0.7, "echo": -2, "words_missed": -4,
-    "any_words_missed": -0.5,
+    "any_words_missed": -0.5, "loose": -1, "kin_missed": -1,
 }  # fmt: skip
 CONFIDENCE = {
     "bias": 0,

@@ -49,6 +49,8 @@ class SetJudge:
             whole = self.reading.values_at(nodes, anchor.spec.attr)
             evidence["words_missed"] = traces.share_missed(whole)
             evidence["any_words_missed"] = min(1.0, evidence["words_missed"] / NOTICEABLE)
+            evidence["loose"] = traces.looseness(whole)
+            evidence["kin_missed"] = self._kin_missed(nodes)
         return (
             evidence
             | self._count(len(items))
@@ -81,7 +83,11 @@ class SetJudge:
             "weakest_field": min(column.get("like", 0.0) for column in texts),
             "emptiest_field": emptiest,
             "has_holes": min(1.0, emptiest / NOTICEABLE),
-            "doubled": float(twice > 0.9 and len(rows) > 1 and self.anchor.distinct > 0.7),
+            "doubled": float(
+                twice > 0.9
+                and (len(rows) > 1 or self.memory.count is None)
+                and self.anchor.distinct > 0.7
+            ),
         }
 
     def _count(self, size: int) -> Evidence:
@@ -173,6 +179,16 @@ class SetJudge:
             "uneven": min(1.5, float(lengths.std())),
             "label_items": fmean(view.nodes[i].text.endswith(":") for i in nodes) ** 0.5,
         }
+
+    def _kin_missed(self, nodes: Indexes) -> float:
+        """Examples cannot tell whether a list runs over several columns, but likeness can."""
+        view = self.view
+        first, last = view.nodes[nodes[0]], view.nodes[nodes[-1]]
+        around = next((node for node in first.ancestors() if node.contains(last)), first)
+        kin = _shares(view.path, nodes) & ~view.inside(nodes) & ~view.hidden
+        likes = self.like[around.index : around.stop][kin[around.index : around.stop]]
+        missed = np.count_nonzero(likes > np.median(self.like[nodes]) - 0.05)
+        return min(1.0, 4 * missed / (missed + len(nodes)))
 
     def _groups(self, items: Indexes) -> list[Indexes]:
         """Runs of items with no other text between them."""

@@ -26,11 +26,15 @@ class Traces:
                 holders[term].append(number)
         self._held = np.zeros((len(texts), len(quoted)))
         room = np.array([2 * len(terms) + SPARE_TERMS for terms in quoted])
+        sizes = []
         for row, text in zip(self._held, texts, strict=True):
             terms = set(terms_of(text))
+            sizes.append(len(terms))
             for term in terms & holders.keys():
                 row[holders[term]] += counts[term] ** -0.5
             row[room < len(terms)] = 0
+        self._sizes = np.array(sizes)
+        self._example_sizes = np.array([len(terms) for terms in quoted])
         self._best = self._held.max(axis=0)
         # Words that are on the page by chance are common ones, so they leave a faint trace.
         self._strength = np.minimum(self._best, 1.0) ** 2
@@ -45,6 +49,21 @@ class Traces:
         """How much of the examples' traces lies outside these texts."""
         missed = 1 - self._rows(values).max(axis=0) / np.maximum(self._best, 1e-9)
         return float(missed @ self._strength / (self._strength.sum() + 0.5))
+
+    def looseness(self, values: Indexes) -> float:
+        """How much more than the examples these texts say, where a shorter text would do."""
+        values = values[values < len(self._held)]
+
+        def least_size(rows: Indexes | slice) -> Floats:
+            holds = self._held[rows] >= 0.95 * self._best
+            sizes = np.where(holds, self._sizes[rows, None], np.inf).min(axis=0, initial=np.inf)
+            least: Floats = np.maximum(sizes, np.maximum(self._example_sizes, 1))
+            return least
+
+        own = least_size(values)
+        held = np.isfinite(own)
+        excess = np.log(own[held] / least_size(slice(None))[held])
+        return float(excess @ self._strength[held] / (self._strength.sum() + 0.5))
 
     def _rows(self, values: Indexes) -> Floats:
         # Texts that were cut or read later are not in the table.
