@@ -2,12 +2,19 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import TextIO, cast
 
 import structlog
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 
 from sentinel.model import Outcome
 
@@ -63,6 +70,8 @@ def configure_logging(level: int = logging.INFO) -> None:
 class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
+        self.writers: list[Callable[[], str]] = []
+        """Of metrics that are not in the registry."""
         ProcessCollector(registry=self.registry)
         self.checks = Counter(
             "sentinel_checks", "Checks by outcome.", ["outcome"], registry=self.registry
@@ -90,3 +99,6 @@ class Metrics:
             self.checks.labels(outcome.value)
         for result in ("committed", "queued"):
             self.repairs.labels(result)
+
+    def as_text(self) -> bytes:
+        return generate_latest(self.registry) + "".join(write() for write in self.writers).encode()

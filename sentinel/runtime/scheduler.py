@@ -17,6 +17,7 @@ NEWCOMERS_SECONDS = 1
 OUTBOX_SECONDS = 1
 HOUSEKEEPING_SECONDS = 3600
 REST_FOR_EACH_SECOND_OF_GROUPING = 5
+LONGEST_REST_SECONDS = 30
 STALLED_SECONDS = 60
 
 log = structlog.get_logger()
@@ -63,7 +64,8 @@ class Scheduler:
         started = time.monotonic()
         await self._grouper.place_newcomers()
         # While thousands of new sources get their first check, each round finds more of them.
-        await self._chores.pause(REST_FOR_EACH_SECOND_OF_GROUPING * (time.monotonic() - started))
+        rest = REST_FOR_EACH_SECOND_OF_GROUPING * (time.monotonic() - started)
+        await self._chores.pause(min(rest, LONGEST_REST_SECONDS))
 
     async def _keep_house(self) -> None:
         await self._workspace.write(self._workspace.store.optimize)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection, Select, String, case, cast, func, select
 
@@ -41,6 +41,28 @@ _STATUSES = select(
     REVIEWS.c.id.label("review"),
     SOURCES.c.template_group.label("group"),
 ).outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
+_VITALS = (
+    select(
+        SOURCES.c.name,
+        SOURCES.c.outcome,
+        SOURCES.c.record_count,
+        SOURCES.c.published_at,
+        REVIEWS.c.id,
+    )
+    .outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
+    .where(~_IS_PAUSED)
+    .order_by(SOURCES.c.id)
+)
+
+
+class Vitals(NamedTuple):
+    """The part of a status that is measured at every scrape."""
+
+    source: str
+    outcome: Outcome | None
+    records: int
+    fetched_at: datetime | None
+    review: int | None
 
 
 @dataclass(frozen=True)
@@ -81,6 +103,11 @@ class Filter:
     """Words that must each be in the name or the address."""
     state: State | None = None
     group: str | None = None
+
+
+def vitals(db: Connection) -> list[Vitals]:
+    """Of the sources that are not paused."""
+    return [Vitals(*row) for row in db.execute(_VITALS).all()]
 
 
 def of_source(db: Connection, source_id: int) -> Status:

@@ -4,12 +4,12 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Response
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from sentinel.web import api, ui
 from sentinel.web.context import Daemon, Running
 from sentinel.web.errors import handle_errors
-from sentinel.web.gauges import SourceGauges
+from sentinel.web.gauges import source_gauges
 from sentinel.web.guard import Guard
 
 operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
@@ -32,7 +32,7 @@ async def readyz(daemon: Running) -> Response:
 @operations.get("/metrics", dependencies=[api.BEARER])
 def metrics(daemon: Running) -> Response:
     """In Prometheus's text format."""
-    return Response(generate_latest(daemon.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(daemon.metrics.as_text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def create_app(daemon: Daemon) -> FastAPI:
@@ -47,7 +47,7 @@ def create_app(daemon: Daemon) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.daemon = daemon
-    daemon.metrics.registry.register(SourceGauges(daemon.workspace))
+    daemon.metrics.writers.append(lambda: source_gauges(daemon.workspace))
     for router in (api.router, operations, ui.router):
         app.include_router(router)
     handle_errors(app)

@@ -1,45 +1,58 @@
 """Metrics read from the store at each scrape, so they cover every process and survive restarts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import structlog
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
 
-from sentinel.service.published import statuses
 from sentinel.service.workspace import Workspace
-from sentinel.store import StoreError
+from sentinel.store import StoreError, statuses
 
 log = structlog.get_logger()
 
 
-class SourceGauges(Collector):
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+def source_gauges(workspace: Workspace) -> str:
+    """In Prometheus's text format, which its client writes too slowly for this many series."""
+    try:
+        with workspace.store.read() as db:
+            active = statuses.vitals(db)
+    except StoreError as error:
+        # Raising would fail the whole scrape, counters included.
+        log.error("metrics.store_unreadable", error=str(error))
+        return ""
+    # A source's name has no sign that needs escaping.
+    labels = [f'{{source="{each.source}"}}' for each in active]
+    gauges = (
+        _gauge(
+            "source_broken",
+            "1 if the last check published nothing.",
+            labels,
+            (each.outcome is not None and not each.outcome.publishes for each in active),
+        ),
+        _gauge(
+            "source_records",
+            "How many records are published.",
+            labels,
+            (each.records for each in active),
+        ),
+        _gauge(
+            "source_last_success_timestamp_seconds",
+            "When the published records were fetched; 0 if never.",
+            labels,
+            (each.fetched_at.timestamp() if each.fetched_at else 0 for each in active),
+        ),
+        _gauge(
+            "reviews_open",
+            "Reviews that await a person.",
+            [""],
+            [sum(each.review is not None for each in active)],
+        ),
+    )
+    return "".join(map("".join, gauges))
 
-    def collect(self) -> Iterable[GaugeMetricFamily]:
-        try:
-            active = [status for status in statuses(self._workspace) if not status.paused]
-        except StoreError as error:
-            # Raising would fail the whole scrape, counters included.
-            log.error("metrics.store_unreadable", error=str(error))
-            return []
-        broken = _per_source("broken", "1 if the last check published nothing.")
-        records = _per_source("records", "How many records are published.")
-        success = _per_source(
-            "last_success_timestamp_seconds", "When the published records were fetched; 0 if never."
-        )
-        for status in active:
-            labels, fetched_at = [status.source], status.fetched_at
-            broken.add_metric(labels, status.broken)
-            records.add_metric(labels, status.records)
-            success.add_metric(labels, fetched_at.timestamp() if fetched_at else 0)
-        waiting = sum(status.review is not None for status in active)
-        reviews = GaugeMetricFamily(
-            "sentinel_reviews_open", "Reviews that await a person.", waiting
-        )
-        return [broken, records, success, reviews]
 
-
-def _per_source(name: str, description: str) -> GaugeMetricFamily:
-    return GaugeMetricFamily(f"sentinel_source_{name}", description, labels=["source"])
+def _gauge(
+    name: str, description: str, labels: Iterable[str], values: Iterable[float]
+) -> Iterator[str]:
+    yield f"# HELP sentinel_{name} {description}\n# TYPE sentinel_{name} gauge\n"
+    for label, value in zip(labels, values, strict=True):
+        yield f"sentinel_{name}{label} {float(value)}\n"
