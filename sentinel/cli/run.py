@@ -13,7 +13,7 @@ from sentinel.runtime.checking import open_checker
 from sentinel.runtime.dispatch import Dispatcher, LocalDispatcher
 from sentinel.runtime.health import DelayGauges
 from sentinel.runtime.lifetime import Lifetime
-from sentinel.runtime.pool import Limits, WorkerPool
+from sentinel.runtime.pool import OCCASIONAL, Limits, WorkerPool
 from sentinel.runtime.reloading import Hangups
 from sentinel.runtime.scheduler import Scheduler
 from sentinel.service.delivery import require_usable_channels
@@ -54,7 +54,7 @@ async def _run(
 ) -> None:
     life = Lifetime(workspace, hangups, applies_config=True)
     life.metrics.registry.register(DelayGauges(workspace))
-    pool = WorkerPool(1, Limits.of(workspace.config.machine))
+    pool = WorkerPool(1, Limits.of(workspace.config.machine), OCCASIONAL)
     async with _open_dispatcher(workspace, life) as dispatcher, aclosing(pool):
         scheduler = Scheduler(workspace, life.chores, dispatcher, Grouper(workspace, pool))
         checker = dispatcher.checker

@@ -1,21 +1,20 @@
 """Puts together what checks need, and takes it apart again."""
 
 import asyncio
-import gc
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 
 from sentinel.fetch import Fetcher, Pacer
-from sentinel.runtime.pool import Limits, WorkerPool
+from sentinel.runtime.pool import SEARCHING, Limits, WorkerPool
 from sentinel.service.checks import Checker
+from sentinel.service.deciding import Decider
 from sentinel.service.pacing import StoredPauses
 from sentinel.service.workspace import Workspace
 from sentinel.telemetry import Metrics
 
 # Name lookups block a thread each. With asyncio's few, dead name servers would stall the rest.
 LOOKUP_THREADS = 100
-ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 
 
 @asynccontextmanager
@@ -23,13 +22,10 @@ async def open_checker(
     workspace: Workspace, metrics: Metrics, pacer: Pacer | None = None
 ) -> AsyncIterator[Checker]:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS))
-    # The libraries and the config stay for good, and each full collection would walk them all.
-    gc.freeze()
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     machine = workspace.config.machine
     async with (
         aclosing(WorkerPool(limits=Limits.of(machine))) as pool,
-        aclosing(WorkerPool(limits=Limits.of(machine), spare_cores=1)) as searches,
+        aclosing(WorkerPool(limits=Limits.of(machine), manner=SEARCHING)) as searches,
         aclosing(Fetcher(machine, pool, pacer or StoredPauses(workspace))) as fetcher,
     ):
-        yield Checker(workspace, fetcher, pool, searches, metrics)
+        yield Checker(workspace, fetcher, pool, Decider(pool, searches, searches.size), metrics)

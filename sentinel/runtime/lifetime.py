@@ -3,6 +3,7 @@
 import asyncio
 import signal
 
+from sentinel.runtime import memory
 from sentinel.runtime.chores import Chores
 from sentinel.runtime.health import ProcessGauges
 from sentinel.runtime.reloading import CONFIG_SECONDS, Hangups, Reloader
@@ -20,6 +21,8 @@ class Lifetime:
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
 
     async def run(self) -> None:
+        memory.settle_in()
+        self.chores.every(memory.TRIM_SECONDS, memory.trim)
         self.chores.start()
         await self._stop.wait()
         await self.chores.stop()

@@ -21,8 +21,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 WATCH_SECONDS = 0.05
-SLOW_JOB_SECONDS = 1
-MOST_SLOW_JOBS = 4
 MOST_WORKERS = 8
 START_SECONDS = 120
 DIED = "The process that reads the page died before it was done."
@@ -31,7 +29,7 @@ TUNING = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     # glibc would return each page's memory to the system, and fault it in again for the next.
-    "MALLOC_TRIM_THRESHOLD_": str(16 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(8 * 2**20),
     "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
 }
 
@@ -58,6 +56,23 @@ class Limits:
             return
         reason = f"Reading the page takes over {amount}."
         raise OverLimit(reason, setting if self.configured else None)
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How many workers a pool keeps."""
+
+    slow_seconds: float = 1
+    """A job that takes longer gives its place to a fresh worker."""
+    most_slow_jobs: int = 4
+    spare_cores: int = 0
+    idle_seconds: float | None = None
+    """A worker that waits longer for a job is ended."""
+
+
+SEARCHING = Manner(slow_seconds=5, most_slow_jobs=2, spare_cores=1)
+"""Each of these workers takes 100 MB and a second to start."""
+OCCASIONAL = Manner(idle_seconds=120)
 
 
 class _Worker:
@@ -123,8 +138,11 @@ class _Worker:
 class _Bench:
     """The workers without a job. A job takes the first one that is free, new or not."""
 
-    def __init__(self, size: int, limits: Limits) -> None:
+    def __init__(self, size: int, limits: Limits, idle_seconds: float | None) -> None:
         self._size = size
+        self._idle_seconds = idle_seconds
+        self._last_put = 0.0
+        self._dismissal: asyncio.Task[None] | None = None
         self._limits = limits
         self._idle: list[_Worker] = []
         self._starting: set[asyncio.Task[None]] = set()
@@ -132,11 +150,11 @@ class _Bench:
         self._changed = asyncio.Event()
 
     async def aclose(self) -> None:
-        for task in self._starting:
+        tasks = [*self._starting, *filter(None, [self._dismissal])]
+        for task in tasks:
             task.cancel()
-        await asyncio.gather(*self._starting, return_exceptions=True)
-        while self._idle:
-            await self._idle.pop().kill()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._dismiss()
 
     async def take(self, module: str) -> _Worker:
         """Raises if a worker that was started for this fails to."""
@@ -165,6 +183,18 @@ class _Bench:
             self._changed.set()
         else:
             await worker.kill()
+        self._last_put = time.monotonic()
+        if self._idle_seconds and (not self._dismissal or self._dismissal.done()):
+            self._dismissal = asyncio.create_task(self._dismiss_after(self._idle_seconds))
+
+    async def _dismiss_after(self, seconds: float) -> None:
+        while (left := self._last_put + seconds - time.monotonic()) > 0:
+            await asyncio.sleep(left)
+        await self._dismiss()
+
+    async def _dismiss(self) -> None:
+        while self._idle:
+            await self._idle.pop().kill()
 
     async def _start(self, module: str) -> None:
         worker = await _Worker.spawn(self._limits, module)
@@ -187,13 +217,14 @@ class WorkerPool:
     """Workers start when they are first needed."""
 
     def __init__(
-        self, size: int | None = None, limits: Limits | None = None, spare_cores: int = 0
+        self, size: int | None = None, limits: Limits | None = None, manner: Manner | None = None
     ) -> None:
-        self._size = size or min(MOST_WORKERS, max(1, _usable_cores() - spare_cores))
+        self._manner = manner or Manner()
+        self.size = size or min(MOST_WORKERS, max(1, _usable_cores() - self._manner.spare_cores))
         self._limits = limits or Limits()
-        self._slots = asyncio.Semaphore(self._size)
+        self._slots = asyncio.Semaphore(self.size)
         self._slow_jobs = 0
-        self._bench = _Bench(self._size, self._limits)
+        self._bench = _Bench(self.size, self._limits, self._manner.idle_seconds)
 
     async def aclose(self) -> None:
         await self._bench.aclose()
@@ -205,7 +236,7 @@ class WorkerPool:
         def step_aside() -> None:
             """Give the slot to a fresh worker, so that a slow page holds up no other source."""
             nonlocal stepped_aside
-            if not stepped_aside and self._slow_jobs < MOST_SLOW_JOBS:
+            if not stepped_aside and self._slow_jobs < self._manner.most_slow_jobs:
                 stepped_aside = True
                 self._slow_jobs += 1
                 self._slots.release()
@@ -254,7 +285,7 @@ class WorkerPool:
             except OverLimit as error:
                 worker.abandon(error)
                 return
-            if seconds > SLOW_JOB_SECONDS:
+            if seconds > self._manner.slow_seconds:
                 on_slow()
             timer = loop.call_later(WATCH_SECONDS, look)
 

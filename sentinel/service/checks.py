@@ -42,7 +42,7 @@ class Checker:
         workspace: Workspace,
         fetcher: Fetcher,
         runner: Runner,
-        searches: Runner,
+        decider: Decider,
         metrics: Metrics,
     ) -> None:
         self._workspace = workspace
@@ -52,7 +52,7 @@ class Checker:
         self._leases = Leases(workspace)
         self._slots = asyncio.Semaphore(MOST_AT_ONCE)
         self._host_slots: dict[tuple[Host, int], asyncio.Semaphore] = {}
-        self._decider = Decider(runner, searches)
+        self._decider = decider
 
     async def check(self, name: str) -> Report:
         """Check the source now, due or not, after any check of it that is under way."""

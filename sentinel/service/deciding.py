@@ -1,5 +1,6 @@
 """Takes a snapshot to the workers, and comes back with a decision."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from sentinel.service.screening import hold_to_max_records, screen
 from sentinel.store import StoreError
 
 REFUSAL_HOLDS = timedelta(minutes=10)
-MOST_REPAIRS_WAITING = 8
+MOST_REPAIRS_WAITING = 12
 """Each holds its pages, its lease and a place among the running checks."""
 LONGEST_POSTPONEMENT_SECONDS = 600
 
@@ -76,11 +77,13 @@ class _Line:
 class Decider:
     """`routine` only extracts and verifies. `searches` does what takes a hundred times as long."""
 
-    def __init__(self, routine: Runner, searches: Runner) -> None:
+    def __init__(self, routine: Runner, searches: Runner, searchers: int) -> None:
         self._routine = routine
         self._searches = searches
         self._refused: dict[str, _Refused] = {}
         self._repairs = _Line()
+        # A mere doubt, which most often ends in `ok`, then queues behind one repair at most.
+        self._repair_turns = asyncio.Semaphore(searchers + 1)
 
     async def answer(self, question: Question) -> Decision:
         """Raises Crowded, if the question allows that."""
@@ -116,7 +119,8 @@ class Decider:
             return await self._search(question)
         self._repairs.join(may_postpone=question.may_postpone)
         try:
-            return await self._search(question)
+            async with self._repair_turns:
+                return await self._search(question)
         finally:
             self._repairs.leave()
 

@@ -1,14 +1,19 @@
 """Texts as unit TF-IDF vectors, whose dot product is their similarity."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from sentinel.whirl.terms import terms_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -33,16 +38,14 @@ class Vocabulary:
         starts = np.cumsum([0, *map(len, terms)], dtype=np.int32)
         numbers = map(self._numbers.__getitem__, chain.from_iterable(terms))
         columns = np.fromiter(numbers, np.int32, starts[-1])
-        counts = csr_array((np.ones(len(columns)), columns, starts), shape=(len(texts), len(self)))
+        counts = _matrix((np.ones(len(columns)), columns, starts), shape=(len(texts), len(self)))
         counts.sum_duplicates()
         return counts
 
 
 def widened(vectors: csr_array, width: int) -> csr_array:
     """The same vectors in a vocabulary that has grown since."""
-    return csr_array(
-        (vectors.data, vectors.indices, vectors.indptr), shape=(vectors.shape[0], width)
-    )
+    return _matrix((vectors.data, vectors.indices, vectors.indptr), shape=(vectors.shape[0], width))
 
 
 def inverse_frequencies(counts: csr_array, repeats: Indices | None = None) -> Floats:
@@ -70,7 +73,7 @@ def unit_vectors(counts: csr_array, idf: Floats) -> csr_array:
     weightless = np.bincount(rows, weights, minlength=size) == 0
     weights = np.where(weightless[rows], frequency, weights)
     weights /= np.sqrt(np.bincount(rows, weights**2, minlength=size))[rows]
-    vectors = csr_array((weights, counts.indices.copy(), counts.indptr.copy()), shape=counts.shape)
+    vectors = _matrix((weights, counts.indices.copy(), counts.indptr.copy()), shape=counts.shape)
     vectors.eliminate_zeros()
     return vectors
 
@@ -145,3 +148,10 @@ def best_similarities(texts: Sequence[str], examples: Sequence[str]) -> Floats:
         matched = np.flatnonzero(np.diff(block.indptr))
         best[start + matched] = np.maximum.reduceat(block.data, block.indptr[matched])
     return np.minimum(best[[row_of[text] for text in texts]], 1.0)
+
+
+def _matrix(content: Any, shape: tuple[int, int] | None = None) -> csr_array:
+    # The daemon imports this module without using it, and SciPy would cost it 25 MB.
+    from scipy.sparse import csr_array
+
+    return csr_array(content, shape=shape)

@@ -11,7 +11,7 @@ from sentinel.errors import WrapperError
 from sentinel.extract import Document, parse_wrapper
 from sentinel.model import Page
 from sentinel.runtime import pool
-from sentinel.runtime.pool import Limits, WorkerPool, with_worker
+from sentinel.runtime.pool import Limits, Manner, WorkerPool, with_worker
 from sentinel.service.runner import JobFailed
 from tests.fetch.hostile import UNCLOSED_BOLD
 
@@ -51,9 +51,19 @@ def test_a_jobs_errors_come_back_and_its_prints_do_no_harm():
     assert with_worker(run) == "1"
 
 
-def test_a_slow_job_holds_up_no_other(monkeypatch):
-    monkeypatch.setattr(pool, "SLOW_JOB_SECONDS", 0.1)
+def test_an_idle_worker_is_ended_and_the_next_job_gets_another():
+    async def run():
+        async with aclosing(WorkerPool(1, manner=Manner(idle_seconds=0.05))) as workers:
+            first = await workers.run(os.getpid)
+            async with asyncio.timeout(90):
+                while psutil.pid_exists(first):
+                    await asyncio.sleep(0.02)
+            return await workers.run(abs, -4)
 
+    assert asyncio.run(run()) == 4
+
+
+def test_a_slow_job_holds_up_no_other():
     async def run(workers):
         slow = asyncio.create_task(workers.run(time.sleep, 600))
         await asyncio.sleep(0)
