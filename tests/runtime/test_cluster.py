@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import time
+from collections import Counter
 from contextlib import ExitStack, closing
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -141,9 +142,7 @@ def test_a_killed_workers_check_is_redone_and_a_frozen_one_stores_nothing(
     assert "Traceback" not in sleeper.log.read_text()
 
 
-def test_host_delay_and_host_concurrency_hold_across_workers(
-    project, site, other_site, postgres, url, start
-):
+def test_host_delay_and_host_concurrency_hold_across_workers(project, site, other_site, start):
     gap, open_now, most_open = 0.3, set(), []
 
     def slowly(handler):
@@ -158,19 +157,19 @@ def test_host_delay_and_host_concurrency_hold_across_workers(
         spaced, narrow = site.serve(f"/{number}", shop.table()), other_site.route("/", slowly)
         tables.append(project.source(f"spaced-{number}", url=spaced, host_delay=f"{gap}s"))
         tables.append(project.source(f"narrow-{number}", url=narrow, host_concurrency=2))
-    project.write(*tables)
-    project.status("spaced-0")
+    project.write(*(table | {"every": "1s"} for table in tables))
     names = [table["name"] for table in tables]
-    first, second = start("worker"), start("worker")
-    eventually(lambda: first.events("worker.started") and second.events("worker.started"))
+    project.run("pause", *names)
+    processes = [start("run"), start(*WORKER)]
+    assert all(process.address for process in processes)
     began = time.monotonic()
-    # Each gets half, since the other is frozen while the jobs are handed out.
-    for idle, share in ((second, names[:12]), (first, names[12:])):
-        idle.process.send_signal(signal.SIGSTOP)
-        queue(url, *share)
-        eventually(lambda: not postgres.execute(url, f"{JOBS} WHERE status = 'todo'"))
-        idle.process.send_signal(signal.SIGCONT)
-    eventually(lambda: len(first.checks()) == len(second.checks()) == 12)
+    project.run("resume", *names)
+
+    def has_asked_both_hosts(process):
+        hosts = Counter(line["source"].split("-")[0] for line in process.checks())
+        return min(hosts["spaced"], hosts["narrow"]) >= 4
+
+    eventually(lambda: all(map(has_asked_both_hosts, processes)))
     assert all(seen.at >= began + number * gap for number, seen in enumerate(site.requests))
     assert max(most_open) <= 2
 
