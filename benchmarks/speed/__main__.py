@@ -15,13 +15,14 @@ from pathlib import Path
 
 from benchmarks.fit.pairs import DEFAULT_CORPUS
 from benchmarks.speed import others
-from benchmarks.speed.daemon import Sources, running
+from benchmarks.speed.daemon import Reading, Sources, running
 from benchmarks.speed.pages import Specimen, edited_pages, histories
 from benchmarks.speed.site import Sites
 
 KINDS = {"changed": "changed", "same": "same bytes", "etag": "304"}
 EVERY = 2
-ROUNDS = 6
+ROUNDS = 5
+RIVALS_ROUNDS = 2
 FORMATIVE_ROUNDS = 5
 """Until then a baseline still grows."""
 RIVALS = {"urlwatch": others.urlwatch, "Scrapy and Spidermon": others.scrapy}
@@ -39,7 +40,7 @@ def other_cost(tool: others.Tool, sources: Sources, rounds: int) -> float:
     return others.milliseconds_per_check(tool, [list(sources.values())] * (rounds + 1))
 
 
-def sentinel_cost(sources: Sources, kind: str, rounds: int, every: int, warm_up: int) -> float:
+def sentinel_cost(sources: Sources, kind: str, rounds: int, every: int, warm_up: int) -> Reading:
     with running(sources, {"every": f"{every}s", "host_delay": "0s"}) as sentinel:
         sentinel.settle()
         time.sleep(warm_up * every)
@@ -55,7 +56,7 @@ def sentinel_cost(sources: Sources, kind: str, rounds: int, every: int, warm_up:
     # A daemon that falls behind would check the cheap pages more often than the others.
     if used.checks < 0.95 * rounds * len(sources):
         raise SystemExit("The daemon did not keep up. Use a calmer machine, or raise --every.")
-    return used.milliseconds_per_check
+    return used
 
 
 def compare(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
@@ -72,10 +73,16 @@ def compare(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
                     # Only urlwatch does less for a page that has not changed.
                     if kind == "changed" or name == "urlwatch":
                         sources = sources_on(sites, specimens, kind, f"{tool.__name__}{repeat}")
-                        costs[name, kind].append(other_cost(tool, sources, rounds))
+                        few = name in RIVALS and not options.histories
+                        cost = other_cost(tool, sources, RIVALS_ROUNDS if few else rounds)
+                        costs[name, kind].append(cost)
                 sources = sources_on(sites, specimens, kind, f"sentinel{repeat}")
                 first = warm_up if kind == "changed" else 0
-                costs["Sentinel", kind].append(sentinel_cost(sources, kind, rounds, every, first))
+                used = sentinel_cost(sources, kind, rounds, every, first)
+                costs["Sentinel", kind].append(used.milliseconds_per_check)
+                if kind == "changed":
+                    for part, cpu in _parts(used).items():
+                        costs[f"- {part}", kind].append(1000 * cpu / used.checks)
     size = statistics.mean(len(specimen.version(0)) for specimen in specimens) / 1000
     print(f"{len(specimens)} sources, whose pages have {size:.0f} KB on average.")
     print("| tool | page | CPU a check | range | times the floor |\n|---|---|---|---|---|")
@@ -86,6 +93,11 @@ def compare(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
             f"| {name} | {KINDS[kind]} | {cost:.2f} ms | {min(found):.2f} to {max(found):.2f} "
             f"| {cost / floor:.2f} |"
         )
+
+
+def _parts(used: Reading) -> dict[str, float]:
+    rest = used.cpu - used.daemon_cpu - used.routine_cpu
+    return {"daemon": used.daemon_cpu, "routine workers": used.routine_cpu, "searches": rest}
 
 
 def main() -> None:

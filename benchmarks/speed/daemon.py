@@ -32,6 +32,9 @@ class Reading:
 
     seconds: float
     cpu: float
+    daemon_cpu: float
+    routine_cpu: float
+    """Of the workers that extract and verify. The rest of `cpu` goes to searches."""
     checks: int
     snapshots: int
     changes: int
@@ -58,12 +61,18 @@ class Installation:
             return db.scalar(text(query)) or 0
 
     def read(self) -> Reading:
-        checks, snapshots, changes = (
-            self.count(f"SELECT max(id) FROM {table}")
-            for table in ("checks", "snapshots", "changes")
-        )
-        cpu = sum(cpu_of(each.process.pid) for each in self.processes)
-        return Reading(time.time(), cpu, checks, snapshots, changes)
+        tables = ("checks", "snapshots", "changes")
+        query = ", ".join(f"(SELECT coalesce(max(id), 0) FROM {table})" for table in tables)
+        with self._store.read() as db:
+            counts = db.execute(text(f"SELECT {query}")).one()
+        pids = [each.process.pid for each in self.processes]
+        own = sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
+        routine = 0.0
+        for process in (process for pid in pids for process in _family(pid)):
+            with suppress(psutil.Error):
+                if "sentinel.service.routine" in process.cmdline():
+                    routine += cpu_of(process.pid)
+        return Reading(time.time(), sum(map(cpu_of, pids)), own, routine, *counts)
 
     def megabytes(self) -> float:
         """Resident, so a library that several processes share counts for each."""
