@@ -34,7 +34,10 @@ def _list_parts(items: list[LexborNode]) -> Iterator[str]:
         yield from sorted({_name(n) for n in middle.parent.iter() if n.mem_id not in matched})
     table = next((node for node in _lineage(middle) if node.tag == "table"), None)
     header = table.css_first("tr") if table else None
-    if header and (header.mem_id not in matched or header.css_first("th")):
+    # A first row that is an item, or holds one, changes with the data.
+    if header and (
+        header.css_first("th") or matched.isdisjoint(n.mem_id for n in header.traverse())
+    ):
         yield header.text()[:500]
 
 

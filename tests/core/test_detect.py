@@ -223,3 +223,11 @@ def test_bytes_that_fit_no_encoding_are_not_published():
     decision = Watched({"item": "li"}).check(page)
     assert decision.outcome is Outcome.REVIEW
     assert "Set the source's `encoding`" in decision.reasons[0]
+
+
+def test_a_new_first_record_of_a_table_with_no_header_is_no_new_layout():
+    def page(things):
+        return site(f"<table>{each('<tr><td><b>{name}</b></td></tr>', things)}</table>")
+
+    source = Watched({"item": "td b"}, page(OLD))
+    assert len(source.check(page(NEW)).baseline.layouts) == 1
