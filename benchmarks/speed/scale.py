@@ -2,8 +2,8 @@
 
 uv run python -m benchmarks.speed.scale [--sources 10000] [--every 300] [--break 1000]
 
-Each host has ten sources, and every page has changed at every check. Once the start is over, the
-run watches some whole periods. With --break, that many sources are then redesigned at one moment.
+Every page has changed at every check. Once the start is over, the run watches some whole periods.
+With --break, that many sources are then redesigned at one moment.
 """
 
 import argparse
@@ -26,7 +26,6 @@ from sentinel.config.schedule import offset_within
 from sentinel.model import Page
 from tests.support.postgres import Postgres, find_binaries
 
-SOURCES_OF_A_HOST = 10
 ON_TIME_SECONDS = 5
 SCRAPE_SECONDS = 30
 
@@ -109,7 +108,7 @@ def postgres() -> Iterator[tuple[str, int]]:
 
 def run(options: argparse.Namespace, specimens: Sequence[Specimen]) -> None:
     every = options.every
-    places = {f"source-{n}": n // SOURCES_OF_A_HOST for n in range(options.sources)}
+    places = {f"source-{n}": n // options.per_host for n in range(options.sources)}
     with ExitStack() as stack:
         sites = stack.enter_context(Sites(specimens, hosts=max(places.values()) + 1))
         sources = {
@@ -153,7 +152,8 @@ def run(options: argparse.Namespace, specimens: Sequence[Specimen]) -> None:
         latest = {line["source"]: line["outcome"] for line in sentinel.checks()}
         repaired = {c["source"] for c in sentinel.checks() if c["outcome"] == "repaired"}
         fates = Counter("repaired" if name in repaired else latest[name] for name in broken)
-        print(f"Broken sources by now (`ok` is not yet examined): {dict(fates)}.")
+        if broken:
+            print(f"Broken sources by now (`ok` is not yet examined): {dict(fates)}.")
         print(f"Errors in the log: {sentinel.complaints()[:5]}")
 
 
@@ -162,8 +162,9 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, default=DEFAULT_CORPUS)
     parser.add_argument("--sources", type=int, default=10_000)
     parser.add_argument("--every", type=int, default=300, help="seconds")
+    parser.add_argument("--per-host", type=int, default=10, help="how many sources")
     parser.add_argument("--host-delay", default="1s")
-    parser.add_argument("--periods", type=int, default=3, help="how many to watch")
+    parser.add_argument("--periods", type=int, default=2, help="how many to watch")
     parser.add_argument("--break", type=int, default=0, dest="broken", help="how many sources")
     parser.add_argument("--workers", type=int, help="use PostgreSQL, with this many beside `run`")
     options = parser.parse_args()
