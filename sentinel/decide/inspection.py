@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
+from sentinel.decide.collector import collector_paused
 from sentinel.detect.absence import Absence, diagnose
 from sentinel.detect.markup import left_out, markup_faults
 from sentinel.detect.verify import verify
@@ -54,7 +55,8 @@ class Inspection:
 
     @cached_property
     def search(self) -> Search:
-        return Search(self.memory(), self.documents[0])
+        with collector_paused():
+            return Search(self.memory(), self.documents[0])
 
     def memory(self) -> Memory:
         state = self.state
