@@ -86,8 +86,7 @@ def _relinked(page: Inspection, wrapper: Wrapper) -> Finding:
 
 
 def _publish(found: Extraction, state: SourceState) -> Decision:
-    before = state.baseline
-    baseline = extend_baseline(found, before) if before else start_baseline(found)
+    baseline = extend_baseline(found, state.baseline)
     notes = tuple(found.conversion.notes)
     if found.wrapper != state.wrapper:
         notes = ("The page is back in the layout of an earlier wrapper version.", *notes)

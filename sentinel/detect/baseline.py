@@ -28,7 +28,10 @@ def start_baseline(found: Extraction, before: Baseline | None = None) -> Baselin
     )
 
 
-def extend_baseline(found: Extraction, before: Baseline) -> Baseline:
+def extend_baseline(found: Extraction, before: Baseline | None) -> Baseline:
+    """For rows that passed verification. A source's first ones start its baseline."""
+    if before is None:
+        return start_baseline(found)
     reference = list(before.reference)
     if len(before.counts) < FORMATIVE_CHECKS:
         room = MOST_REFERENCE_ROWS - len(reference)

@@ -3,7 +3,7 @@
 Its workers stay small, and a healthy source never queues behind another's repair.
 """
 
-from sentinel.detect.baseline import extend_baseline, start_baseline
+from sentinel.detect.baseline import extend_baseline
 from sentinel.detect.verify import verify
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
@@ -26,6 +26,6 @@ def publish_if_healthy(state: SourceState, snapshot: Snapshot) -> Decision | Hea
     verdict = verify(found, before, state.policy, state.frame)
     if not verdict.healthy:
         return verdict.health
-    baseline = extend_baseline(found, before) if before else start_baseline(found)
+    baseline = extend_baseline(found, before)
     notes = tuple(found.conversion.notes)
     return Decision(Outcome.OK, notes, found.records, found.wrapper, baseline)
