@@ -16,17 +16,17 @@ from tempfile import TemporaryDirectory
 import httpx
 from sqlalchemy import Connection, insert
 
+from sentinel.daemon.checker_setup import open_checker
 from sentinel.model import Candidate, Field, Outcome, Wrapper
-from sentinel.runtime.checking import open_checker
-from sentinel.runtime.pool import WorkerPool
 from sentinel.service.workspace import Workspace, now, open_workspace
-from sentinel.store import reviews, sources
-from sentinel.store.tables import CHECKS
+from sentinel.store.queries import reviews, sources
+from sentinel.store.schema import CHECKS
 from sentinel.telemetry import Metrics
-from sentinel.web.access import Tokens
 from sentinel.web.app import create_app
+from sentinel.web.auth import Tokens
 from sentinel.web.context import Daemon
 from sentinel.web.server import address_of, listen_on, serving
+from sentinel.workers.pool import WorkerPool
 
 PATHS = {
     "overview": "/",

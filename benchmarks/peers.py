@@ -21,7 +21,7 @@ from benchmarks.fit.pairs import DEFAULT_CORPUS, Side, load_pairs, without
 from sentinel.decide.inspection import Inspection
 from sentinel.detect.baseline import start_baseline
 from sentinel.extract import Document
-from sentinel.extract.decode import decode
+from sentinel.extract.encoding import decode
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.text import match_key
 from sentinel.model import Field, Page, Snapshot, SourceState, Wrapper

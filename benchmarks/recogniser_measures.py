@@ -11,7 +11,7 @@ from sentinel.extract import Document, extract_rows, parse_wrapper
 from sentinel.extract.rows import locate
 from sentinel.extract.text import match_key
 from sentinel.model import Page, Wrapper
-from sentinel.repair.recognisers.direct import Recogniser
+from sentinel.recognisers.scores import Recogniser
 
 RIGHT = 0.95
 

@@ -21,10 +21,10 @@ from benchmarks.fit.pairs import fold_of
 from benchmarks.fit.train import Tables
 from benchmarks.recogniser_measures import Case, Trial, load_cases
 from sentinel.model import Wrapper
-from sentinel.repair.recognisers.direct import Recogniser
-from sentinel.repair.recognisers.pieces import Method
-from sentinel.repair.recognisers.proposals import propose
-from sentinel.repair.recognisers.views import rank_by_views
+from sentinel.recognisers.pieces import Method
+from sentinel.recognisers.propose import propose
+from sentinel.recognisers.reference import rank_by_views
+from sentinel.recognisers.scores import Recogniser
 from sentinel.repair.suggest import suggest_best
 from sentinel.whirl.vectors import best_similarities
 

@@ -12,10 +12,10 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from benchmarks.fit.held_out import checks
 from benchmarks.fit.pairs import DEFAULT_CORPUS, Pair, Side, load_pairs, rewritten
 from sentinel.extract import Document
-from sentinel.extract.decode import decode
+from sentinel.extract.encoding import decode
 from sentinel.model import Wrapper
+from sentinel.repair.features.weights import shipped_weights
 from sentinel.repair.search import same_rows
-from sentinel.repair.weights import shipped_weights
 
 Change = Callable[[list[LexborNode], Wrapper], None]
 

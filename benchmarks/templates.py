@@ -21,11 +21,11 @@ from scipy.stats import wilcoxon
 from benchmarks.manuals import MANUALS, ManualPage, Query, known_item_queries, mix_into
 from sentinel.extract.document import Document
 from sentinel.model import Page
-from sentinel.service.page_folder import OutputFolder, PageFolder
-from sentinel.service.templates import PageGroup, Saving, TemplateFinder
 from sentinel.template.frames import FOR_SOURCES, HostGroups
 from sentinel.template.grouping import Grouping, Thresholds
 from sentinel.template.matching import Fingerprint, fingerprint
+from sentinel.tools.page_folder import OutputFolder, PageFolder
+from sentinel.tools.strip_templates import PageGroup, Saving, TemplateFinder
 
 SEED = 1
 ORDERS = 10

@@ -52,5 +52,5 @@ def project(tmp_path, site, monkeypatch):
     async def run_here(self, job, /, *args, **kwargs):
         return job(*args, **kwargs)
 
-    monkeypatch.setattr("sentinel.runtime.pool.WorkerPool.run", run_here)
+    monkeypatch.setattr("sentinel.workers.pool.WorkerPool.run", run_here)
     return Project(tmp_path, site)

@@ -9,8 +9,9 @@ from standardwebhooks import Webhook
 from benchmarks.faults.shelves import Shelf
 from sentinel.extract import Document, extract_rows
 from sentinel.model import Outcome
-from sentinel.store import Store, changes, records, snapshots, sources, versions
-from sentinel.store.tables import CHECKS, REVIEWS, Author, ReviewStatus, StoredSource
+from sentinel.store import Store
+from sentinel.store.queries import change_feed, records, snapshots, sources, wrapper_versions
+from sentinel.store.schema import CHECKS, REVIEWS, Author, ReviewStatus, StoredSource
 from tests.support.receiver import SECRET, Receiver
 
 EVERYTHING = 10**9
@@ -68,8 +69,10 @@ class Audit:
         self.figures["audits"] += 1
         self.up_to_date.clear()
         with store.read() as db:
-            newest = changes.newest(db)
-            for name, event in changes.between(db, self._replay.cursor, newest, None, EVERYTHING):
+            newest = change_feed.newest(db)
+            for name, event in change_feed.between(
+                db, self._replay.cursor, newest, None, EVERYTHING
+            ):
                 self._replay.apply(event.id, name, event.kind, event.record, event.previous)
             for name in self._shelves:
                 if source := sources.find(db, name):
@@ -139,7 +142,7 @@ class Audit:
         name, published = source.name, records.load(db, source.id)
         if not self._replay.agrees(name, published):
             yield "the published records differ from the replayed feed"
-        history = {each.version: each for each in versions.history(db, source.id)}
+        history = {each.version: each for each in wrapper_versions.history(db, source.id)}
         if [n for n, each in history.items() if each.author is Author.REPAIR] != self._repairs[
             name
         ]:

@@ -10,7 +10,7 @@ from sentinel.cli.main import main
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
-    ["sentinel.cli.run", "sentinel.cli.worker", "sentinel.runtime.cluster"]
+    ["sentinel.cli.run", "sentinel.cli.worker", "sentinel.daemon.cluster"]
 )
 _numbers = count()
 

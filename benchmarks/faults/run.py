@@ -12,7 +12,8 @@ from benchmarks.faults.audit import Audit
 from benchmarks.faults.disk import filled, small_disk
 from benchmarks.faults.forks import Fork
 from benchmarks.faults.shelves import Shelf
-from sentinel.store import Store, outbox
+from sentinel.store import Store
+from sentinel.store.queries import outbox
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.project import Project, eventually
 from tests.support.receiver import Receiver

@@ -11,7 +11,7 @@ from benchmarks.fit.held_out import evaluate, report
 from benchmarks.fit.pairs import DEFAULT_CORPUS, FOLDS, load_pairs
 from benchmarks.fit.train import ALL_SITES, Tables, train
 
-WEIGHTS = Path(sentinel.repair.__file__).with_name("weights.toml")
+WEIGHTS = Path(sentinel.repair.__file__).parent / "features" / "weights.toml"
 HEADER = """\
 # Written by `python -m benchmarks.fit --write`. A score is the sum of weight times evidence.
 # docs/repair.md says what each table judges; *_evidence.py and likeness.py compute the evidence.

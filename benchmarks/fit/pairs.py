@@ -12,7 +12,7 @@ from pathlib import Path
 from selectolax.lexbor import LexborHTMLParser
 
 from sentinel.extract import Document, extract_rows
-from sentinel.extract.decode import decode
+from sentinel.extract.encoding import decode
 from sentinel.model import Page, Row, Wrapper
 
 DEFAULT_CORPUS = Path("../shared/corpus")

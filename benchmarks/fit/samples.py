@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from benchmarks.fit.tasks import Task
 from sentinel.extract import Document
-from sentinel.repair.drafts import Draft, drafts_for, field_table
+from sentinel.repair.candidates.generate import Draft, drafts_for, field_table
+from sentinel.repair.features.weights import Features, Weights
+from sentinel.repair.inputs.page_index import Indexes
+from sentinel.repair.inputs.scored_page import ScoredPage
 from sentinel.repair.ranking import SAME_RECORDS, agreement, model_for, rows_of
-from sentinel.repair.reading import Reading
-from sentinel.repair.view import Indexes
-from sentinel.repair.weights import Evidence, Weights
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Question:
 
     site: str
     weight: float
-    options: list[Evidence]
+    options: list[Features]
     rightness: list[float]
     table: str = ""
 
@@ -96,7 +96,7 @@ def _unanswerable(question: Question) -> Question:
 
 def sample_of(task: Task, site: str, weights: Weights) -> Sample:
     memory = task.memory
-    reading = Reading(memory, Document(task.page))
+    reading = ScoredPage(memory, Document(task.page))
     drafts = drafts_for(reading, weights)
     table = reading.table
     answer = Counter(tuple(table.key_number(row[n]) for n in memory.fields) for row in task.answer)

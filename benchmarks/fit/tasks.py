@@ -9,7 +9,7 @@ from sentinel.detect.baseline import start_baseline
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
 from sentinel.model import Frame, Page, Row
-from sentinel.repair.memory import Memory, from_baseline, from_examples
+from sentinel.repair.inputs.target import Target, from_baseline, from_examples
 from sentinel.repair.suggest import memory_for
 
 LINKED_DATA = 'script[type="application/ld+json"]'
@@ -21,12 +21,12 @@ class Task:
     family: str
     """`repair`, `gone` and `no_data` are as in the corpus; the others are derived."""
     weight: float
-    memory: Memory
+    memory: Target
     page: Page
     answer: list[Row]
 
 
-def remember(side: Side) -> Memory:
+def remember(side: Side) -> Target:
     assert side.wrapper is not None
     document = Document(side.page)
     return from_baseline(start_baseline(Extraction(side.wrapper, [document])), document, Frame())
@@ -60,7 +60,7 @@ def repair_tasks(pair: Pair) -> Iterator[Task]:
             yield Task(f"{name}-gone", "restyled gone", 0.3, memory, restyled(gone), answer)
 
 
-def _lost_fields(name: str, memory: Memory, after: Side, record: Row) -> Iterator[Task]:
+def _lost_fields(name: str, memory: Target, after: Side, record: Row) -> Iterator[Task]:
     assert after.wrapper is not None
     for field, spec in after.wrapper.fields.items():
         if spec.css and record[field]:

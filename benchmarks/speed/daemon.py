@@ -14,9 +14,10 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 from sqlalchemy import text
 
-from sentinel.config.writing import wrapper_toml
+from sentinel.config.toml_writer import wrapper_toml
 from sentinel.model import Wrapper
-from sentinel.store import Store, templates
+from sentinel.store import Store
+from sentinel.store.queries import template_groups
 from sentinel.template.frames import by_host
 from tests.support.processes import Process
 
@@ -70,7 +71,7 @@ class Installation:
         routine = 0.0
         for process in (process for pid in pids for process in _family(pid)):
             with suppress(psutil.Error):
-                if "sentinel.service.routine" in process.cmdline():
+                if "sentinel.decide.healthy" in process.cmdline():
                     routine += cpu_of(process.pid)
         return Reading(time.time(), sum(map(cpu_of, pids)), own, routine, *counts)
 
@@ -100,11 +101,13 @@ class Installation:
     @property
     def _grouping(self) -> bool:
         with self._store.read() as db:
-            hosts = by_host({name: page.url for name, page in templates.good_pages(db).items()})
+            hosts = by_host(
+                {name: page.url for name, page in template_groups.good_pages(db).items()}
+            )
             shared = {host: set(names) for host, names in hosts.items() if len(names) > 1}
             if self.count("SELECT count(*) FROM hosts") < len(shared):
                 return True
-            saved = ((host, templates.load_host(db, host)) for host in shared)
+            saved = ((host, template_groups.load_host(db, host)) for host in shared)
             return any(
                 not found or json.loads(found.groups)["versions"].keys() != shared[host]
                 for host, found in saved

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from sentinel.cli.output import json_option, print_json, say, warn
-from sentinel.cli.suggesting import (
+from sentinel.cli.shared.output import json_option, print_json, say, warn
+from sentinel.cli.shared.suggestions import (
     limit_option,
     nothing_found,
     search_from,
@@ -17,13 +17,13 @@ from sentinel.cli.suggesting import (
     show_suggestions,
     show_wrapper,
 )
-from sentinel.cli.views import counted
+from sentinel.cli.shared.views import counted
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
 from sentinel.model import Record, Wrapper
-from sentinel.service.add import NewSource, add_source, request_settings
-from sentinel.service.one_page import open_page
-from sentinel.service.suggest import Suggestion, chosen, suggest
+from sentinel.tools.append_source import NewSource, add_source, request_settings
+from sentinel.tools.find_wrapper import Suggestion, chosen, suggest
+from sentinel.tools.load_page import open_page
 
 
 @click.command()

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 from rich.filesize import decimal
 
-from sentinel.cli.output import say
-from sentinel.service.backups import back_up
+from sentinel.cli.shared.output import say
+from sentinel.service.maintenance.backups import back_up
 
 
 @click.command()

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import print_json
-from sentinel.service.lines import change_line
-from sentinel.service.published import read_changes
+from sentinel.cli.shared.output import print_json
+from sentinel.service.output.published import read_changes
+from sentinel.service.serialize import change_line
 from sentinel.service.workspace import open_workspace
 
 BATCH = 1000

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, print_json, print_table, progress_bar, warn
-from sentinel.cli.views import outcome_cell, remarks
+from sentinel.cli.shared.output import json_option, print_json, print_table, progress_bar, warn
+from sentinel.cli.shared.views import outcome_cell, remarks
+from sentinel.daemon.checker_setup import open_checker
 from sentinel.errors import SentinelError
-from sentinel.runtime.checking import open_checker
-from sentinel.service.outcomes import Report
+from sentinel.service.check.save_outcome import Report
 from sentinel.service.workspace import Workspace, open_workspace
 from sentinel.telemetry import Metrics, configure_logging
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import click
 
-from sentinel.cli.output import say
-from sentinel.cli.views import outcome_cell, print_records
+from sentinel.cli.shared.output import say
+from sentinel.cli.shared.views import outcome_cell, print_records
 from sentinel.config import wrapper_toml
 from sentinel.demo.stage import Stage, open_stage
 from sentinel.demo.story import Act, Scene, tell

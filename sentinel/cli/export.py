@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import CONTROL_CHARACTERS, print_json, warn
-from sentinel.cli.views import ago
-from sentinel.service.lines import record_lines
-from sentinel.service.published import Published, published
-from sentinel.service.spreadsheet import as_csv
+from sentinel.cli.shared.output import CONTROL_CHARACTERS, print_json, warn
+from sentinel.cli.shared.views import ago
+from sentinel.service.output.csv_export import as_csv
+from sentinel.service.output.published import Published, published
+from sentinel.service.serialize import record_lines
 from sentinel.service.workspace import open_workspace
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import say
+from sentinel.cli.shared.output import say
 from sentinel.errors import SentinelError
 
 STARTER = """\

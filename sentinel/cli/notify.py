@@ -8,14 +8,14 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, print_json, print_table, say, warn
+from sentinel.cli.shared.output import json_option, print_json, print_table, say, warn
 from sentinel.config import load_config
 from sentinel.config.durations import roughly
 from sentinel.notify import Undelivered
-from sentinel.service.delivery import backlogs, channels_named, deliver_due, send_test
-from sentinel.service.lines import timestamp
+from sentinel.service.output.outbox_delivery import backlogs, channels_named, deliver_due, send_test
+from sentinel.service.serialize import timestamp
 from sentinel.service.workspace import Refusal, now, open_workspace
-from sentinel.store import outbox
+from sentinel.store.queries import outbox
 from sentinel.telemetry import configure_logging
 
 

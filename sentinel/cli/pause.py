@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, print_json, say
-from sentinel.service.lines import status_line
-from sentinel.service.sources import set_paused
+from sentinel.cli.shared.output import json_option, print_json, say
+from sentinel.service.serialize import status_line
+from sentinel.service.sources.manage import set_paused
 from sentinel.service.workspace import open_workspace
 
 

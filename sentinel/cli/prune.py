@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, print_json, print_table
-from sentinel.service.pruning import prune
+from sentinel.cli.shared.output import json_option, print_json, print_table
+from sentinel.service.maintenance.pruning import prune
 from sentinel.service.workspace import open_workspace
 
 

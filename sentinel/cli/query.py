@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, print_json, print_table, warn
-from sentinel.files.text import Reader, as_typed
-from sentinel.service.query import Inputs, run_query
+from sentinel.cli.shared.output import json_option, print_json, print_table, warn
+from sentinel.files.text import FileReader, as_typed
+from sentinel.tools.join_query import Inputs, run_query
 
 
 def _named_files(ctx: click.Context, _: click.Parameter, given: tuple[str, ...]) -> dict[str, Path]:
@@ -72,7 +72,7 @@ def command(
           --relation staff=staff.csv
     """
     result = run_query(
-        program, Inputs(Reader(warn, encoding), files, page, config_path), r, epsilon
+        program, Inputs(FileReader(warn, encoding), files, page, config_path), r, epsilon
     )
     if as_json:
         for score, values in result.answers:

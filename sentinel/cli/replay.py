@@ -5,17 +5,17 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, plain, print_json, print_table, say, warn
-from sentinel.cli.views import ago, counted, outcome_cell, print_records
+from sentinel.cli.shared.output import json_option, plain, print_json, print_table, say, warn
+from sentinel.cli.shared.views import ago, counted, outcome_cell, print_records
 from sentinel.config import read_wrapper
-from sentinel.files.text import Reader
+from sentinel.files.text import FileReader
 from sentinel.model import Wrapper
-from sentinel.runtime.pool import with_worker
-from sentinel.service.fixtures import load_fixture, run_fixture, save_fixture
-from sentinel.service.lines import timestamp
-from sentinel.service.replays import Replayed, last_incident, replay_snapshots
+from sentinel.service.review.fixtures import load_fixture, run_fixture, save_fixture
+from sentinel.service.review.replay import Replayed, last_incident, replay_snapshots
+from sentinel.service.review.rollback import wrapper_history
+from sentinel.service.serialize import timestamp
 from sentinel.service.workspace import Workspace, open_workspace
-from sentinel.service.wrappers import wrapper_history
+from sentinel.workers.pool import with_worker
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -128,7 +128,7 @@ def _save(workspace: Workspace, name: str, folder: Path, as_json: bool) -> None:
 
 
 def _run_fixture(folder: Path, as_json: bool) -> None:
-    fixture = load_fixture(folder, Reader(warn))
+    fixture = load_fixture(folder, FileReader(warn))
     result = with_worker(lambda runner: runner.run(run_fixture, fixture))
     if as_json:
         print_json({"fixture": str(folder), **asdict(result)})

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import say
-from sentinel.cli.views import counted
-from sentinel.service.backups import restore
+from sentinel.cli.shared.output import say
+from sentinel.cli.shared.views import counted
+from sentinel.service.maintenance.backups import restore
 
 
 @click.command()

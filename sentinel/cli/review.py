@@ -7,22 +7,22 @@ from typing import TypeVar
 
 import click
 
-from sentinel.cli.output import json_option, print_json, print_table, say
-from sentinel.cli.views import actor, ago, counted, print_records
+from sentinel.cli.shared.output import json_option, print_json, print_table, say
+from sentinel.cli.shared.views import actor, ago, counted, print_records
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
 from sentinel.model import Record
-from sentinel.runtime.pool import with_worker
-from sentinel.service.answers import Reviewer
-from sentinel.service.drafts import open_drafts
-from sentinel.service.lines import review_line
-from sentinel.service.outcomes import Report
-from sentinel.service.published import published
-from sentinel.service.reviews import Review, find_review, open_reviews, rest_of_incident
-from sentinel.service.runner import Runner
-from sentinel.service.wording import percent
+from sentinel.service.check.save_outcome import Report
+from sentinel.service.output.published import published
+from sentinel.service.output.wording import percent
+from sentinel.service.review.actions import Reviewer
+from sentinel.service.review.preview import open_drafts
+from sentinel.service.review.queue import Review, find_review, open_reviews, rest_of_incident
+from sentinel.service.serialize import review_line
 from sentinel.service.workspace import Workspace, open_workspace
-from sentinel.store.tables import ReviewStatus
+from sentinel.store.schema import ReviewStatus
+from sentinel.workers.pool import with_worker
+from sentinel.workers.runner import Runner
 
 T = TypeVar("T")
 

@@ -9,22 +9,22 @@ from pathlib import Path
 import click
 import structlog
 
-from sentinel.runtime.checking import open_checker
-from sentinel.runtime.dispatch import Dispatcher, LocalDispatcher
-from sentinel.runtime.health import DelayGauges
-from sentinel.runtime.lifetime import Lifetime
-from sentinel.runtime.pool import OCCASIONAL, Limits, WorkerPool
-from sentinel.runtime.reloading import Hangups
-from sentinel.runtime.scheduler import Scheduler
-from sentinel.service.delivery import require_usable_channels
-from sentinel.service.grouping import Grouper
+from sentinel.daemon.checker_setup import open_checker
+from sentinel.daemon.config_reload import Hangups
+from sentinel.daemon.dispatch import Dispatcher, LocalDispatcher
+from sentinel.daemon.gauges import DelayGauges
+from sentinel.daemon.process import Process
+from sentinel.daemon.scheduler import Scheduler
+from sentinel.service.output.outbox_delivery import require_usable_channels
+from sentinel.service.sources.regroup import Grouper
 from sentinel.service.workspace import Workspace, open_workspace
-from sentinel.store.sqlite import file_of
+from sentinel.store.db.sqlite import file_of
 from sentinel.telemetry import configure_logging
-from sentinel.web.access import Tokens
 from sentinel.web.app import create_app
+from sentinel.web.auth import Tokens
 from sentinel.web.context import Daemon
 from sentinel.web.server import address_of, listen_on, serving
+from sentinel.workers.pool import OCCASIONAL, Limits, WorkerPool
 
 log = structlog.get_logger()
 
@@ -52,7 +52,7 @@ def command(path: Path) -> None:
 async def _run(
     workspace: Workspace, hangups: Hangups, tokens: Tokens, listener: socket.socket
 ) -> None:
-    life = Lifetime(workspace, hangups, applies_config=True)
+    life = Process(workspace, hangups, applies_config=True)
     life.metrics.registry.register(DelayGauges(workspace))
     pool = WorkerPool(1, Limits.of(workspace.config.machine), OCCASIONAL)
     async with _open_dispatcher(workspace, life) as dispatcher, aclosing(pool):
@@ -66,12 +66,12 @@ async def _run(
 
 
 @asynccontextmanager
-async def _open_dispatcher(workspace: Workspace, life: Lifetime) -> AsyncIterator[Dispatcher]:
+async def _open_dispatcher(workspace: Workspace, life: Process) -> AsyncIterator[Dispatcher]:
     if file_of(workspace.config.database):
         async with open_checker(workspace, life.metrics) as checker:
             yield LocalDispatcher(workspace, checker, life.chores)
     else:
-        from sentinel.runtime.cluster import join_cluster
+        from sentinel.daemon.cluster import join_cluster
 
         async with join_cluster(workspace, life.metrics, life.chores) as member:
             yield member

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, plain, print_json, print_table, warn
-from sentinel.cli.views import ago, outcome_cell, remarks
-from sentinel.service.lines import status_line
-from sentinel.service.published import statuses
+from sentinel.cli.shared.output import json_option, plain, print_json, print_table, warn
+from sentinel.cli.shared.views import ago, outcome_cell, remarks
+from sentinel.service.output.published import statuses
+from sentinel.service.serialize import status_line
 from sentinel.service.workspace import open_workspace
-from sentinel.store.statuses import Status
+from sentinel.store.queries.statuses import Status
 
 
 @click.command()

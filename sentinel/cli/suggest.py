@@ -4,16 +4,16 @@ from typing import Any
 
 import click
 
-from sentinel.cli.output import json_option, print_json, warn
-from sentinel.cli.suggesting import (
+from sentinel.cli.shared.output import json_option, print_json, warn
+from sentinel.cli.shared.suggestions import (
     limit_option,
     nothing_found,
     search_from,
     search_options,
     show_suggestions,
 )
-from sentinel.service.one_page import open_page
-from sentinel.service.suggest import suggest
+from sentinel.tools.find_wrapper import suggest
+from sentinel.tools.load_page import open_page
 
 
 @click.command()

@@ -9,14 +9,14 @@ from pathlib import Path
 import click
 from rich.filesize import decimal as size
 
-from sentinel.cli.output import json_option, print_json, print_table, progress_bar, say, warn
+from sentinel.cli.shared.output import json_option, print_json, print_table, progress_bar, say, warn
 from sentinel.errors import SentinelError
-from sentinel.runtime.pool import WorkerPool
-from sentinel.service.page_folder import OutputFolder, PageFolder
-from sentinel.service.templates import PageGroup, Saving, TemplateFinder
-from sentinel.service.wording import counted
+from sentinel.service.output.wording import counted
 from sentinel.telemetry import configure_logging
 from sentinel.template.grouping import Thresholds
+from sentinel.tools.page_folder import OutputFolder, PageFolder
+from sentinel.tools.strip_templates import PageGroup, Saving, TemplateFinder
+from sentinel.workers.pool import WorkerPool
 
 PAPER = Thresholds()
 UNTRUSTED_ROWS = 10

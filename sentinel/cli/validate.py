@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, print_json, say
-from sentinel.cli.views import counted
+from sentinel.cli.shared.output import json_option, print_json, say
+from sentinel.cli.shared.views import counted
 from sentinel.config import ConfigError, load_config
-from sentinel.config.file import MOST_PROBLEMS_SHOWN
-from sentinel.fetch.needs import what_is_lacking
+from sentinel.config.load import MOST_PROBLEMS_SHOWN
+from sentinel.fetch.preflight import what_is_lacking
 
 
 @click.command()

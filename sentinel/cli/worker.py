@@ -9,17 +9,17 @@ import click
 import structlog
 
 from sentinel.config import load_config
-from sentinel.config.file import listen_address
-from sentinel.runtime.lifetime import Lifetime
-from sentinel.runtime.pool import Limits, WorkerPool
-from sentinel.runtime.reloading import Hangups
+from sentinel.config.load import listen_address
+from sentinel.daemon.config_reload import Hangups
+from sentinel.daemon.process import Process
 from sentinel.service.workspace import Refusal, Workspace, workspace_for
-from sentinel.store.sqlite import file_of
+from sentinel.store.db.sqlite import file_of
 from sentinel.telemetry import configure_logging
-from sentinel.web.access import Tokens
+from sentinel.web.auth import Tokens
 from sentinel.web.context import Daemon
 from sentinel.web.monitoring import create_monitoring_app
 from sentinel.web.server import address_of, listen_on, serving
+from sentinel.workers.pool import Limits, WorkerPool
 
 log = structlog.get_logger()
 
@@ -60,9 +60,9 @@ async def _run(
     listener: socket.socket | None,
     host: str,
 ) -> None:
-    from sentinel.runtime.cluster import join_cluster
+    from sentinel.daemon.cluster import join_cluster
 
-    life = Lifetime(workspace, hangups, applies_config=False)
+    life = Process(workspace, hangups, applies_config=False)
     async with (
         join_cluster(workspace, life.metrics, life.chores) as member,
         aclosing(WorkerPool(1, Limits.of(workspace.config.machine))) as pool,

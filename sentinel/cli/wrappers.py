@@ -5,15 +5,15 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.output import json_option, print_json, print_table, say
-from sentinel.cli.views import actor, ago, counted
+from sentinel.cli.shared.output import json_option, print_json, print_table, say
+from sentinel.cli.shared.views import actor, ago, counted
 from sentinel.config import wrapper_toml
-from sentinel.runtime.pool import with_worker
-from sentinel.service.lines import version_line
-from sentinel.service.wording import percent
+from sentinel.service.output.wording import percent
+from sentinel.service.review.rollback import History, roll_back, wrapper_history
+from sentinel.service.serialize import version_line
 from sentinel.service.workspace import open_workspace
-from sentinel.service.wrappers import History, roll_back, wrapper_history
-from sentinel.store.tables import StoredVersion
+from sentinel.store.schema import StoredVersion
+from sentinel.workers.pool import with_worker
 
 
 @click.group()

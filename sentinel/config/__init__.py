@@ -1,9 +1,9 @@
 """sentinel.toml: reading it, validating it, and writing wrappers in its form."""
 
-from sentinel.config.file import load_config, parse_config, read_toml_text, read_wrapper
+from sentinel.config.load import load_config, parse_config, read_toml_text, read_wrapper
 from sentinel.config.settings import Config, ConfigError, Source
+from sentinel.config.toml_writer import wrapper_toml
 from sentinel.config.untrusted import untrusted_source
-from sentinel.config.writing import wrapper_toml
 
 __all__ = [
     "Config",

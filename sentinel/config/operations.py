@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from pydantic import Field, field_validator, model_validator
 
-from sentinel.config.references import expand, has_broken_reference, names_in
+from sentinel.config.env_vars import expand, has_broken_reference, names_in
 from sentinel.config.request import Duration, Settings
 from sentinel.errors import SentinelError
 

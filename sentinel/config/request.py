@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from sentinel.config.durations import parse_duration
-from sentinel.config.references import REFERENCE, expand, has_broken_reference, names_in
+from sentinel.config.env_vars import REFERENCE, expand, has_broken_reference, names_in
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import codec_named, parse_wrapper
 

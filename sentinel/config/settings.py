@@ -39,7 +39,7 @@ CRON_MACROS = {
 }
 
 
-__all__ = ["Config", "ConfigError", "Machine", "Request", "Source"]
+__all__ = ["Config", "ConfigError", "ProcessSettings", "Request", "Source"]
 
 
 class ConfigError(SentinelError):
@@ -197,7 +197,7 @@ class Source(Request):
         return self
 
 
-class Machine(Settings):
+class ProcessSettings(Settings):
     """The top-level settings for the processes that checks start."""
 
     parse_timeout: Duration = Field(default=timedelta(seconds=30), gt=timedelta())
@@ -225,7 +225,7 @@ class Config:
     allow_private_sources: bool = False
     allowed_hosts: tuple[str, ...] = ()
     """More names, in lower case, that the web server accepts in a Host header."""
-    machine: Machine = field(default_factory=Machine)
+    machine: ProcessSettings = field(default_factory=ProcessSettings)
     operations: Operations = field(default_factory=Operations)
 
     @cached_property

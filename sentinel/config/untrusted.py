@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sentinel.config.file import build_source, explain
-from sentinel.config.references import SECRET_NAME
+from sentinel.config.env_vars import SECRET_NAME
+from sentinel.config.load import build_source, explain
 from sentinel.config.request import SECRET_KEYS
 from sentinel.config.settings import Config, ConfigError, Source
 from sentinel.errors import WrapperError

@@ -5,25 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from sentinel.decide.collector import collector_paused
-from sentinel.detect.absence import Absence, diagnose
-from sentinel.detect.markup import left_out, markup_faults
+from sentinel.decide.gc_pause import collector_paused
+from sentinel.detect.no_data import Absence, diagnose
+from sentinel.detect.rules.markup import left_out, markup_faults
 from sentinel.detect.verify import verify
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.text import match_key
-from sentinel.model import (
-    Candidate,
-    Health,
-    Snapshot,
-    SourceState,
-    Verdict,
-    Wrapper,
-)
-from sentinel.repair.likeness import NEAR
-from sentinel.repair.memory import Memory, from_baseline, from_examples
-from sentinel.repair.rivals import second_opinion
+from sentinel.model import Candidate, Health, Snapshot, SourceState, Verdict, Wrapper
+from sentinel.repair.inputs.target import Target, from_baseline, from_examples
 from sentinel.repair.search import Proposal, Search, bag_of
+from sentinel.repair.second_opinion import second_opinion
+from sentinel.repair.similarity.strings import NEAR
 
 MOST_CANDIDATES = 3
 PLAUSIBLE = 0.25
@@ -58,7 +51,7 @@ class Inspection:
         with collector_paused():
             return Search(self.memory(), self.documents[0])
 
-    def memory(self) -> Memory:
+    def memory(self) -> Target:
         state = self.state
         if state.baseline:
             return from_baseline(state.baseline, self.good_page, state.frame)

@@ -21,8 +21,8 @@ from sentinel.model import (
     Verdict,
     Wrapper,
 )
-from sentinel.repair.memory import FieldMemory, Memory, from_wrapper
-from sentinel.repair.pins import pin
+from sentinel.repair.inputs.target import Target, TargetField, from_wrapper
+from sentinel.repair.inputs.user_hints import pin
 from sentinel.repair.search import Search
 
 
@@ -88,7 +88,7 @@ def point_at(
     found = _pinned_candidates(page, memory, pointers)
     if state.wrapper and not state.wrapper.one_record and not any(map(_plausible, found)):
         # The person may mean a list that is nothing like the last good records.
-        anew = Memory({n: FieldMemory(n, s, []) for n, s in state.wrapper.fields.items()})
+        anew = Target({n: TargetField(n, s, []) for n, s in state.wrapper.fields.items()})
         if pointers.keys() == anew.fields.keys():
             fresh = _pinned_candidates(page, anew, pointers)
             found = [*fresh, *(c for c in found if all(c.records != f.records for f in fresh))]
@@ -96,7 +96,7 @@ def point_at(
 
 
 def _pinned_candidates(
-    page: Inspection, memory: Memory, pointers: Mapping[str, str | int]
+    page: Inspection, memory: Target, pointers: Mapping[str, str | int]
 ) -> list[Candidate]:
     pin(memory, page.documents[0], pointers)
     found = page.findings((), Search(memory, page.documents[0]))

@@ -9,10 +9,10 @@ from sentinel.demo import pages
 from sentinel.demo.stage import Stage
 from sentinel.errors import SentinelError
 from sentinel.model import Outcome, Record, Wrapper
-from sentinel.service.published import published, statuses
+from sentinel.service.output.published import published, statuses
 from sentinel.service.workspace import source_named
-from sentinel.store import versions
-from sentinel.store.statuses import Status
+from sentinel.store.queries import wrapper_versions
+from sentinel.store.queries.statuses import Status
 
 PATIENCE_SECONDS = 60
 POLL_SECONDS = 0.05
@@ -89,4 +89,6 @@ def _records(stage: Stage, name: str) -> list[Record]:
 
 def _wrapper(stage: Stage, status: Status) -> Wrapper | None:
     with stage.workspace.store.read() as db:
-        return versions.wrapper(db, source_named(db, status.source).id, status.wrapper_version)
+        return wrapper_versions.wrapper(
+            db, source_named(db, status.source).id, status.wrapper_version
+        )

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from sentinel.detect.shapes import kind_of
-from sentinel.detect.signals import rest_of
+from sentinel.detect.rules.fields import rest_of
+from sentinel.detect.value_types import kind_of
 from sentinel.extract.extraction import Extraction
 from sentinel.model import Baseline, Row
 from sentinel.sampling import evenly

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from sentinel.detect.profile import Profile
-from sentinel.detect.signals import (
+from sentinel.detect.field_profile import Profile
+from sentinel.detect.rules.fields import (
     broken,
     doubtful,
     field_signals,

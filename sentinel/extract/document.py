@@ -5,7 +5,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sentinel.errors import WrapperError
-from sentinel.extract.decode import decode
+from sentinel.extract.encoding import decode
 from sentinel.extract.links import Links, join
 from sentinel.extract.text import collapse
 from sentinel.extract.tree import Node, Tree

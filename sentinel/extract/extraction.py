@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from sentinel.extract.convert import Conversion, convert
 from sentinel.extract.document import Document
-from sentinel.extract.layout import layout_of
+from sentinel.extract.layout_digest import layout_of
 from sentinel.extract.rows import extract_rows
+from sentinel.extract.values.convert import Conversion, convert
 from sentinel.model import Baseline, Record, Wrapper
 
 ROW_UNDER_TABLE = re.compile(r"(\btable[^\s>,]*\s*>\s*)(tr\b)", re.IGNORECASE)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import regex
 from selectolax.lexbor import LexborNode
 
-from sentinel.extract import jsonld
 from sentinel.extract.document import Document
-from sentinel.extract.labels import beside_label
-from sentinel.extract.tables import Tables
+from sentinel.extract.locators import jsonld
+from sentinel.extract.locators.labels import beside_label
+from sentinel.extract.locators.table_columns import Tables
 from sentinel.extract.text import text_of
 from sentinel.extract.tree import Node
 from sentinel.model import Field, Row, Wrapper

@@ -1,8 +1,8 @@
 """From a source's request settings to a snapshot. The only user of httpx."""
 
 from sentinel.fetch.fetcher import Fetched, Fetcher, NotModified, Throttled
-from sentinel.fetch.hosts import host_of
-from sentinel.fetch.pacing import Host, LocalPacer, Pacer, Paused
+from sentinel.fetch.politeness.host_queues import host_of
+from sentinel.fetch.politeness.pacing import Host, LocalPacer, Pacer, Paused
 
 __all__ = [
     "Fetched",

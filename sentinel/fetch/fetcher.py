@@ -7,21 +7,21 @@ from typing import Protocol
 
 import httpx
 
-from sentinel.config.settings import Machine, Request
+from sentinel.config.settings import ProcessSettings, Request
 from sentinel.errors import SentinelError
-from sentinel.fetch.addresses import Network
-from sentinel.fetch.body import TooLarge
-from sentinel.fetch.browser import Browser
-from sentinel.fetch.content import has_stated_end, page_in
-from sentinel.fetch.hosts import http_date
+from sentinel.fetch.auth.login import Session
+from sentinel.fetch.browser.chromium import Browser
+from sentinel.fetch.content_type import has_stated_end, page_in
+from sentinel.fetch.failures import FetchError, RateLimited, as_refusal, status_text
+from sentinel.fetch.http.client import SourceClient
+from sentinel.fetch.http.decompress import TooLarge
+from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
+from sentinel.fetch.http.ssrf import Network
 from sentinel.fetch.jobs import RunHere, Runner
-from sentinel.fetch.login import Session
-from sentinel.fetch.masks import Mask, holds_no_secret
-from sentinel.fetch.pacing import LocalPacer, Pacer
-from sentinel.fetch.refusals import Refused, TooFast, as_refusal, status_text
-from sentinel.fetch.robots import Robots
-from sentinel.fetch.visit import Visit
-from sentinel.fetch.wire import Allowance, Answer, Ask, Wire, web_address
+from sentinel.fetch.politeness.host_queues import http_date
+from sentinel.fetch.politeness.pacing import LocalPacer, Pacer
+from sentinel.fetch.politeness.robots import Robots
+from sentinel.fetch.redaction import Redactor, holds_no_secret
 from sentinel.model import Failure, Page, Snapshot
 
 MISSING = (204, 404, 410)
@@ -64,15 +64,15 @@ class Pager(Protocol):
 class Fetcher:
     def __init__(
         self,
-        machine: Machine | None = None,
+        machine: ProcessSettings | None = None,
         runner: Runner | None = None,
         pacer: Pacer | None = None,
         network: Network | None = None,
     ) -> None:
         self._runner = runner or RunHere()
-        self._wire = Wire(network or Network(), pacer or LocalPacer())
+        self._wire = Sender(network or Network(), pacer or LocalPacer())
         self._robots = Robots(self._wire)
-        self._browser = Browser(machine or Machine())
+        self._browser = Browser(machine or ProcessSettings())
         self._sessions: dict[str, Session] = {}
 
     async def aclose(self) -> None:
@@ -90,13 +90,13 @@ class Fetcher:
         plain = holds_no_secret(request)
         try:
             revealed = request if plain else request.revealed()
-            visit = Visit(revealed, self._wire, self._robots)
+            visit = SourceClient(revealed, self._wire, self._robots)
         except SentinelError as error:
             return Failure(str(error))
         session = self._session(source, visit)
 
-        def mask() -> Mask:
-            return Mask(request, revealed, session.jar if session else ())
+        def mask() -> Redactor:
+            return Redactor(request, revealed, session.jar if session else ())
 
         try:
             fetched = await (
@@ -104,9 +104,9 @@ class Fetcher:
                 if pager
                 else self._one_page(visit, session, validators)
             )
-        except TooFast as error:
+        except RateLimited as error:
             return Throttled(mask().text(str(error)), error.until)
-        except Refused as error:
+        except FetchError as error:
             return Failure(mask().text(str(error)))
         if fetched is None:
             return NotModified()
@@ -115,7 +115,7 @@ class Fetcher:
         snapshot = Snapshot(tuple(map(mask().page, fetched.snapshot.pages)), fetched.snapshot.next)
         return Fetched(snapshot, fetched.validators, fetched.stated_ends)
 
-    def _session(self, source: str, visit: Visit) -> Session | None:
+    def _session(self, source: str, visit: SourceClient) -> Session | None:
         if (login := visit.request.login) is None:
             return None
         session = self._sessions.get(source)
@@ -125,7 +125,7 @@ class Fetcher:
         return session
 
     async def _one_page(
-        self, visit: Visit, session: Session | None, validators: Mapping[str, str] | None
+        self, visit: SourceClient, session: Session | None, validators: Mapping[str, str] | None
     ) -> Fetched | None:
         request = visit.request
         # The validators of a script's shell, or of a form's address, say nothing of the data.
@@ -141,7 +141,9 @@ class Fetcher:
         snapshot = Snapshot((page or page_in(answer, None),))
         return Fetched(snapshot, _validators(answer) if conditional else {}, has_stated_end(answer))
 
-    async def _all_pages(self, visit: Visit, session: Session | None, pager: Pager) -> Fetched:
+    async def _all_pages(
+        self, visit: SourceClient, session: Session | None, pager: Pager
+    ) -> Fetched:
         request, ask = visit.request, visit.written(visit.start)
         pages: list[Page] = []
         room, stated_ends = int(request.max_size), True
@@ -162,26 +164,26 @@ class Fetcher:
                 if isinstance(step, int):
                     ask = visit.written(web_address(request.url_of_page(step)))
                 else:
-                    ask = Ask(web_address(step), answer.public)
-            except Refused as error:
+                    ask = HttpRequest(web_address(step), answer.public)
+            except FetchError as error:
                 if number == 1:
                     raise
                 raise _on_page(number, error, request) from None
 
     async def _load(
         self,
-        visit: Visit,
+        visit: SourceClient,
         session: Session | None,
-        ask: Ask,
+        ask: HttpRequest,
         room: int,
         validators: Mapping[str, str] | None = None,
-    ) -> tuple[Answer, Page | None]:
+    ) -> tuple[HttpResponse, Page | None]:
         """The answer, and its page if it is a success. Logs in where that is needed, once."""
         request, renew = visit.request, bool(session and session.lapsed)
         while True:
             if session and renew:
                 await session.renew(visit, self._runner)
-            allowance = Allowance(request.timeout.total_seconds(), room)
+            allowance = Budget(request.timeout.total_seconds(), room)
             answer, page = await visit.follow(ask, allowance, validators), None
             turned_away = session and not answer.paused_until and session.turned_away(ask, answer)
             if not turned_away:
@@ -194,18 +196,20 @@ class Fetcher:
             assert session
             if renew:
                 session.granted = None
-                raise Refused(_why_logged_out(session, answer))
+                raise FetchError(_why_logged_out(session, answer))
             renew = True
 
 
-def _on_page(number: int, error: Refused, request: Request) -> Refused:
+def _on_page(number: int, error: FetchError, request: Request) -> FetchError:
     if isinstance(error, TooLarge):
         return TooLarge(request.max_size, f"Pages 1 to {number} together are")
     reason = f"Page {number}: {error}"
-    return TooFast(reason, error.until) if isinstance(error, TooFast) else Refused(reason)
+    return (
+        RateLimited(reason, error.until) if isinstance(error, RateLimited) else FetchError(reason)
+    )
 
 
-def _why_logged_out(session: Session, answer: Answer) -> str:
+def _why_logged_out(session: Session, answer: HttpResponse) -> str:
     if answer.response.is_error:
         sign = f"the server answered {status_text(answer.status)}"
     elif session.login.logged_in:
@@ -215,13 +219,13 @@ def _why_logged_out(session: Session, answer: Answer) -> str:
     return f"The login did not work: {sign}. Check the names and values in `login.form`."
 
 
-def _validators(answer: Answer) -> dict[str, str]:
+def _validators(answer: HttpResponse) -> dict[str, str]:
     headers = answer.response.headers
     if (etag := headers.get("etag")) and etag.isascii():
-        return {"url": Visit.mark_of(answer.url), "if-none-match": etag}
+        return {"url": SourceClient.mark_of(answer.url), "if-none-match": etag}
     if (written := headers.get("last-modified")) and written.isascii():
         modified, sent = http_date(written), http_date(headers.get("date", ""))
         # The date has whole seconds: a page that has just changed can change again unseen.
         if modified and sent and sent - modified > timedelta(seconds=1):
-            return {"url": Visit.mark_of(answer.url), "if-modified-since": written}
+            return {"url": SourceClient.mark_of(answer.url), "if-modified-since": written}
     return {}

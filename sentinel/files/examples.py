@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from sentinel.extract.text import collapse
-from sentinel.files.tables import read_sheet
-from sentinel.files.text import FileError, Reader
+from sentinel.files.csv_table import read_sheet
+from sentinel.files.text import FileError, FileReader
 from sentinel.model import Row
 
 EXPORT_COLUMNS = ["source", "wrapper_version", "fetched_at"]
@@ -17,7 +17,7 @@ STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 NOT_SPACE = re.compile(r"\S")
 
 
-def read_examples(path: Path, reader: Reader) -> list[Row]:
+def read_examples(path: Path, reader: FileReader) -> list[Row]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     examples: Iterable[Mapping[str, str | None]]
     if suffix in (".csv", ".tsv"):
@@ -43,7 +43,7 @@ def as_rows(examples: Iterable[Mapping[str, str | None]]) -> list[Row]:
     return [{name: e.get(name) or None for name in names} for e in given if any(e.values())]
 
 
-def _from_sheet(path: Path, reader: Reader) -> list[dict[str, str]]:
+def _from_sheet(path: Path, reader: FileReader) -> list[dict[str, str]]:
     sheet = read_sheet(path, reader)
     skip = len(EXPORT_COLUMNS) if list(sheet.columns[:3]) == EXPORT_COLUMNS else 0
     names = sheet.columns[skip:]

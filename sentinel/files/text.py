@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sentinel.errors import SentinelError
 from sentinel.extract import codec_named
-from sentinel.extract.decode import BYTE_ORDER_MARKS
+from sentinel.extract.encoding import BYTE_ORDER_MARKS
 
 STANDARD_INPUT = Path("-")
 LARGEST_UNPACKED = 1 << 30
@@ -65,7 +65,7 @@ def as_typed(argument: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reader:
+class FileReader:
     """Reads text files, and says so whenever it has to guess."""
 
     note: Callable[[str], None]

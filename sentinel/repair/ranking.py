@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from math import exp, log
 from typing import TypeVar
 
-from sentinel.repair.drafts import Assignment, Draft
-from sentinel.repair.memory import Memory
-from sentinel.repair.view import Indexes
-from sentinel.repair.weights import Evidence, Weights, score
+from sentinel.repair.candidates.generate import Assignment, Draft
+from sentinel.repair.features.weights import Features, Weights, score
+from sentinel.repair.inputs.page_index import Indexes
+from sentinel.repair.inputs.target import Target
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ class Ranked:
     share: float
     """The probability mass of this extraction and of those that agree with it."""
     confidence: float
-    evidence: Evidence
+    evidence: Features
     """What `confidence` rests on."""
     stand_ins: tuple[tuple[Draft, Assignment], ...] = ()
     """Nearly the same extraction from other items, in case no selector fits these."""
@@ -45,7 +45,7 @@ def agreement(first: Counter[T], second: Counter[T]) -> float:
     return 2 * common / sizes if sizes else 1.0
 
 
-def model_for(memory: Memory) -> str:
+def model_for(memory: Target) -> str:
     """The table of weights that judges whole sets, given what is known."""
     if memory.wrapper:
         return "list" if len(memory.fields) == 1 else "records"
@@ -133,7 +133,7 @@ def rows_of(assignment: Assignment, keys: Indexes) -> Counter[tuple[int, ...]]:
 
 def _confidence_evidence(
     share: float, found: float, draft: Draft, assignment: Assignment, weights: Mapping[str, float]
-) -> Evidence:
+) -> Features:
     """`found` is the probability mass of this extraction and all its rivals."""
     bounded = min(max(share, NEGLIGIBLE), 1 - NEGLIGIBLE)
     known = [choice.evidence.get("near", 0.0) for choice in assignment.choices.values()]

@@ -9,14 +9,14 @@ import numpy as np
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.text import match_key
 from sentinel.model import Row, Wrapper
-from sentinel.repair.drafts import drafts_for
-from sentinel.repair.memory import FieldMemory, Memory
-from sentinel.repair.parts import removes_label
+from sentinel.repair.candidates.generate import drafts_for
+from sentinel.repair.candidates.substrings import removes_label
+from sentinel.repair.explain import reasons_for
+from sentinel.repair.features.weights import Weights, shipped_weights
+from sentinel.repair.inputs.scored_page import ScoredPage
+from sentinel.repair.inputs.target import Target, TargetField
 from sentinel.repair.ranking import SAME_RECORDS, Ranked, agreement, model_for, rank, share_of
-from sentinel.repair.reading import Reading
-from sentinel.repair.reasons import reasons_for
-from sentinel.repair.weights import Weights, shipped_weights
-from sentinel.repair.writing import wrappers_for
+from sentinel.repair.selectors.build_wrapper import wrappers_for
 
 MISSING_FIELD_CAP = 0.5
 GUESSED_CUT_CAP = 0.7
@@ -43,10 +43,10 @@ class Search:
     """One page, searched for one source's data."""
 
     def __init__(
-        self, memory: Memory, document: Document, weights: Weights | None = None, most: int = 6
+        self, memory: Target, document: Document, weights: Weights | None = None, most: int = 6
     ) -> None:
         self.weights = weights or shipped_weights()
-        self.reading = Reading(memory, document)
+        self.reading = ScoredPage(memory, document)
         self.drafts = drafts_for(self.reading, self.weights)
         keys = self.reading.table.key_numbers
         self.ranked = rank(self.drafts, keys, model_for(memory), self.weights, most)
@@ -73,7 +73,7 @@ class Search:
                 yield proposal
 
 
-def _written(reading: Reading, ranked: Ranked, confidence: float) -> Proposal | None:
+def _written(reading: ScoredPage, ranked: Ranked, confidence: float) -> Proposal | None:
     memory, texts = reading.memory, reading.table.texts
     names = list(ranked.assignment.choices)
     columns = [choice.slot.values.tolist() for choice in ranked.assignment.choices.values()]
@@ -102,13 +102,13 @@ def _written(reading: Reading, ranked: Ranked, confidence: float) -> Proposal | 
     return None
 
 
-def _has_lost(known: FieldMemory, rows: Sequence[Row]) -> bool:
+def _has_lost(known: TargetField, rows: Sequence[Row]) -> bool:
     """Whether a field is gone, or was always there and now seldom is. A person should see that."""
     fill = sum(bool(row[known.name]) for row in rows) / len(rows)
     return bool(known.values) and (not fill or (known.fill > 0.9 and fill < 0.5))
 
 
-def _cuts_by_guess(memory: Memory, ranked: Ranked) -> bool:
+def _cuts_by_guess(memory: Target, ranked: Ranked) -> bool:
     """Whether text is thrown away that is neither a label nor another field's value."""
     choices = ranked.assignment.choices
     for name, choice in choices.items():

@@ -6,19 +6,19 @@ from typing import Literal
 
 from sentinel.extract import Document, extract_rows
 from sentinel.model import Candidate, Field, Row
-from sentinel.repair.discover import record_wrapper
-from sentinel.repair.memory import FieldMemory, Memory, from_examples
+from sentinel.repair.discover_fields import record_wrapper
+from sentinel.repair.inputs.target import Target, TargetField, from_examples
 from sentinel.repair.search import Proposal, Search
 
 Kind = Literal["list", "hotlist", "records"]
 
 
-def memory_for(kind: Kind | None, examples: Sequence[Row]) -> Memory:
+def memory_for(kind: Kind | None, examples: Sequence[Row]) -> Target:
     memory = from_examples(examples)
     if not memory.fields:
-        memory.fields["text"] = FieldMemory("text", Field(), [])
+        memory.fields["text"] = TargetField("text", Field(), [])
     if kind == "hotlist" and not any(known.is_link for known in memory.fields.values()):
-        memory.fields["url"] = FieldMemory("url", Field(attr="href"), [])
+        memory.fields["url"] = TargetField("url", Field(attr="href"), [])
     return memory
 
 

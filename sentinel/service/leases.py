@@ -12,8 +12,9 @@ from sqlalchemy import Connection
 
 from sentinel.config import Source
 from sentinel.service.workspace import Refusal, Workspace, now
-from sentinel.store import StoreError, sources
-from sentinel.store.tables import StoredSource
+from sentinel.store import StoreError
+from sentinel.store.queries import sources
+from sentinel.store.schema import StoredSource
 
 T = TypeVar("T")
 

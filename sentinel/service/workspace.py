@@ -13,11 +13,12 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config, Source, load_config, untrusted_source
 from sentinel.errors import SentinelError
-from sentinel.service.definitions import Definitions
-from sentinel.service.edits import apply_config
+from sentinel.service.sources.definitions import Definitions
+from sentinel.service.sources.sync_config import apply_config
 from sentinel.service.store_thread import StoreThread
-from sentinel.store import Store, outbox, sources
-from sentinel.store.tables import StoredSource
+from sentinel.store import Store
+from sentinel.store.queries import outbox, sources
+from sentinel.store.schema import StoredSource
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from sqlalchemy import Connection, bindparam, delete, func, select, union, update
 
-from sentinel.store import checks, outbox
-from sentinel.store.tables import (
+from sentinel.store.queries import check_log, outbox
+from sentinel.store.schema import (
     BASELINES,
     CHANGES,
     CHECKS,
@@ -90,8 +90,8 @@ def trim_source(
     rollbacks = {(r.wrapper_version, r.url): r for r in oldest_first if r.outcome.publishes}
     needed = {row.last: row.snapshot_id for row in rollbacks.values()}
     # The last incident can be saved as a fixture, with the good page before it.
-    if incident := checks.last_incident(db, source_id):
-        good = checks.last_published_before(db, incident)
+    if incident := check_log.last_incident(db, source_id):
+        good = check_log.last_published_before(db, incident)
         needed |= {check.id: check.snapshot_id for check in (incident, good) if check}
     newest_first = list(dict.fromkeys(row.snapshot_id for row in sightings))
     kept = {*newest_first[:most_snapshots], *needed.values(), *db.scalars(_IN_USE, source)}

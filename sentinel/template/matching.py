@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from urllib.parse import urldefrag
 
-from sentinel.extract.outline import TEXT, Outline
+from sentinel.extract.flat_dom import TEXT, Outline
 from sentinel.model import Page
 
 MARK_SIZE = 8

@@ -8,9 +8,9 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from sentinel.web import api, ui
 from sentinel.web.context import Daemon, Running
-from sentinel.web.errors import handle_errors
+from sentinel.web.error_responses import handle_errors
 from sentinel.web.gauges import source_gauges
-from sentinel.web.guard import Guard
+from sentinel.web.middleware import Guard
 
 operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
 

@@ -7,12 +7,12 @@ from urllib.parse import unquote
 
 from fastapi import Depends, Request
 
-from sentinel.service.answers import Reviewer
-from sentinel.service.checks import Checker
-from sentinel.service.runner import Runner
+from sentinel.service.check.checker import Checker
+from sentinel.service.review.actions import Reviewer
 from sentinel.service.workspace import Workspace
 from sentinel.telemetry import Metrics
-from sentinel.web.access import LONGEST_NAME, NAME_COOKIE, Tokens
+from sentinel.web.auth import LONGEST_NAME, NAME_COOKIE, Tokens
+from sentinel.workers.runner import Runner
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 import structlog
 
 from sentinel.service.workspace import Workspace
-from sentinel.store import StoreError, statuses
+from sentinel.store import StoreError
+from sentinel.store.queries import statuses
 
 log = structlog.get_logger()
 

@@ -4,8 +4,8 @@ from fastapi import FastAPI
 
 from sentinel.web.app import operations
 from sentinel.web.context import Daemon
-from sentinel.web.errors import handle_errors
-from sentinel.web.guard import Guard
+from sentinel.web.error_responses import handle_errors
+from sentinel.web.middleware import Guard
 
 
 def create_monitoring_app(worker: Daemon, host: str) -> FastAPI:

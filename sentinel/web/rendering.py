@@ -14,8 +14,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sentinel.config import wrapper_toml
-from sentinel.service.wording import ago, counted, percent, until
-from sentinel.web.access import Role
+from sentinel.service.output.wording import ago, counted, percent, until
+from sentinel.web.auth import Role
 
 STATIC = Path(__file__).parent / "ui" / "static"
 CODE = re.compile(r"`([^`]+)`")

@@ -11,7 +11,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from sentinel.errors import SentinelError
-from sentinel.web.access import TOKEN
+from sentinel.web.auth import TOKEN
 
 
 class _Server(uvicorn.Server):

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from sentinel.whirl.joins import Table, stacked
 from sentinel.whirl.program import ProgramError
-from sentinel.whirl.search import Floor
-from sentinel.whirl.tables import Table, stacked
+from sentinel.whirl.similarity_join import Floor
 from sentinel.whirl.vectors import Floats, Indices
 
 MOST_ANSWERS = 10_000_000

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sentinel.whirl.answers import Leaders, union
-from sentinel.whirl.checks import checked, dependencies
 from sentinel.whirl.facts import Collection, Facts, Texts
+from sentinel.whirl.joins import Table
 from sentinel.whirl.program import Clause, Program, ProgramError, Variable, names_of
 from sentinel.whirl.proofs import Conjunction, Scope
-from sentinel.whirl.search import Floor
-from sentinel.whirl.tables import Table
+from sentinel.whirl.semantics import checked, dependencies
+from sentinel.whirl.similarity_join import Floor
 from sentinel.whirl.terms import terms_of
 from sentinel.whirl.vectors import Floats, Indices
 

@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from sentinel.whirl.answers import merged_answers
 from sentinel.whirl.facts import Collection, Facts, Texts
+from sentinel.whirl.joins import EqualRows, Table, joined
 from sentinel.whirl.program import (
     ANYTHING,
     Atom,
@@ -19,8 +20,7 @@ from sentinel.whirl.program import (
     names_of,
     variables_in,
 )
-from sentinel.whirl.search import Floor, count_shared_terms, similar_rows
-from sentinel.whirl.tables import EqualRows, Table, joined
+from sentinel.whirl.similarity_join import Floor, count_shared_terms, similar_rows
 from sentinel.whirl.vectors import Floats, Indices, paired_similarities
 
 Condition = Comparison | Many

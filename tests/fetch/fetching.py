@@ -6,7 +6,7 @@ from contextlib import aclosing
 
 from sentinel.config.settings import Request
 from sentinel.fetch import Fetcher
-from sentinel.fetch.addresses import Network, literal_address
+from sentinel.fetch.http.ssrf import Network, literal_address
 
 PUBLIC = "127.0.0.2"
 PRIVATE = "127.0.0.1"

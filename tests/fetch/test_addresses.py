@@ -2,7 +2,7 @@
 
 import pytest
 
-from sentinel.fetch.addresses import Network
+from sentinel.fetch.http.ssrf import Network
 from tests.fetch.fetching import (
     PRIVATE,
     PUBLIC,

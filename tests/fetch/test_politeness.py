@@ -6,12 +6,13 @@ from itertools import pairwise
 
 import pytest
 
-from sentinel.config.file import parse_config
+from sentinel.config.load import parse_config
 from sentinel.errors import SentinelError
-from sentinel.fetch import Fetched, LocalPacer, Throttled, robots
+from sentinel.fetch import Fetched, LocalPacer, Throttled
+from sentinel.fetch.politeness import robots
 from sentinel.model import Decision, Outcome
-from sentinel.service.due import next_due
-from sentinel.store import sources
+from sentinel.service.check.next_due import next_due
+from sentinel.store.queries import sources
 from tests.fetch.fetching import fetch, fetch_each, request, with_fetcher
 from tests.support import shop
 from tests.support.project import eventually

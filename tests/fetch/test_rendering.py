@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from sentinel.config.settings import Machine
+from sentinel.config.settings import ProcessSettings
 from sentinel.fetch import Fetcher
 from tests.fetch.club import Club
 from tests.fetch.fetching import MadeUpNetwork, fetch_each, request, text
@@ -35,7 +35,7 @@ class Renderer:
     def __init__(self, loop):
         self.run = loop.run
         self.other_browsers = browser_processes()
-        self.fetcher = Fetcher(Machine(max_renders=1), network=MadeUpNetwork())
+        self.fetcher = Fetcher(ProcessSettings(max_renders=1), network=MadeUpNetwork())
 
     def start(self, url, **settings):
         return self.fetcher.fetch(request(url, render=True, **{"timeout": "90s", **settings}))
@@ -160,4 +160,4 @@ def test_a_browser_that_dies_in_the_middle_is_replaced(render, site):
 @pytest.mark.parametrize(("program", "cause"), [("/no/such", "no program"), ("false", "not start")])
 def test_a_browser_that_is_missing_or_broken_is_named(site, program, cause):
     wanted = request(site.serve("/", shell()), render=True)
-    assert cause in fetch_each(wanted, machine=Machine(chromium=program))[0].reason
+    assert cause in fetch_each(wanted, machine=ProcessSettings(chromium=program))[0].reason

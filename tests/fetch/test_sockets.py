@@ -3,7 +3,7 @@ import asyncio
 import httpcore
 import pytest
 
-from sentinel.fetch.sockets import MOST_UNREAD, Stream
+from sentinel.fetch.http.sockets import MOST_UNREAD, Stream
 from tests.support.postgres import free_port
 
 SIZE = 40 * MOST_UNREAD

@@ -2,9 +2,9 @@ import gzip
 
 import pytest
 
+from sentinel.files.csv_table import read_sheet
 from sentinel.files.examples import read_examples
-from sentinel.files.tables import read_sheet
-from sentinel.files.text import FileError, Reader
+from sentinel.files.text import FileError, FileReader
 
 PLAIN = 'name,place\nZoë,"Köln, Süd"\nAda,Cork\n'
 ROWS = [["Zoë", "Köln, Süd"], ["Ada", "Cork"]]
@@ -27,7 +27,7 @@ def notes():
 
 @pytest.fixture
 def reader(notes):
-    return Reader(notes.append)
+    return FileReader(notes.append)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_an_older_encoding_is_guessed_with_a_note(text, codec, save, reader, not
 
 
 def test_a_given_encoding_settles_it_but_leaves_unicode_alone(save, notes):
-    reader = Reader(notes.append, "windows-1250")
+    reader = FileReader(notes.append, "windows-1250")
     assert reader.text(save("Łódź".encode("cp1250"))) == reader.text(save("Łódź")) == "Łódź"
     assert notes == []
 

@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import update
 from standardwebhooks import WebhookVerificationError
 
-from sentinel.service.delivery import deliver_due, pause_after
+from sentinel.service.output.outbox_delivery import deliver_due, pause_after
 from sentinel.service.workspace import now, open_workspace
-from sentinel.store import outbox
-from sentinel.store.tables import SUBSCRIPTIONS, NoticeKind
+from sentinel.store.queries import outbox
+from sentinel.store.schema import SUBSCRIPTIONS, NoticeKind
 from tests.support import shop
 from tests.support.postgres import always_write, free_port
 from tests.support.project import eventually
@@ -69,7 +69,7 @@ def test_pauses_double_up_to_a_limit():
 
 
 def test_retention_keeps_the_changes_that_a_channel_still_needs(project, receiver, monkeypatch):
-    monkeypatch.setattr("sentinel.service.messages.EVENTS_FOR_A_PROGRAM", 2)
+    monkeypatch.setattr("sentinel.service.output.outbox_messages.EVENTS_FOR_A_PROGRAM", 2)
     listen(project, receiver.channel(events="changes"), retention={"changes": "0s"})
     receiver.status = 500
     project.check(shop.table())

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sentinel.store import outbox, sources
-from sentinel.store.tables import NOTICES
+from sentinel.store.queries import outbox, sources
+from sentinel.store.schema import NOTICES
 from tests.support import shop
 from tests.support.postgres import always_write
 from tests.support.receiver import SECRET
@@ -115,7 +115,7 @@ def test_a_check_that_is_not_stored_leaves_no_notice(project, monkeypatch):
 
 
 def test_the_pushed_feed_equals_the_pulled_one(any_project, site, receiver, monkeypatch):
-    monkeypatch.setattr("sentinel.service.messages.BATCH_BYTES", 1000)
+    monkeypatch.setattr("sentinel.service.output.outbox_messages.BATCH_BYTES", 1000)
     channel = receiver.channel(events="changes", sources=["books"])
     project = always_write(any_project, notify=[channel])
     project.write(project.source(key="title"), project.source("other"))

@@ -9,11 +9,11 @@ from pytest import approx
 from sentinel.errors import SentinelError
 from sentinel.extract import Document, extract_rows, parse_wrapper
 from sentinel.model import Page
-from sentinel.repair.recognisers.direct import Recogniser
-from sentinel.repair.recognisers.encoding import PAGE_RELATIONS, paths, tag_path
-from sentinel.repair.recognisers.pieces import Piece, union_of
-from sentinel.repair.recognisers.proposals import propose
-from sentinel.repair.recognisers.views import rank_by_views
+from sentinel.recognisers.page_relations import PAGE_RELATIONS, paths, tag_path
+from sentinel.recognisers.pieces import Piece, union_of
+from sentinel.recognisers.propose import propose
+from sentinel.recognisers.reference import rank_by_views
+from sentinel.recognisers.scores import Recogniser
 from sentinel.whirl.database import Database
 from sentinel.whirl.parser import parse
 

@@ -7,9 +7,10 @@ from threading import Event
 
 import pytest
 
-from sentinel.store import Store, backups, changes, records, sources
+from sentinel.store import Store, backup
 from sentinel.store.migrations import VERSION_TABLE
-from sentinel.store.tables import metadata
+from sentinel.store.queries import change_feed, records, sources
+from sentinel.store.schema import metadata
 from tests.support import shop
 from tests.support.postgres import always_write
 from tests.support.project import eventually
@@ -44,7 +45,7 @@ def new_database(request, tmp_path):
 def test_a_restored_store_is_the_same_and_goes_on_working(
     any_project, database, new_database, monkeypatch
 ):
-    monkeypatch.setattr(backups, "ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(backup, "ROWS_AT_ONCE", 3)
     project, file = any_project, any_project.folder / "nightly ?#%.db"
     live_a_little(project)
     assert project.run("backup", file).exit_code == 0
@@ -115,8 +116,8 @@ def test_a_backup_taken_during_writes_holds_one_moment(any_project, database):
             stop.set()
         writer.result()
     with closing(Store(f"sqlite:///{file}")) as copy, copy.read() as db:
-        newest = changes.newest(db)
-        ((_, last),) = changes.between(db, newest - 1, 2**40, None, 10)
+        newest = change_feed.newest(db)
+        ((_, last),) = change_feed.between(db, newest - 1, 2**40, None, 10)
         assert records.load(db, 1) == [last.record]
 
 

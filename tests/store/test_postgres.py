@@ -8,9 +8,10 @@ from urllib.parse import quote
 import pytest
 
 from sentinel.model import Page, Snapshot
-from sentinel.store import Store, StoreError, snapshots, sources, statuses
+from sentinel.store import Store, StoreError
 from sentinel.store.migrations import VERSION_TABLE
-from sentinel.store.tables import Declaration
+from sentinel.store.queries import snapshots, sources, statuses
+from sentinel.store.schema import Declaration
 from tests.support import shop
 from tests.support.postgres import PASSWORD, always_write, free_port
 from tests.support.project import eventually
@@ -91,7 +92,7 @@ def test_checks_of_two_sources_commit_side_by_side(store, url):
 def test_a_process_that_freezes_in_a_transaction_loses_it_and_blocks_nobody(
     store, url, monkeypatch
 ):
-    from sentinel.store.postgres import BEGIN
+    from sentinel.store.db.postgres import BEGIN
 
     monkeypatch.setitem(BEGIN, "write_rows", BEGIN["write_rows"].replace("'15s'", "'500ms'"))
     with closing(Store(url)) as other, pytest.raises(StoreError), store.write_rows() as frozen:

@@ -7,15 +7,16 @@ from pathlib import Path
 
 import pytest
 
-from sentinel.store import Store, StoreError, sources
-from sentinel.store.tables import Declaration
+from sentinel.store import Store, StoreError
+from sentinel.store.queries import sources
+from sentinel.store.schema import Declaration
 
 pytest.importorskip("procrastinate", reason="the `postgres` extra is not installed")
 from procrastinate.schema import SchemaManager
 
-from sentinel.store import queue_tables
-from sentinel.store.queue import open_queue
-from sentinel.store.turns import Turns
+from sentinel.store.cluster import queue_schema
+from sentinel.store.cluster.host_slots import Turns
+from sentinel.store.cluster.job_queue import open_queue
 
 ZERO, HOUR = timedelta(), timedelta(hours=1)
 FUNCTIONS = "SELECT proname FROM pg_proc WHERE proname LIKE 'procrastinate%' ORDER BY 1"
@@ -23,7 +24,7 @@ FUNCTIONS = "SELECT proname FROM pg_proc WHERE proname LIKE 'procrastinate%' ORD
 
 def prepare(url):
     with closing(Store(url)) as store:
-        queue_tables.prepare(store)
+        queue_schema.prepare(store)
     return url
 
 

@@ -2,8 +2,9 @@
 
 from sqlalchemy import func, select
 
-from sentinel.store import baselines, retention, snapshots
-from sentinel.store.tables import CHANGES, CHECKS, PAGES, REVIEWS, SNAPSHOTS
+from sentinel.store import retention
+from sentinel.store.queries import baselines, snapshots
+from sentinel.store.schema import CHANGES, CHECKS, PAGES, REVIEWS, SNAPSHOTS
 from tests.support import shop
 from tests.support.postgres import always_write
 

@@ -9,10 +9,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from sentinel.model import Baseline, Field, Page, Snapshot, Trouble, Wrapper
-from sentinel.service.published import read_changes
-from sentinel.store import Store, StoreError, baselines, changes, records, snapshots, sources
+from sentinel.service.output.published import read_changes
+from sentinel.store import Store, StoreError
 from sentinel.store.migrations import VERSION_TABLE
-from sentinel.store.tables import Declaration, metadata
+from sentinel.store.queries import baselines, change_feed, records, snapshots, sources
+from sentinel.store.schema import Declaration, metadata
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 SECOND = timedelta(seconds=1)
@@ -157,7 +158,7 @@ def test_a_reader_of_the_feed_gets_each_event_once_while_writers_commit_and_fail
     assert [event.id for _, event in seen] == list(range(1, len(names) * 24 * 3 + 1))
     replayed = {(name, event.key["n"]): event.record for name, event in seen}
     with store.read() as db:
-        assert changes.newest(db) == cursor
+        assert change_feed.newest(db) == cursor
         for name in names:
             published = records.load(db, sources.find(db, name).id)
             assert published == [replayed[name, n] for n in range(3)]

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from sentinel.cli.main import main
 from sentinel.service.workspace import open_workspace
-from sentinel.store import sources
+from sentinel.store.queries import sources
 from tests.support import shop
 
 

@@ -9,15 +9,15 @@ from contextlib import ExitStack, aclosing, contextmanager
 import httpx
 import pytest
 
-from sentinel.runtime.checking import open_checker
-from sentinel.runtime.pool import WorkerPool
-from sentinel.service.grouping import Grouper
+from sentinel.daemon.checker_setup import open_checker
+from sentinel.service.sources.regroup import Grouper
 from sentinel.service.workspace import open_workspace
 from sentinel.telemetry import Metrics
-from sentinel.web.access import Tokens
 from sentinel.web.app import create_app
+from sentinel.web.auth import Tokens
 from sentinel.web.context import Daemon
 from sentinel.web.server import address_of, listen_on, serving
+from sentinel.workers.pool import WorkerPool
 
 OFFLINE = [
     "--disable-background-networking",

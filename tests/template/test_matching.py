@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.extract.document import Document
-from sentinel.extract.outline import Outline
+from sentinel.extract.flat_dom import Outline
 from sentinel.model import Page
 from sentinel.template.matching import fingerprint, matched_subtrees, strip_template
 from tests.template import sites

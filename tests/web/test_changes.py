@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentinel.service.workspace import now
-from sentinel.store import changes, records, sources
-from sentinel.store.engine import Store
+from sentinel.store.db.engine import Store
+from sentinel.store.queries import change_feed, records, sources
 from tests.support import shop
 
 REPRICED = [("The Salt Road", "Ada Quill", "$13.50"), *shop.MORE_BOOKS[2:]]
@@ -228,8 +228,8 @@ lists = st.lists(st.fixed_dictionaries({"id": values, "value": values}), max_siz
 @given(lists, lists, st.sampled_from([(), ("id",), ("id", "value")]))
 def test_the_events_lead_from_any_list_to_any_other(before, after, key):
     held = bag(before)
-    for each in changes.differences(before, after, key):
+    for each in change_feed.differences(before, after, key):
         assert each.previous != each.record
         apply(held, each.kind, each.record, each.previous)
     assert held == bag(after)
-    assert changes.differences(before, before[::-1], key) == []
+    assert change_feed.differences(before, before[::-1], key) == []

@@ -1,6 +1,6 @@
 """Sources on one template: the daemon's groups, and one fix for all of them."""
 
-from sentinel.service.state import load_known
+from sentinel.service.check.load_state import load_source
 from tests.support import shop
 from tests.support.project import eventually
 from tests.support.shelves import SHELVES, framed, redesign
@@ -95,7 +95,7 @@ def test_ten_pages_make_a_frame_that_reaches_the_decision(web, project):
     def frame():
         web.regroup()
         with project.stored(names[0]) as (db, source):
-            return load_known(db, source, web.workspace.config.sources[names[0]]).state.frame.texts
+            return load_source(db, source, web.workspace.config.sources[names[0]]).state.frame.texts
 
     for name in names:
         if name == names[-1]:

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from sentinel.web import access
+from sentinel.web import auth
 from tests.support import shop
 
 FULL, READ = "full-token", "read-token"
@@ -74,13 +74,13 @@ def test_a_sign_in_never_leads_to_another_site(locked, place):
 
 
 def test_a_session_ends_with_its_time_or_its_token(monkeypatch):
-    tokens = access.Tokens({access.Role.OPERATOR: FULL, access.Role.READER: READ})
-    cookie = tokens.new_session(access.Role.READER)
-    assert tokens.role_of_session(cookie) is access.Role.READER
+    tokens = auth.Tokens({auth.Role.OPERATOR: FULL, auth.Role.READER: READ})
+    cookie = tokens.new_session(auth.Role.READER)
+    assert tokens.role_of_session(cookie) is auth.Role.READER
     assert tokens.role_of_session(f"9{cookie}") is None
-    assert access.Tokens({access.Role.READER: "new"}).role_of_session(cookie) is None
-    monkeypatch.setattr(access, "SESSION_SECONDS", -1)
-    assert tokens.role_of_session(tokens.new_session(access.Role.READER)) is None
+    assert auth.Tokens({auth.Role.READER: "new"}).role_of_session(cookie) is None
+    monkeypatch.setattr(auth, "SESSION_SECONDS", -1)
+    assert tokens.role_of_session(tokens.new_session(auth.Role.READER)) is None
 
 
 @pytest.mark.parametrize(

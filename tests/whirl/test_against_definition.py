@@ -6,7 +6,7 @@ from math import hypot, log, prod
 
 import pytest
 
-from sentinel.whirl import search, vectors
+from sentinel.whirl import similarity_join, vectors
 from sentinel.whirl.database import Database, Relation
 from sentinel.whirl.parser import parse
 from sentinel.whirl.program import Atom, Many, Variable
@@ -117,8 +117,8 @@ def by_definition(program, relations):
 @pytest.mark.parametrize("text", PROGRAMS)
 def test_scores_and_limits_follow_the_definition(text, cells_per_block, monkeypatch):
     monkeypatch.setattr(vectors, "CELLS_PER_BLOCK", cells_per_block)
-    monkeypatch.setattr(search, "FIRST_ROWS", 1)
-    monkeypatch.setattr(search, "CROWDED", 0)
+    monkeypatch.setattr(similarity_join, "FIRST_ROWS", 1)
+    monkeypatch.setattr(similarity_join, "CROWDED", 0)
     program = parse(text)
     answered = 0
     for seed in range(15):
@@ -136,7 +136,7 @@ def test_scores_and_limits_follow_the_definition(text, cells_per_block, monkeypa
 
 @pytest.mark.parametrize(("r", "epsilon"), [(1, 0), (40, 0), (None, 0.3), (None, 0.9), (500, 0.5)])
 def test_skipping_light_terms_loses_no_pair(r, epsilon, monkeypatch):
-    monkeypatch.setattr(search, "CROWDED", 0)
+    monkeypatch.setattr(similarity_join, "CROWDED", 0)
     rng = random.Random(0)
     words, weights = [f"w{n}" for n in range(60)], [1 / (n + 1) for n in range(60)]
 

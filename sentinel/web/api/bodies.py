@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sentinel.extract import parse_wrapper
 from sentinel.model import Wrapper
-from sentinel.web.api.paging import LARGEST_BIG_ID, LARGEST_ID
+from sentinel.web.api.cursors import LARGEST_BIG_ID, LARGEST_ID
 
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 DEEPEST = 20

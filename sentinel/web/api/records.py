@@ -6,12 +6,12 @@ from urllib.parse import quote
 from fastapi import APIRouter, Response
 
 from sentinel.errors import SentinelError
-from sentinel.service.lines import change_line, origin_line, record_lines
-from sentinel.service.published import CursorGone, Published, load_published, read_changes
-from sentinel.service.spreadsheet import as_csv
+from sentinel.service.output.csv_export import as_csv
+from sentinel.service.output.published import CursorGone, Published, load_published, read_changes
+from sentinel.service.serialize import change_line, origin_line, record_lines
 from sentinel.service.workspace import now, source_named
 from sentinel.web.api import schemas
-from sentinel.web.api.paging import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in
+from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in
 from sentinel.web.context import Running
 from sentinel.web.rendering import Json, json_bytes
 

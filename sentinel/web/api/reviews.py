@@ -5,11 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
-from sentinel.service.lines import review_line
-from sentinel.service.reviews import find_review, with_source
-from sentinel.store import reviews
+from sentinel.service.review.queue import find_review, with_source
+from sentinel.service.serialize import review_line
+from sentinel.store.queries import reviews
 from sentinel.web.api import bodies, schemas
-from sentinel.web.api.paging import USUAL_LIMIT, After, Limit, number_in, page_of
+from sentinel.web.api.cursors import USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
 from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import Json

@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from sentinel.model import Health, Outcome, Record
-from sentinel.store.statuses import Origin
-from sentinel.store.tables import Author, ChangeKind, ReviewStatus
+from sentinel.store.queries.statuses import Origin
+from sentinel.store.schema import Author, ChangeKind, ReviewStatus
 
 T = TypeVar("T")
 

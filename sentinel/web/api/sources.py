@@ -9,13 +9,13 @@ from fastapi import APIRouter, Query
 from pydantic import AfterValidator
 
 from sentinel.errors import SentinelError
-from sentinel.service import sources
-from sentinel.service.lines import candidate_line, check_line, status_line
+from sentinel.service.serialize import candidate_line, check_line, status_line
+from sentinel.service.sources import manage
 from sentinel.service.workspace import source_named
-from sentinel.store import checks, statuses
-from sentinel.store.statuses import Filter, State
+from sentinel.store.queries import check_log, statuses
+from sentinel.store.queries.statuses import Filter, State
 from sentinel.web.api import bodies, schemas
-from sentinel.web.api.paging import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
+from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
 from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import Json
@@ -45,14 +45,14 @@ def list_sources(
 @router.post("/sources", status_code=201, response_model=schemas.Source)
 async def add_source(daemon: Running, actor: Actor, body: bodies.NewSource) -> Json:
     """It lives in the database, and is checked at once."""
-    status = await sources.define_source(daemon.workspace, body.model_dump(), actor)
+    status = await manage.define_source(daemon.workspace, body.model_dump(), actor)
     return Json(status_line(status), 201, {"Location": f"/api/v1/sources/{quote(status.source)}"})
 
 
 @router.get("/sources/{name}", response_model=schemas.Source)
 def get_source(daemon: Running, name: str) -> Json:
     with daemon.workspace.store.read() as db:
-        return Json(status_line(sources.status_of(db, name)))
+        return Json(status_line(manage.status_of(db, name)))
 
 
 @router.put("/sources/{name}", response_model=schemas.Source)
@@ -61,24 +61,24 @@ async def replace_source(daemon: Running, actor: Actor, name: str, body: bodies.
     definition = {"name": name, **body.model_dump()}
     if definition["name"] != name:
         raise SentinelError("a source cannot be renamed. Leave `name` out.")
-    status = await sources.define_source(daemon.workspace, definition, actor, replacing=True)
+    status = await manage.define_source(daemon.workspace, definition, actor, replacing=True)
     return Json(status_line(status))
 
 
 @router.delete("/sources/{name}", response_model=schemas.Source)
 async def remove_source(daemon: Running, actor: Actor, name: str) -> Json:
     """Stop a source that was made through the API. Its records and history stay."""
-    return Json(status_line(await sources.remove_source(daemon.workspace, name, actor)))
+    return Json(status_line(await manage.remove_source(daemon.workspace, name, actor)))
 
 
 @router.post("/sources/{name}/pause", response_model=schemas.Source)
 def pause_source(daemon: Running, name: str) -> Json:
-    return Json(status_line(sources.set_paused(daemon.workspace, name, True)))
+    return Json(status_line(manage.set_paused(daemon.workspace, name, True)))
 
 
 @router.post("/sources/{name}/resume", response_model=schemas.Source)
 def resume_source(daemon: Running, name: str) -> Json:
-    return Json(status_line(sources.set_paused(daemon.workspace, name, False)))
+    return Json(status_line(manage.set_paused(daemon.workspace, name, False)))
 
 
 @router.post("/sources/{name}/checks", response_model=schemas.Report)
@@ -100,14 +100,14 @@ def list_checks(
     before = number_in(after, LARGEST_BIG_ID)
     with daemon.workspace.store.read() as db:
         source = source_named(db, name)
-        found = checks.newest_first(db, source.id, limit + 1, before, notable=notable)
+        found = check_log.newest_first(db, source.id, limit + 1, before, notable=notable)
     return page_of(found, limit, partial(check_line, name), lambda check: check.id)
 
 
 @router.post("/suggestions", response_model=Collection[schemas.Candidate])
 async def suggest_wrappers(daemon: Running, body: bodies.Wanted) -> Json:
     """Fetch a page, and rank wrappers that find the examples on it. Nothing is stored."""
-    found = await sources.suggest_wrappers(
+    found = await manage.suggest_wrappers(
         daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
     )
     return Json({"items": [candidate_line(candidate) for candidate in found], "next": None})

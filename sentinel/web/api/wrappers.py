@@ -12,11 +12,11 @@ from fastapi.responses import HTMLResponse
 
 from sentinel.errors import SentinelError
 from sentinel.extract import parse_wrapper
-from sentinel.service.drafts import open_drafts
-from sentinel.service.lines import candidate_line, version_line
-from sentinel.service.wrappers import roll_back, wrapper_history
+from sentinel.service.review.preview import open_drafts
+from sentinel.service.review.rollback import roll_back, wrapper_history
+from sentinel.service.serialize import candidate_line, version_line
 from sentinel.web.api import bodies, schemas
-from sentinel.web.api.paging import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
+from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
 from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import STATIC, Json

@@ -9,11 +9,11 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
-from sentinel.service.reviews import Review, incidents, load_review
+from sentinel.service.review.queue import Review, incidents, load_review
 from sentinel.service.workspace import now
-from sentinel.store import checks, statuses
-from sentinel.store.reviews import Waiting
-from sentinel.store.statuses import Filter, State
+from sentinel.store.queries import check_log, statuses
+from sentinel.store.queries.reviews import Waiting
+from sentinel.store.queries.statuses import Filter, State
 from sentinel.web.api.sources import Words
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
@@ -45,7 +45,7 @@ def overview(
         counts = statuses.count_by_state(db, Filter(q, None, group)) if q or group else overall
         pager = Pager(page, counts[state] if state else sum(counts.values()))
         shown = statuses.urgent_first(db, Filter(q, state or None, group), pager.start, pager.size)
-        rows = [(each, checks.recent_counts(db, each.id, CHART_CHECKS)) for each in shown]
+        rows = [(each, check_log.recent_counts(db, each.id, CHART_CHECKS)) for each in shown]
         waiting = incidents(db)
         first = _described(db, waiting[:MOST_INCIDENTS])
     return render(

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, quote
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from sentinel.web.access import COOKIE, LONGEST_NAME, NAME_COOKIE, SESSION_SECONDS
+from sentinel.web.auth import COOKIE, LONGEST_NAME, NAME_COOKIE, SESSION_SECONDS
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
 

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Request, Response
 
-from sentinel.service.published import load_published
-from sentinel.service.reviews import count_incidents
-from sentinel.service.sources import suggest_wrappers
-from sentinel.service.wrappers import load_history
-from sentinel.store import changes, checks
+from sentinel.service.output.published import load_published
+from sentinel.service.review.queue import count_incidents
+from sentinel.service.review.rollback import load_history
+from sentinel.service.sources.manage import suggest_wrappers
+from sentinel.store.queries import change_feed, check_log
 from sentinel.web.api.bodies import Wanted
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
@@ -29,9 +29,9 @@ def source_page(
         source = history.source
         pager = Pager(page, source.record_count, 25)
         table = load_published(db, source, pager.start, pager.size)
-        counts = checks.recent_counts(db, source.id, CHART_CHECKS)
-        timeline = checks.newest_first(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
-        events = changes.latest(db, source.id, LATEST_CHANGES)
+        counts = check_log.recent_counts(db, source.id, CHART_CHECKS)
+        timeline = check_log.newest_first(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
+        events = change_feed.latest(db, source.id, LATEST_CHANGES)
         waiting = count_incidents(db)
     versions = history.versions
     befores = [None, *(version.wrapper for version in versions)]

@@ -13,14 +13,14 @@ from starlette.concurrency import run_in_threadpool
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import parse_wrapper
 from sentinel.model import Candidate, Health, Record, Wrapper
-from sentinel.service.drafts import open_drafts, snapshot_of
-from sentinel.service.published import Published, load_published
-from sentinel.service.reviews import WHY_CLOSED, count_incidents, load_review, rest_of_incident
-from sentinel.service.state import under_rules_of
+from sentinel.service.check.load_state import under_rules_of
+from sentinel.service.output.published import Published, load_published
+from sentinel.service.review.preview import open_drafts, snapshot_of
+from sentinel.service.review.queue import WHY_CLOSED, count_incidents, load_review, rest_of_incident
 from sentinel.service.workspace import source_named
-from sentinel.store import versions
-from sentinel.store.records import good_snapshot
-from sentinel.store.tables import ReviewStatus
+from sentinel.store.queries import wrapper_versions
+from sentinel.store.queries.records import good_snapshot
+from sentinel.store.schema import ReviewStatus
 from sentinel.web.api.bodies import OnSnapshot, Pointers, refuse_broken_text
 from sentinel.web.context import Daemon, Running
 from sentinel.web.rendering import render
@@ -151,9 +151,9 @@ def _bench(daemon: Daemon, name: str) -> Bench:
     settings = daemon.workspace.config.sources.get(name)
     with daemon.workspace.store.read() as db:
         source = source_named(db, name)
-        wrapper = versions.wrapper(db, source.id, source.wrapper_version)
+        wrapper = wrapper_versions.wrapper(db, source.id, source.wrapper_version)
         key = settings.key if settings else ()
-        good_wrapper = versions.wrapper(db, source.id, source.published_version)
+        good_wrapper = wrapper_versions.wrapper(db, source.id, source.published_version)
         snapshot = good_snapshot(db, source.id)
         return Bench(load_published(db, source), wrapper, key, snapshot, good_wrapper)
 
@@ -176,7 +176,7 @@ async def _with_shared_fix(
     if not (status.group and status.fetched_at and current):
         return options
     since = status.fetched_at - LONGEST_INCIDENT
-    chosen = await daemon.workspace.read(versions.chosen_in_group, status.group, since)
+    chosen = await daemon.workspace.read(wrapper_versions.chosen_in_group, status.group, since)
     if chosen is None or chosen[1].fields.keys() != current.fields.keys():
         return options
     origin, fix = chosen[0], under_rules_of(current, replace(chosen[1], next=current.next))

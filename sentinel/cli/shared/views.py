@@ -1,0 +1,49 @@
+"""How the commands show outcomes, times and records."""
+
+from collections.abc import Sequence
+from getpass import getuser
+
+from rich.text import Text
+
+from sentinel.cli.shared.output import plain, print_table, say
+from sentinel.model import Outcome, Record
+from sentinel.service.output.wording import ago as ago
+from sentinel.service.output.wording import counted as counted
+
+COLOURS = {
+    Outcome.OK: "green",
+    Outcome.REPAIRED: "cyan",
+    Outcome.SUSPECT: "yellow",
+    Outcome.UNAVAILABLE: "yellow",
+    Outcome.REVIEW: "red",
+}
+WIDEST_VALUE = 60
+
+
+def actor() -> str:
+    """Who is acting, for the history of wrapper versions."""
+    try:
+        return f"{getuser()} (command line)"
+    except (KeyError, OSError):
+        return "command line"
+
+
+def outcome_cell(outcome: Outcome | None) -> Text:
+    return plain(outcome.value, COLOURS[outcome]) if outcome else plain("unchecked", "dim")
+
+
+def remarks(reasons: Sequence[str], review: int | None = None) -> str:
+    return " ".join([*reasons, *([f"See `sentinel review show {review}`."] if review else [])])
+
+
+def print_records(records: Sequence[Record], most: int = 5) -> None:
+    if records:
+        names = list(records[0])
+        print_table(names, ([_short(r.get(name)) for name in names] for r in records[:most]))
+    if len(records) > most:
+        say(f"and {len(records) - most} more", "dim")
+
+
+def _short(value: object) -> str:
+    text = "" if value is None else str(value)
+    return text if len(text) <= WIDEST_VALUE else f"{text[: WIDEST_VALUE - 1]}…"

@@ -1,0 +1,1 @@
+"""The long-running processes: the daemon with its scheduler, and PostgreSQL workers."""

@@ -1,0 +1,31 @@
+"""Puts together what checks need, and takes it apart again."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, asynccontextmanager
+
+from sentinel.fetch import Fetcher, Pacer
+from sentinel.service.check.checker import Checker
+from sentinel.service.check.judge import Judge
+from sentinel.service.check.stored_pauses import StoredPauses
+from sentinel.service.workspace import Workspace
+from sentinel.telemetry import Metrics
+from sentinel.workers.pool import SEARCHING, Limits, WorkerPool
+
+# Name lookups block a thread each. With asyncio's few, dead name servers would stall the rest.
+LOOKUP_THREADS = 100
+
+
+@asynccontextmanager
+async def open_checker(
+    workspace: Workspace, metrics: Metrics, pacer: Pacer | None = None
+) -> AsyncIterator[Checker]:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS))
+    machine = workspace.config.machine
+    async with (
+        aclosing(WorkerPool(limits=Limits.of(machine))) as pool,
+        aclosing(WorkerPool(limits=Limits.of(machine), manner=SEARCHING)) as searches,
+        aclosing(Fetcher(machine, pool, pacer or StoredPauses(workspace))) as fetcher,
+    ):
+        yield Checker(workspace, fetcher, pool, Judge(pool, searches, searches.size), metrics)

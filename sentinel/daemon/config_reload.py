@@ -1,0 +1,116 @@
+"""Keeps a running process on the current config. A bad file leaves the old one running."""
+
+import asyncio
+import signal
+from pathlib import Path
+
+import structlog
+
+from sentinel.config import Config, load_config
+from sentinel.errors import SentinelError
+from sentinel.service.output.outbox_delivery import require_usable_channels
+from sentinel.service.workspace import Workspace
+from sentinel.store import StoreError
+from sentinel.store.db.sqlite import file_of
+from sentinel.store.queries import outbox, sources
+
+CONFIG_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+class Hangups:
+    """Made first of all, so that an early SIGHUP neither ends the process nor gets lost."""
+
+    def __init__(self) -> None:
+        self.pending = False
+        signal.signal(signal.SIGHUP, self._note)
+
+    def _note(self, *_: object) -> None:
+        self.pending = True
+
+
+class Reloader:
+    def __init__(self, workspace: Workspace, hangups: Hangups, *, applies: bool) -> None:
+        """A daemon `applies` its file to the store. A worker only reads its own."""
+        self._workspace = workspace
+        self._hangups = hangups
+        self._applies = applies
+        self._alone = file_of(workspace.config.database) is not None
+        self._at_start = _read_at_start_only(workspace.config)
+        self._loaded_stamp = _stamp(workspace.config.path)
+        self._last_attempt: object = None
+        self._refusal: str | None = None
+        self._out_of_step = False
+
+    @property
+    def successful(self) -> bool:
+        return self._refusal is None and not self._out_of_step
+
+    async def follow(self) -> None:
+        """Reload on SIGHUP, and when another process has applied a config to the store."""
+        workspace = self._workspace
+        applied = await workspace.read(sources.config_digest)
+        requested, self._hangups.pending = self._hangups.pending, False
+        if not requested and applied in (None, workspace.config.digest):
+            self._out_of_step, self._last_attempt = False, None
+            return
+        stamp = _stamp(workspace.config.path)
+        if not requested and self._last_attempt == (applied, stamp):
+            return
+        try:
+            await self._reload(stamp, requested=requested)
+        except StoreError:
+            self._hangups.pending |= requested
+            raise
+        except SentinelError as error:
+            if requested or str(error) != self._refusal:
+                log.error("config.not_reloaded", error=str(error))
+            self._refusal = str(error)
+        else:
+            self._refusal = None
+            self._report(await workspace.read(sources.config_digest))
+        self._last_attempt = None if self.successful else (applied, stamp)
+
+    async def _reload(self, stamp: object, *, requested: bool) -> None:
+        workspace = self._workspace
+        file = await asyncio.to_thread(load_config, workspace.config.path)
+        if requested and self._applies:
+            # Not otherwise: an edit that the store has already must be followed.
+            await asyncio.to_thread(require_usable_channels, file)
+        edited_here = stamp != self._loaded_stamp or file.digest != workspace.file.digest
+        # On PostgreSQL, two daemons with different files would undo each other's for ever.
+        if self._applies and (requested or edited_here or self._alone):
+            await workspace.switch_to(file, apply=True)
+            await workspace.write(outbox.end_pauses)
+        else:
+            await workspace.switch_to(file, apply=False)
+        self._loaded_stamp = stamp
+
+    def _report(self, applied: str | None) -> None:
+        config = self._workspace.config
+        self._out_of_step = applied not in (None, config.digest)
+        if self._out_of_step:
+            error = (
+                f"{config.path}: differs from the config that was last applied to the database, so "
+                "this process leaves the sources that differ alone. Give every process the same "
+                "file, and send SIGHUP to a daemon."
+            )
+            log.error("config.differs", error=error)
+        else:
+            log.info("config.reloaded", sources=len(config.sources))
+        current = _read_at_start_only(config)
+        if keys := [key for key, value in current.items() if value != self._at_start[key]]:
+            log.warning("config.restart_needed", keys=keys)
+
+
+def _read_at_start_only(config: Config) -> dict[str, object]:
+    return {"database": config.database, "listen": config.listen, **dict(config.machine)}
+
+
+def _stamp(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,76 @@
+"""The metrics that say whether a process is well, and whether the work as a whole gets done."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+from sqlalchemy import Connection
+
+from sentinel.daemon.config_reload import Reloader
+from sentinel.service.output.outbox_delivery import backlogs
+from sentinel.service.workspace import Workspace, now
+from sentinel.store import StoreError
+from sentinel.store.queries import delays, sources
+from sentinel.store.queries.statuses import LEAST_GRACE
+
+
+class ProcessGauges(Collector):
+    def __init__(self, workspace: Workspace, reloader: Reloader) -> None:
+        self._workspace = workspace
+        self._reloader = reloader
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        readable = False
+        with suppress(StoreError), self._workspace.store.read() as db:
+            sources.config_digest(db)
+            readable = True
+        yield GaugeMetricFamily("sentinel_store_up", "1 if the store can be read.", readable)
+        yield GaugeMetricFamily(
+            "sentinel_config_last_reload_successful",
+            "0 after a refused reload, and while the file differs from the store's config.",
+            self._reloader.successful,
+        )
+
+
+class DelayGauges(Collector):
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        with suppress(StoreError), self._workspace.store.read() as db:
+            return list(self._delays(db))
+        return []
+
+    def _delays(self, db: Connection) -> Iterator[GaugeMetricFamily]:
+        moment, settings = now(), self._workspace.config.sources
+        due_at, opened_at = delays.longest_due(db, moment), delays.oldest_review(db)
+        yield GaugeMetricFamily(
+            "sentinel_schedule_overdue_seconds",
+            "How long the longest due source has been waiting for its check to be stored.",
+            (moment - (due_at or moment)).total_seconds(),
+        )
+        yield GaugeMetricFamily(
+            "sentinel_reviews_waiting_seconds",
+            "How long the oldest open review has been waiting.",
+            (moment - (opened_at or moment)).total_seconds(),
+        )
+        stale = GaugeMetricFamily(
+            "sentinel_source_stale_seconds",
+            "How long newer records have been due. Only for sources that are broken or late.",
+            labels=["source"],
+        )
+        for name, fetched_at in delays.behind(db, moment - LEAST_GRACE):
+            if name in settings:
+                late = moment - settings[name].schedule.next_after(fetched_at)
+                stale.add_metric([name], max(0, late.total_seconds()))
+        yield stale
+        waiting = GaugeMetricFamily(
+            "sentinel_notifications_waiting_seconds",
+            "How long the channel's oldest undelivered message has been waiting.",
+            labels=["channel"],
+        )
+        for backlog in backlogs(db):
+            since = backlog.waiting_since or moment
+            waiting.add_metric([backlog.channel], (moment - since).total_seconds())
+        yield waiting

@@ -1,0 +1,108 @@
+"""Background work that outlasts its own errors. APScheduler drives the ticks."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from contextlib import suppress
+from datetime import UTC
+from typing import Any
+
+import structlog
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from sentinel.service.workspace import now
+from sentinel.store import StoreError
+
+PAUSE_AFTER_CRASH_SECONDS = 30
+PAUSE_WITHOUT_STORE_SECONDS = 2
+GRACE_SECONDS = 5
+REPEAT_ERROR_SECONDS = 60
+
+log = structlog.get_logger()
+
+
+class PeriodicTasks:
+    def __init__(self) -> None:
+        self._timer = AsyncIOScheduler(timezone=UTC)
+        self._running: dict[Hashable, asyncio.Task[None]] = {}
+        self._stopping = asyncio.Event()
+        self._last_store_error = float("-inf")
+
+    @property
+    def stopping(self) -> bool:
+        return self._stopping.is_set()
+
+    def start(self) -> None:
+        self._timer.start()
+
+    async def stop(self) -> None:
+        """Give running work a moment. A check that is cut off stores nothing, and stays due."""
+        self._stopping.set()
+        # A shutdown would cancel a tick that is about to run, and log that as an error.
+        self._timer.pause()
+        if tasks := list(self._running.values()):
+            _, unfinished = await asyncio.wait(tasks, timeout=GRACE_SECONDS)
+            for task in unfinished:
+                task.cancel()
+            await asyncio.gather(*unfinished, return_exceptions=True)
+        await asyncio.sleep(0)
+        self._timer.shutdown(wait=False)
+
+    def every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+        async def tick() -> None:
+            # As a task of ours it is neither cancelled by APScheduler nor reported as overrunning.
+            self.launch(chore, self.do, chore)
+
+        self._timer.add_job(
+            tick,
+            "interval",
+            seconds=seconds,
+            next_run_time=now(),
+            coalesce=True,
+            misfire_grace_time=None,
+            max_instances=10,
+        )
+
+    def launch(
+        self, key: Hashable, work: Callable[..., Coroutine[Any, Any, None]], *args: object
+    ) -> None:
+        """Unless work with this key is running already."""
+        if key not in self._running and not self.stopping:
+            self._running[key] = asyncio.create_task(work(*args))
+            self._running[key].add_done_callback(lambda _: self._running.pop(key))
+
+    async def do(self, chore: Callable[..., Awaitable[None]], *args: object) -> None:
+        try:
+            await chore(*args)
+        except StoreError as error:
+            await self.wait_for_store(error)
+        except Exception:
+            log.exception("chore.crashed", chore=chore.__name__.lstrip("_"))
+            await self.pause(PAUSE_AFTER_CRASH_SECONDS)
+
+    async def wait_for_store(
+        self, error: StoreError, seconds: float = PAUSE_WITHOUT_STORE_SECONDS
+    ) -> None:
+        """Everything fails at once when the store does, and one line says it all."""
+        if time.monotonic() - self._last_store_error > REPEAT_ERROR_SECONDS:
+            self._last_store_error = time.monotonic()
+            log.error("store.unavailable", error=str(error))
+        await self.pause(seconds)
+
+    async def until_stopping(self, work: Coroutine[Any, Any, None]) -> None:
+        """For work that would never end. It is cancelled as soon as the stop begins."""
+        task, stop = asyncio.create_task(work), asyncio.create_task(self._stopping.wait())
+        stop.add_done_callback(lambda _: task.cancel())
+        try:
+            await asyncio.wait([task])
+        finally:
+            stop.cancel()
+            # Also when this is cancelled: the work may still be letting go of what it holds.
+            await asyncio.wait([task])
+            error = None if task.cancelled() else task.exception()
+        if error:
+            raise error
+
+    async def pause(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)

@@ -1,0 +1,1 @@
+"""The rules of verification. Each gives a verdict with one reason."""

@@ -1,0 +1,1 @@
+"""Converts text to typed values: numbers, prices and dates."""

@@ -1,0 +1,236 @@
+"""One page in the browser. Every request that it makes is sent by us, under the source's rules."""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import httpx
+from playwright import async_api as playwright
+
+from sentinel.errors import SentinelError
+from sentinel.extract.encoding import decode
+from sentinel.fetch.content_type import page_in
+from sentinel.fetch.failures import FetchError, status_text
+from sentinel.fetch.http.client import SourceClient
+from sentinel.fetch.http.cookies import pairs_in
+from sentinel.fetch.http.decompress import TooLarge
+from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, web_address
+from sentinel.model import Page
+
+UNSEEN = ("image", "media", "font", "ping", "manifest", "eventsource", "texttrack")
+NOT_PASSED_ON = ("content-encoding", "content-length", "transfer-encoding", "connection")
+NOT_ASKED_WITH = ("host", "content-length", "accept-encoding", "connection")
+MOST_REQUESTS = 1000
+PAGES_WORTH_OF_RESOURCES = 5
+POLL_SECONDS = 0.05
+QUIET_SECONDS = 0.5
+LONGEST_SETTLING_SECONDS = 5
+HTML = "text/html; charset=utf-8"
+
+LOOK = """css => [
+    document.readyState === "complete" && (!css || document.querySelector(css) !== null),
+    document.getElementsByTagName("*").length,
+]"""
+SERIALIZE = """most => {
+    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
+    const html = doctype + document.documentElement.outerHTML;
+    return html.length > most ? null : html;
+}"""
+
+
+class Tab:
+    def __init__(
+        self, page: playwright.Page, visit: SourceClient, answer: HttpResponse, allowance: Budget
+    ) -> None:
+        self._page = page
+        self._visit = visit
+        self._allowance = allowance
+        self._answer = answer
+        """Of the document on show."""
+        self._delivered = False
+        self._public_only = answer.public
+        self._requests = self._received = 0
+        self._loading: set[asyncio.Task[HttpResponse]] = set()
+        self._last_activity = time.monotonic()
+        self._found = False
+        self._fatal: SentinelError | None = None
+        self._lost_data: str | None = None
+
+    async def render(self) -> tuple[HttpResponse, Page]:
+        try:
+            async with asyncio.timeout(self._allowance.seconds):
+                await self._share_cookies()
+                await self._page.context.route("**/*", self._serve)
+                await self._page.goto(str(self._answer.url), wait_until="commit", timeout=0)
+                await self._settle()
+                html = await self._page.evaluate(SERIALIZE, self._allowance.size)
+        except TimeoutError:
+            raise FetchError(self._why_unfinished()) from None
+        finally:
+            for task in self._loading:
+                task.cancel()
+        if html is None or len(body := str(html).encode(errors="replace")) > self._allowance.size:
+            raise TooLarge(self._allowance.size)
+        return self._answer, Page(body, self._page.url, HTML, "utf-8")
+
+    async def _settle(self) -> None:
+        """Until `wait_for` matches, and neither requests nor elements have come for a moment."""
+        wait_for = self._visit.request.wait_for
+        elements, found_at = 0, float("inf")
+        while True:
+            try:
+                self._found, count = await self._page.evaluate(LOOK, wait_for)
+            except playwright.Error as error:
+                if "not a valid selector" in str(error):
+                    raise FetchError("`wait_for` is no selector that the browser knows.") from None
+                if "navigat" not in str(error):
+                    raise
+                self._found, count = False, 0
+            now = time.monotonic()
+            if self._fatal:
+                raise self._fatal
+            if count != elements or self._loading or not self._found:
+                elements, self._last_activity = count, now
+            found_at = min(found_at, now) if self._found and wait_for else float("inf")
+            if now - self._last_activity > QUIET_SECONDS:
+                break
+            # A page that polls is never quiet.
+            if now - found_at > LONGEST_SETTLING_SECONDS:
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        if self._lost_data and not wait_for:
+            raise FetchError(f"{self._lost_data} If the data does not need it, set `wait_for`.")
+
+    def _why_unfinished(self) -> str:
+        request = self._visit.request
+        within = f"within the `timeout` of {request.timeout.total_seconds():g}s"
+        if request.wait_for and not self._found:
+            reason = f'`wait_for` ("{request.wait_for}") matched nothing {within}.'
+            return f"{reason} {self._lost_data}" if self._lost_data else reason
+        way_out = "" if request.wait_for else " Set `wait_for` to a selector of the data."
+        return f"The page's scripts did not come to rest {within}.{way_out}"
+
+    async def _share_cookies(self) -> None:
+        visit = self._visit
+        cookies: list[Any] = []
+        for name, _, value in (pair.partition("=") for pair in pairs_in(visit.written_cookies)):
+            cookies.append({"name": name, "value": value, "url": str(visit.start.join("/"))})
+        for cookie in visit.jar:
+            cookies.append(
+                {
+                    "name": cookie.name,
+                    "value": cookie.value or "",
+                    # The standard library gives a name with no dot this ending.
+                    "domain": cookie.domain.replace("localhost.local", "localhost"),
+                    "path": cookie.path,
+                    "secure": cookie.secure,
+                    "httpOnly": any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly"))),
+                }
+            )
+        for each in cookies:
+            # A browser would have dropped a malformed cookie too.
+            with suppress(playwright.Error):
+                await self._page.context.add_cookies([each])
+
+    async def _serve(self, route: playwright.Route, asked: playwright.Request) -> None:
+        # The page may be gone by the time that its answer is here.
+        with suppress(playwright.Error):
+            is_page = asked.is_navigation_request() and asked.frame == self._page.main_frame
+            if is_page and not self._delivered:
+                await self._show(route)
+            elif asked.resource_type in UNSEEN:
+                await route.abort()
+            else:
+                await self._relay(route, asked, is_page=is_page)
+
+    async def _show(self, route: playwright.Route) -> None:
+        self._delivered = True
+        text = decode(page_in(self._answer, self._visit.request.encoding))
+        headers = _passed_on(self._answer) | {"content-type": HTML}
+        headers.pop("content-disposition", None)
+        await route.fulfill(headers=headers, body=text.encode(errors="replace"))
+
+    async def _relay(
+        self, route: playwright.Route, asked: playwright.Request, *, is_page: bool
+    ) -> None:
+        task = asyncio.create_task(self._load(asked, is_page=is_page))
+        self._loading.add(task)
+        try:
+            await asyncio.wait([task])
+            if task.cancelled():
+                return
+            answer = task.result()
+            if is_page:
+                await self._move_on(route, asked, answer)
+                return
+            if answer.response.is_server_error or answer.status == httpx.codes.TOO_MANY_REQUESTS:
+                self._note_loss(asked, f"The server answered {status_text(answer.status)}.")
+            await route.fulfill(status=answer.status, headers=_passed_on(answer), body=answer.body)
+        except FetchError as refusal:
+            self._fatal = refusal if is_page else self._fatal
+            self._note_loss(asked, str(refusal))
+            await route.abort()
+        except SentinelError as error:
+            self._fatal = error
+        finally:
+            self._loading.discard(task)
+            self._last_activity = time.monotonic()
+
+    async def _load(self, asked: playwright.Request, *, is_page: bool) -> HttpResponse:
+        visit, request = self._visit, self._visit.request
+        self._requests += 1
+        if self._requests > MOST_REQUESTS:
+            self._fatal = FetchError(f"The page's scripts make over {MOST_REQUESTS} requests.")
+        if self._received > PAGES_WORTH_OF_RESOURCES * request.max_size:
+            most = PAGES_WORTH_OF_RESOURCES * request.max_size
+            self._fatal = TooLarge(most, "What the page's scripts load is")
+        if self._fatal:
+            raise self._fatal
+        sent = await asked.all_headers()
+        headers = {name: text for name, text in sent.items() if name not in NOT_ASKED_WITH}
+        url = web_address(asked.url)
+        ask = HttpRequest(url, self._public_only, asked.method, asked.post_data_buffer, headers)
+        # Another site's frame must not borrow the source's credentials.
+        trusted = asked.frame.url.startswith("http") and visit.is_home(web_address(asked.frame.url))
+        answer = await visit.follow_for_script(
+            ask, Budget.of(request), trusted=trusted, is_page=is_page
+        )
+        self._received += len(answer.body)
+        if asked.resource_type == "document":
+            self._public_only |= answer.public
+        return answer
+
+    async def _move_on(
+        self, route: playwright.Route, asked: playwright.Request, answer: HttpResponse
+    ) -> None:
+        page_in(answer, None)
+        self._answer = replace(answer, public=self._public_only)
+        if answer.url == web_address(asked.url):
+            await self._show(route)
+            return
+        # The browser would follow a redirect by itself, so a script takes it to the address.
+        self._delivered = False
+        await self._share_cookies()
+        target = json.dumps(str(answer.url)).replace("<", "\\u003c")
+        await route.fulfill(content_type=HTML, body=f"<script>location.replace({target})</script>")
+
+    def _note_loss(self, asked: playwright.Request, reason: str) -> None:
+        """Other sites' scripts fail all the time. The site's own may have held records."""
+        if asked.resource_type in ("xhr", "fetch", "script"):
+            host = self._answer.url.host.removeprefix("www.")
+            with suppress(FetchError):
+                if f".{web_address(asked.url).host}".endswith(f".{host}"):
+                    self._lost_data = f"A request of the page's scripts failed. {reason}"
+
+
+def _passed_on(answer: HttpResponse) -> dict[str, str]:
+    received = answer.response.headers
+    headers = {name: text for name, text in received.items() if name not in NOT_PASSED_ON}
+    if "set-cookie" in headers:
+        headers["set-cookie"] = "\n".join(received.get_list("set-cookie"))
+    # Where this is missing, Playwright would let any origin read the answer.
+    headers.setdefault("access-control-allow-origin", f"{answer.url.join('/')}".rstrip("/"))
+    return headers

@@ -1,0 +1,83 @@
+"""Whether an answer is a whole HTML page."""
+
+import re
+
+import httpx
+
+from sentinel.fetch.failures import STATUS_HINTS, FetchError, RateLimited, pause_text, status_text
+from sentinel.fetch.http.send import HttpResponse
+from sentinel.model import Page
+
+SIGNATURES = {
+    b"%PDF-": "a PDF file",
+    b"PK\x03\x04": "a ZIP or office file",
+    b"\x1f\x8b": "gzip data that no header announces",
+    b"\x28\xb5\x2f\xfd": "zstd data that no header announces",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"GIF8": "an image",
+}
+SNIFFED = 1024
+CONTROL = re.compile(rb"[\x01-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+PADDING = b"\xef\xbb\xbf\xff\xfe \t\r\n"
+WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+JSON_START = re.compile(rb'\{\s*["}]|\[\s*["{\[\]]')
+HTML_START = re.compile(rb"<(?:html|body|!doctype html)", re.IGNORECASE)
+HTML_END = re.compile(rb"</(?:html|body)", re.IGNORECASE)
+
+
+def page_in(answer: HttpResponse, encoding: str | None) -> Page:
+    """Raises Refused with what came instead."""
+    status = answer.status
+    said = f"The server answered {status_text(status)}."
+    if answer.paused_until:
+        raise RateLimited(f"{said} {pause_text(answer.paused_until)}", answer.paused_until)
+    if status == httpx.codes.TOO_MANY_REQUESTS:
+        raise RateLimited(said + STATUS_HINTS[status])
+    if not answer.response.is_success or status in (204, 206):
+        raise FetchError(said + STATUS_HINTS.get(status, ""))
+    content_type = answer.response.headers.get("content-type")
+    if not answer.body or answer.body.isspace():
+        raise FetchError("The server sent an empty page.")
+    if other := _other_kind(answer.body, content_type or "text/html", encoding):
+        raise FetchError(f"The server sent {other}, not HTML.")
+    return Page(answer.body, str(answer.url), content_type, encoding)
+
+
+def _other_kind(body: bytes, content_type: str, encoding: str | None) -> str | None:
+    kind = content_type.partition(";")[0].strip().lower()[:60]
+    head = body[:SNIFFED]
+    start = head.replace(b"\0", b"").lstrip(PADDING)
+    if "html" not in kind:
+        # Servers mislabel pages as text or as a download, but a feed is no page.
+        is_markup = HTML_START.search(start) if "xml" in kind else start.startswith(b"<")
+        return None if is_markup else kind
+    if start.startswith(b"<"):
+        return None
+    for signature, name in SIGNATURES.items():
+        if head.startswith(signature):
+            return name
+    if JSON_START.match(start) and body.rstrip().endswith((b"}", b"]")):
+        return "JSON"
+    wide = head.startswith(WIDE_MARKS) or "16" in f"{content_type}{encoding}"
+    if not wide and len(CONTROL.findall(head)) + head.count(0) > len(head) / 30:
+        return "binary data"
+    return None
+
+
+def has_stated_end(answer: HttpResponse) -> bool:
+    """If not, the body ended with the connection, and a cut looks like the end."""
+    headers = answer.response.headers
+    return "content-length" in headers or "transfer-encoding" in headers
+
+
+def looks_cut(body: bytes, good_body: bytes | None, *, stated_end: bool) -> bool:
+    """HTML may leave out its end tags, so their absence counts only with two of three signs."""
+    if HTML_END.search(body[-SNIFFED:]) or not HTML_START.search(body):
+        return False
+    signs = (
+        not stated_end,
+        not body.rstrip().endswith(b">"),
+        bool(good_body and HTML_END.search(good_body)),
+    )
+    return sum(signs) > 1 and not HTML_END.search(body)

@@ -1,0 +1,1 @@
+"""HTTP requests: redirects, cookies, transports, the address guard and decompression."""

@@ -1,0 +1,169 @@
+"""One source's requests: what each carries, and where redirects may take it."""
+
+import json
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import timedelta
+from hashlib import sha256
+from urllib.parse import urlencode
+
+import httpx
+
+from sentinel.config.request import Request
+from sentinel.fetch.failures import FetchError
+from sentinel.fetch.http.cookies import SourceCookies, merged, pairs_in
+from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
+from sentinel.fetch.politeness.robots import Robots
+
+MOST_REDIRECTS = 10
+KEEP_METHOD = (307, 308)
+CONDITIONS = ("if-none-match", "if-modified-since")
+FORM = "application/x-www-form-urlencoded"
+
+
+def is_same_site(start: httpx.URL, url: httpx.URL) -> bool:
+    """Whether `url` may get what was written for `start`: its origin, or that over https."""
+    upgraded = url.scheme == "https" and start.port is None
+    return (url.host, url.port) == (start.host, start.port) and (
+        url.scheme == start.scheme or upgraded
+    )
+
+
+def basic_credentials(request: Request) -> str | None:
+    if request.auth:
+        pair = f"{request.auth.user}:{request.auth.password}"
+    elif "@" in request.url and (url := httpx.URL(request.url)).userinfo:
+        pair = f"{url.username}:{url.password}"
+    else:
+        return None
+    return b64encode(pair.encode(errors="surrogateescape")).decode()
+
+
+class SourceClient:
+    """`request` has its variables filled in."""
+
+    def __init__(self, request: Request, wire: Sender, robots: Robots) -> None:
+        self.request = request
+        self._wire = wire
+        self._robots = robots
+        self.start = web_address(request.url)
+        self._homes = [self.start]
+        if request.page_url:
+            self._homes.append(web_address(request.url_of_page(1)))
+        self._private = {name.lower(): text for name, text in request.headers.items()}
+        if credentials := basic_credentials(request):
+            self._private["authorization"] = f"Basic {credentials}"
+        written = "; ".join(f"{name}={value}" for name, value in request.cookies.items())
+        self.written_cookies = merged(self._private.pop("cookie", ""), written)
+        self.jar = self.empty_jar()
+
+    def empty_jar(self) -> SourceCookies:
+        login = self.request.login
+        return SourceCookies([*self._homes, web_address(login.url)] if login else self._homes)
+
+    def is_home(self, url: httpx.URL) -> bool:
+        return any(is_same_site(home, url) for home in self._homes)
+
+    def written(self, url: httpx.URL) -> HttpRequest:
+        """The request for an address from the config, with the config's body."""
+        request = self.request
+        if request.post_form is not None:
+            content, kind = urlencode(request.post_form, doseq=True), FORM
+        elif request.post_json is not None:
+            content, kind = json.dumps(request.post_json), "application/json"
+        else:
+            return HttpRequest(url, request.public_only)
+        headers = {"content-type": self._private.get("content-type", kind)}
+        return HttpRequest(url, request.public_only, "POST", content.encode(), headers)
+
+    async def follow(
+        self,
+        ask: HttpRequest,
+        allowance: Budget,
+        validators: Mapping[str, str] | None = None,
+        *,
+        obey_robots: bool = True,
+    ) -> HttpResponse:
+        """The answer at the end of the redirects."""
+        request = self.request
+        sent: list[HttpRequest] = []
+        for _ in range(MOST_REDIRECTS + 1):
+            dressed, gap = self._dress(ask, validators or {}), request.host_delay
+            # A site may come back to an address once, after it has noted something on its side.
+            if sent.count(dressed) > 1:
+                raise FetchError("The page redirects in a loop.")
+            sent.append(dressed)
+            if request.obey_robots and obey_robots:
+                gap = max(gap, await self._robots.admit(request, dressed))
+            answer = await self._wire.send(request, dressed, allowance, gap)
+            self.jar.keep(answer.response)
+            if not (target := answer.redirect()):
+                return answer
+            ask = _redirected(ask, answer, target)
+        raise _too_many_redirects()
+
+    async def follow_for_script(
+        self, ask: HttpRequest, allowance: Budget, *, trusted: bool, is_page: bool
+    ) -> HttpResponse:
+        """For a page in the browser, which brings its own cookies and waits for no delay."""
+        for _ in range(MOST_REDIRECTS + 1):
+            private = self._private if trusted and self.is_home(ask.url) else {}
+            own = {name: text for name, text in ask.headers.items() if name != "user-agent"}
+            if cookies := self._cookies_for_script(ask.url, own.pop("cookie", "")):
+                own["cookie"] = cookies
+            dressed = replace(ask, headers=private | own)
+            if is_page and self.request.obey_robots:
+                await self._robots.admit(self.request, dressed)
+            answer = await self._wire.send(
+                self.request, dressed, allowance, timedelta(), read_errors=True
+            )
+            self.jar.keep(answer.response)
+            if not (target := answer.redirect()):
+                return answer
+            ask = _redirected(ask, answer, target)
+            # The browser does not see these hops, so it cannot hide them from another site's frame.
+            if trusted:
+                cookies = merged(ask.headers.get("cookie", ""), self.jar.header_for(target))
+                ask = replace(ask, headers={**ask.headers, "cookie": cookies})
+        raise _too_many_redirects()
+
+    def _cookies_for_script(self, url: httpx.URL, offered: str) -> str:
+        """A browser shares cookies between the ports of a host, which are other origins."""
+        if self.is_home(url):
+            return offered
+        ours = {*pairs_in(self.written_cookies), *(f"{c.name}={c.value}" for c in self.jar)}
+        barred = ours.difference(pairs_in(self.jar.header_for(url)))
+        return "; ".join(pair for pair in pairs_in(offered) if pair not in barred)
+
+    def _dress(self, ask: HttpRequest, validators: Mapping[str, str]) -> HttpRequest:
+        at_home = self.is_home(ask.url)
+        headers = {**(self._private if at_home else {}), **ask.headers}
+        if cookies := merged(self.written_cookies if at_home else "", self.jar.header_for(ask.url)):
+            headers["cookie"] = cookies
+        if validators and validators.get("url") == self.mark_of(ask.url):
+            headers |= {name: validators[name] for name in CONDITIONS if name in validators}
+        return HttpRequest(ask.url, ask.public_only, ask.method, ask.content, headers)
+
+    @staticmethod
+    def mark_of(url: httpx.URL) -> str:
+        """Stands for an address in the store, where the secrets in it must not go."""
+        return sha256(str(url).encode()).hexdigest()[:32]
+
+
+def _redirected(ask: HttpRequest, answer: HttpResponse, target: httpx.URL) -> HttpRequest:
+    stays = is_same_site(ask.url, target)
+    headers = dict(ask.headers) if stays else {}
+    if answer.status not in KEEP_METHOD or ask.method == "GET":
+        headers.pop("content-type", None)
+        return HttpRequest(target, answer.public, headers=headers)
+    if not stays:
+        raise FetchError(
+            f"The site redirects a {ask.method} to {target.host[:100]}, another origin, and the "
+            "body is not sent there. If you trust it, write that address in the config."
+        )
+    return HttpRequest(target, answer.public, ask.method, ask.content, headers)
+
+
+def _too_many_redirects() -> FetchError:
+    return FetchError(f"The page redirects more than {MOST_REDIRECTS} times, perhaps in a loop.")

@@ -1,0 +1,1 @@
+"""robots.txt, and the delay and concurrency of requests to each host."""

@@ -1,0 +1,1 @@
+"""Generates drafts: sets of items, with a location for each field."""

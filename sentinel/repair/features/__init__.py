@@ -1,0 +1,1 @@
+"""The features by which drafts are ranked, and their fitted weights."""

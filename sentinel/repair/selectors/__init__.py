@@ -1,0 +1,1 @@
+"""Writes CSS selectors for the nodes that a draft has chosen."""

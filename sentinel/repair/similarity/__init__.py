@@ -1,0 +1,1 @@
+"""Scores for how much a text on the new page resembles the old values."""

@@ -1,1 +1,0 @@
-"""The processes: workers that parse pages, and the daemon's scheduler."""

@@ -1,0 +1,1 @@
+"""One check: claim the source, fetch, judge, save."""

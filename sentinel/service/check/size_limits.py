@@ -1,0 +1,67 @@
+"""Refuses a snapshot quickly where deciding on it would only run into a limit."""
+
+import re
+from collections import Counter
+
+from sentinel.extract import Document, extract_rows
+from sentinel.model import Snapshot, Wrapper
+from sentinel.workers.runner import OverLimit, Runner
+
+DEEPEST = 20_000
+"""The parser's time grows with the square of the depth, and is about a second here."""
+MARKUP = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1|\Z)|<(/?)([a-z][\w:-]*)[^<>]*",
+    re.DOTALL,
+)
+EMPTY = frozenset(b"area base br col embed hr img input link meta param source track wbr".split())
+ENDED_BY_TWIN = frozenset(b"a button dd dt form li nobr option p tbody td th tr".split())
+
+
+async def screen(
+    runner: Runner, snapshot: Snapshot, wrapper: Wrapper | None, max_records: int
+) -> None:
+    """Raises OverLimit. An ordinary page costs no job."""
+    if _has_many_tags(snapshot, max_records):
+        await runner.run(_screen, snapshot, wrapper, max_records)
+
+
+def _has_many_tags(snapshot: Snapshot, max_records: int) -> bool:
+    """Parses nothing. With fewer tags than this, neither limit can be passed."""
+    least = min(DEEPEST, max_records)
+    bodies = [page.body for page in snapshot.pages]
+    return sum(map(len, bodies)) > least and sum(body.count(b"<") for body in bodies) > least
+
+
+def _screen(snapshot: Snapshot, wrapper: Wrapper | None, max_records: int) -> None:
+    if any(_too_deep(page.body) for page in snapshot.pages):
+        raise OverLimit(f"The page's elements are nested over {DEEPEST:,} deep.")
+    if wrapper and sum(page.body.count(b"<") for page in snapshot.pages) > max_records:
+        documents = [Document(page) for page in snapshot.pages]
+        if sum(len(document.matches(wrapper.item)) for document in documents) > max_records:
+            count = sum(len(extract_rows(wrapper, document)) for document in documents)
+            hold_to_max_records(count, max_records)
+
+
+def hold_to_max_records(count: int, max_records: int) -> None:
+    if count > max_records:
+        raise OverLimit(f"There are {count:,} records, over {max_records:,}.", "max_records")
+
+
+def _too_deep(body: bytes) -> bool:
+    """An estimate that errs towards shallow: the worker's time limit catches the rest."""
+    stack: list[bytes] = []
+    opened: Counter[bytes] = Counter()
+    for found in MARKUP.finditer(body.lower()):
+        _, ends, name = found.groups()
+        if name is None or name in EMPTY or found[0].endswith(b"/"):
+            continue
+        if opened[name] and (ends or name in ENDED_BY_TWIN):
+            while (closed := stack.pop()) != name:
+                opened[closed] -= 1
+            opened[name] -= 1
+        if not ends:
+            stack.append(name)
+            opened[name] += 1
+            if len(stack) > DEEPEST:
+                return True
+    return False

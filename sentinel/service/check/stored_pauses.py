@@ -1,0 +1,40 @@
+"""Makes a site's request for a pause hold for every process on the store, and after a restart."""
+
+import asyncio
+import time
+from datetime import datetime, timedelta
+
+from sentinel.fetch import Host, LocalPacer, Paused
+from sentinel.service.workspace import Workspace, now
+from sentinel.store.queries import host_pauses
+
+REFRESH_SECONDS = 1
+
+
+class StoredPauses:
+    """A `Pacer` whose spacing is this process's own."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._local = LocalPacer()
+        self._reading = asyncio.Lock()
+        self._stale_at = float("-inf")
+
+    async def claim(self, host: Host, gap: timedelta, most: int) -> timedelta | Paused:
+        if self._stale_at < time.monotonic():
+            await self._refresh()
+        return await self._local.claim(host, gap, most)
+
+    def release(self, host: Host) -> None:
+        self._local.release(host)
+
+    async def pause(self, host: Host, until: datetime) -> None:
+        await self._local.pause(host, until)
+        await self._workspace.write(host_pauses.extend, host, until, now())
+
+    async def _refresh(self) -> None:
+        async with self._reading:
+            if self._stale_at < time.monotonic():
+                for host, until in (await self._workspace.read(host_pauses.load)).items():
+                    await self._local.pause(host, until)
+                self._stale_at = time.monotonic() + REFRESH_SECONDS

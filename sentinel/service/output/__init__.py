@@ -1,0 +1,1 @@
+"""What consumers get: published records, the change feed, CSV and notifications."""

@@ -1,0 +1,178 @@
+"""Delivers the outbox: in order, at least once, and by one process at a time for each channel."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+import structlog
+from sqlalchemy import Connection
+
+from sentinel.config import Config
+from sentinel.config.operations import Channel
+from sentinel.errors import SentinelError
+from sentinel.notify import SEND_SECONDS, Message, Sender, Undelivered, require_usable
+from sentinel.service.output.outbox_messages import MessageBuilder, public_url
+from sentinel.service.serialize import timestamp
+from sentinel.service.workspace import NotFound, Workspace, now, streams_of
+from sentinel.store.queries import outbox
+
+LEASE_TIME = timedelta(seconds=2 * SEND_SECONDS)
+LONGEST_PAUSE_SECONDS = 600
+LONGEST_RETRY_AFTER_SECONDS = 3600
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Backlog:
+    channel: str
+    waiting_since: datetime | None
+    """When the oldest thing happened that the channel has yet to get."""
+    failures: int
+    """In a row."""
+    error: str | None
+    retry_at: datetime | None
+
+
+class OutboxSender:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._sender = Sender()
+
+    async def aclose(self) -> None:
+        await self._sender.aclose()
+
+    async def due(self) -> list[outbox.Key]:
+        known = streams_of(self._workspace.config)
+        found = await self._workspace.read(outbox.due, now()) if known else []
+        return [key for key in found if key in known]
+
+    async def deliver(self, key: outbox.Key) -> None:
+        """Until nothing is left, an attempt fails, or another process takes over."""
+        while key in await self.due() and await self._deliver_next(key):
+            pass
+
+    async def _deliver_next(self, key: outbox.Key) -> bool:
+        config, lease = self._workspace.config, uuid4().hex
+        channel = next((each for each in config.operations.notify if each.name == key[0]), None)
+        if channel is None:
+            return False
+        taken = await self._workspace.write_rows(_take, config, channel, key, lease)
+        if taken is None:
+            return False
+        message, failures = taken
+        ending: dict[str, object] = dict.fromkeys(("lease", "busy_until"))
+        try:
+            if message:
+                await self._sender.send(channel, message)
+                log.info("notify.sent", channel=channel.name, type=message.type, id=message.id)
+            ending |= {"message": None, "failures": 0, "error": None}
+            return True
+        except Undelivered as error:
+            pause = pause_after(failures + 1, error.wait_seconds)
+            ending |= {"failures": failures + 1, "error": str(error), "busy_until": now() + pause}
+            seconds = pause.total_seconds()
+            log.warning("notify.failed", channel=channel.name, error=str(error), retry_in=seconds)
+            return False
+        except Exception:
+            # Keeping the lease until it runs out stops a loop.
+            ending = {"failures": failures + 1, "error": "Sending crashed. See the log."}
+            raise
+        finally:
+            await self._workspace.write_rows(outbox.update_held, key, lease, **ending)
+
+
+def pause_after(failures: int, asked_seconds: float = 0) -> timedelta:
+    doubling = min(2 ** min(failures, 20), LONGEST_PAUSE_SECONDS)
+    return timedelta(seconds=max(doubling, min(asked_seconds, LONGEST_RETRY_AFTER_SECONDS)))
+
+
+def require_usable_channels(config: Config) -> None:
+    for channel in config.operations.notify:
+        try:
+            require_usable(channel)
+        except SentinelError as error:
+            raise SentinelError(f"{config.path}: {error}") from None
+
+
+async def deliver_due(workspace: Workspace) -> list[str]:
+    """One round, for a process that does not stay. Returns what went wrong."""
+    problems, usable = [], []
+    async with aclosing(OutboxSender(workspace)) as courier:
+        for key in await courier.due():
+            try:
+                require_usable(channels_named(workspace.config, [key[0]])[0])
+                usable.append(key)
+            except SentinelError as error:
+                # Left alone, as a daemon that has the variable may be about to send it.
+                problems.append(str(error))
+        await asyncio.gather(*map(courier.deliver, usable))
+    tried = {channel for channel, _ in usable}
+    for backlog in await workspace.read(backlogs) if tried else ():
+        if backlog.channel in tried and backlog.error:
+            problems.append(f'channel "{backlog.channel}": {backlog.error}')
+    return list(dict.fromkeys(problems))
+
+
+async def send_test(config: Config, channel: Channel) -> None:
+    """Straight to the channel, past the outbox."""
+    url = public_url(config)
+    text = f'Sentinel can reach the channel "{channel.name}".\n{url}'
+    message = Message("test", str(timestamp(now())), {"url": url}, "Test", text)
+    async with aclosing(Sender()) as sender:
+        await sender.send(channel, message)
+
+
+def channels_named(config: Config, names: Sequence[str]) -> list[Channel]:
+    """These, or all."""
+    known = {channel.name: channel for channel in config.operations.notify}
+    if not known:
+        raise NotFound(f"{config.path} has no channel. Add a [[notify]] table to it.")
+    if unknown := [name for name in names if name not in known]:
+        raise NotFound(f'there is no channel "{unknown[0]}". Use one of {", ".join(known)}.')
+    return [known[name] for name in dict.fromkeys(names or known)]
+
+
+def backlogs(db: Connection) -> list[Backlog]:
+    """One for each channel: that of its stream that is worse off."""
+    found = [
+        Backlog(
+            each.channel,
+            outbox.waiting_since(db, each),
+            each.failures,
+            each.error,
+            None if each.lease else each.busy_until,
+        )
+        for each in outbox.subscriptions(db)
+    ]
+    found.sort(key=lambda each: (each.channel, bool(each.error), _age(each)))
+    return list({each.channel: each for each in found}.values())
+
+
+def _age(backlog: Backlog) -> timedelta:
+    return now() - backlog.waiting_since if backlog.waiting_since else timedelta.min
+
+
+def _take(
+    db: Connection, config: Config, channel: Channel, key: outbox.Key, lease: str
+) -> tuple[Message | None, int] | None:
+    """Claim the subscription. Returns the message to send, and how often that has failed."""
+    subscription = outbox.claim(db, key, lease, now(), now() + LEASE_TIME)
+    if subscription is None:
+        return None
+    if subscription.message:
+        return Message(**subscription.message), subscription.failures
+    reader = MessageBuilder(config, channel, subscription)
+    message = reader.read(db)
+    outbox.update_held(
+        db,
+        key,
+        lease,
+        cursor=reader.cursor,
+        incidents=[vars(incident) for incident in reader.incidents],
+        message=vars(message) if message else None,
+    )
+    return message, 0

@@ -1,0 +1,95 @@
+"""What consumers get: each source's last good records, and the feed of changes to them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from sentinel.errors import SentinelError
+from sentinel.model import Record
+from sentinel.service.workspace import Workspace, now, source_named
+from sentinel.store.queries import change_feed, records, wrapper_versions
+from sentinel.store.queries.statuses import Status, in_order, of_source
+from sentinel.store.schema import StoredChange, StoredSource
+
+START_AGAIN = "Load the records again, and use their cursor."
+
+
+class CursorGone(SentinelError):
+    """What a cursor would lead to is no longer there."""
+
+
+@dataclass(frozen=True)
+class Published:
+    status: Status
+    fields: tuple[str, ...]
+    records: list[Record]
+    wrapper_version: int | None
+    stale: bool
+    digest: str
+    """Changes with the records."""
+    last_change: int
+    """The feed's newest event at the moment when the records were read."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    events: list[tuple[str, StoredChange]]
+    """With their sources' names."""
+    last: int
+    """Where to resume."""
+
+
+def published(workspace: Workspace, names: Sequence[str] = ()) -> Iterator[Published]:
+    """Of these sources, or of all that are not paused, as they stood at one moment."""
+    chosen = dict.fromkeys(names or workspace.active_names())
+    with workspace.store.read() as db:
+        for source in [source_named(db, name) for name in chosen]:
+            yield load_published(db, source)
+
+
+def load_published(
+    db: Connection, source: StoredSource, start: int = 0, limit: int | None = None
+) -> Published:
+    rows = records.load(db, source.id, start, limit)
+    if rows:
+        fields = tuple(rows[0])
+    elif wrapper := wrapper_versions.wrapper(db, source.id, source.wrapper_version):
+        fields = tuple(wrapper.fields)
+    else:
+        fields = tuple(next(iter(source.declaration.examples), ()))
+    status = of_source(db, source.id)
+    return Published(
+        status,
+        fields,
+        rows,
+        source.published_version,
+        status.is_stale(now()),
+        source.records_digest or "",
+        change_feed.newest(db),
+    )
+
+
+def statuses(workspace: Workspace) -> list[Status]:
+    """Of every source, the paused ones too."""
+    with workspace.store.read() as db:
+        return in_order(db)
+
+
+def read_changes(db: Connection, after: int | None, name: str | None, limit: int) -> Changes:
+    """The events after that one, or from the oldest; of one source, or of all."""
+    source_id = None if name is None else source_named(db, name).id
+    # Read first: whatever commits from here on is left for the next call.
+    newest = change_feed.newest(db)
+    before_oldest = (change_feed.oldest(db) or newest + 1) - 1
+    if after is not None and not before_oldest <= after <= newest:
+        cause = (
+            "is ahead of the feed, so it is from another database or from before a restore"
+            if after > newest
+            else "is older than the events that are kept"
+        )
+        raise CursorGone(f"cursor {after} {cause}. {START_AGAIN}")
+    if after is not None and not change_feed.is_cursor(db, after):
+        raise CursorGone(f"cursor {after} is from before a restore. {START_AGAIN}")
+    events = change_feed.between(db, after or 0, newest, source_id, limit)
+    return Changes(events, events[-1][1].id if len(events) == limit else newest)

@@ -1,0 +1,220 @@
+"""A person's answers: approve a candidate, accept the page, reject, or give other selectors."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from sentinel import decide
+from sentinel.errors import SentinelError
+from sentinel.model import Candidate, Decision, Outcome, Snapshot, Wrapper
+from sentinel.service.check.load_state import LoadedSource, load_source
+from sentinel.service.check.save_outcome import Report, ReviewAnswer, StoredFetch, publish
+from sentinel.service.leases import Lease, Leases
+from sentinel.service.review import page_jobs
+from sentinel.service.review.preview import snapshot_of
+from sentinel.service.review.queue import Review, load_open_review, load_review, rest_of_incident
+from sentinel.service.workspace import NotFound, Refusal, Workspace, now
+from sentinel.store.queries import check_log, reviews, snapshots, sources
+from sentinel.store.queries.reviews import Waiting
+from sentinel.store.schema import Author, ReviewStatus, StoredReview
+from sentinel.workers.runner import Runner
+
+
+@dataclass(frozen=True)
+class Approval:
+    report: Report
+    others: tuple[Report, ...] = ()
+    """Of the rest of the incident, if it was asked for: `repaired`, or still in `review`."""
+
+
+@dataclass(frozen=True)
+class _Case:
+    """A source that is held, and the snapshot that an answer publishes from."""
+
+    lease: Lease
+    known: LoadedSource
+    snapshot: Snapshot
+    seen: StoredFetch
+
+
+class Reviewer:
+    """Where a method takes `shown`, that is the snapshot that the person looked at."""
+
+    def __init__(self, workspace: Workspace, runner: Runner, actor: str) -> None:
+        self._workspace = workspace
+        self._runner = runner
+        self._actor = actor
+        self._leases = Leases(workspace)
+
+    async def approve(
+        self,
+        review_id: int,
+        choice: int | Wrapper = 1,
+        shown: int | None = None,
+        *,
+        incident: bool = False,
+    ) -> Approval:
+        """Commit a candidate, or a wrapper of the person's own, if it holds on the newest page."""
+        async with self._leases.hold(await self._source_of(review_id)) as lease:
+            review = await self._workspace.read(load_open_review, review_id)
+            stored = review.stored
+            candidate = _candidate(stored, choice) if isinstance(choice, int) else None
+            case = await self._workspace.read(_load, lease)
+            if isinstance(choice, Wrapper):
+                what = "the wrapper"
+                why = f"The selectors were chosen in review {review_id}."
+                decision = await self._vouch(case, choice, shown or stored.snapshot_id)
+            else:
+                what = f"candidate {choice}"
+                why = f"Candidate {choice} of review {review_id} was approved."
+                assert candidate is not None
+                decision = await self._try_candidate(case, candidate, shown)
+            _require_records(decision, f"{what} does not hold on the newest page")
+            decision = replace(decision, reasons=(why, *stored.reasons))
+            author = Author.REVIEW if candidate else Author.EDIT
+            report = await self._publish(case, decision, ReviewStatus.APPROVED, author)
+        baseline, fix = case.known.state.baseline, decision.wrapper
+        if not (incident and baseline and fix):
+            return Approval(report)
+        rest = await self._workspace.read(rest_of_incident, review)
+        others = [await self._carry_over(other, review, baseline.wrapper, fix) for other in rest]
+        return Approval(report, tuple(filter(None, others)))
+
+    async def accept(self, review_id: int, shown: int | None = None) -> Report:
+        """The page is fine: what the current wrapper finds on it is published and learned."""
+        async with self._leases.hold(await self._source_of(review_id)) as lease:
+            review = (await self._workspace.read(load_open_review, review_id)).stored
+            if review.snapshot_id is None:
+                raise Refusal(f"review {review_id} has no page to accept: none could be fetched.")
+            case = await self._workspace.read(_load, lease, review.snapshot_id)
+            if case.known.state.wrapper is None:
+                raise Refusal("the source has no wrapper yet. Approve a candidate instead.")
+            decision = await self._vouch(case, case.known.state.wrapper, shown)
+            _require_records(decision, "the current wrapper finds nothing to publish on this page")
+            decision = replace(decision, reasons=(f"The page of review {review_id} was accepted.",))
+            return await self._publish(case, decision, ReviewStatus.ACCEPTED)
+
+    async def reject(self, review_id: int) -> Review:
+        """None of the candidates is offered or committed again. The source stays unhealthy."""
+        async with self._leases.hold(await self._source_of(review_id)) as lease:
+
+            def store(db: Connection) -> Review:
+                offered = (c.wrapper for c in load_open_review(db, review_id).stored.candidates)
+                sources.update(db, lease.source.id, rejected=(*lease.source.rejected, *offered))
+                reviews.close(db, review_id, ReviewStatus.REJECTED, now())
+                return load_review(db, review_id)
+
+            return await lease.commit(store)
+
+    async def edit(
+        self, name: str, wrapper: Wrapper, shown: int | None = None, replaces: int | None = None
+    ) -> Report:
+        """Make `wrapper` the source's next version, with a review or without one."""
+        self._workspace.settings_of(name)
+        async with self._leases.hold(name) as lease:
+            current = lease.source.wrapper_version
+            if replaces not in (None, current):
+                raise Refusal(f"version {replaces} is no longer the current one. Look again.")
+            case = await self._workspace.read(_load, lease)
+            if wrapper == case.known.state.wrapper and not lease.source.trouble:
+                raise Refusal("these are the current selectors. There is nothing to change.")
+            decision = await self._vouch(case, wrapper, shown)
+            _require_records(decision, "the wrapper does not hold on the newest page")
+            decision = replace(decision, reasons=("The selectors were edited.",))
+            return await self._publish(case, decision, ReviewStatus.SUPERSEDED, Author.EDIT)
+
+    async def _try_candidate(self, case: _Case, offered: Candidate, shown: int | None) -> Decision:
+        state = case.known.state
+        if shown is None:
+            return await self._runner.run(decide.approve, state, offered, case.snapshot)
+        # Later checks refresh a candidate's records, so they need not be those that were seen.
+        wrapper = offered.wrapper.with_rules_of(state.wrapper or offered.wrapper)
+        return replace(await self._vouch(case, wrapper, shown), confidence=offered.confidence)
+
+    async def _vouch(self, case: _Case, wrapper: Wrapper, shown: int | None) -> Decision:
+        if missing := [name for name in case.known.key if name not in wrapper.fields]:
+            raise Refusal(f"the wrapper lacks `{missing[0]}`, which the source's `key` names.")
+        seen = case.snapshot
+        if shown not in (None, case.seen.snapshot_id):
+            shown = await self._workspace.read(snapshot_of, case.lease.source, shown)
+            seen = await self._workspace.read(snapshots.load, shown)
+        state = case.known.state
+        return await self._runner.run(page_jobs.vouch, state, wrapper, seen, case.snapshot)
+
+    async def _carry_over(
+        self, other: Waiting, approved: Review, broken: Wrapper, fix: Wrapper
+    ) -> Report | None:
+        """None if its review was closed meanwhile. One source's trouble never stops the rest."""
+        reasons: tuple[str, ...]
+        try:
+            async with self._leases.hold(other.source) as lease:
+                if lease.source.review_id is None:
+                    return None
+                await self._workspace.read(load_open_review, lease.source.review_id)
+                case = await self._workspace.read(_load, lease)
+                decision = await self._runner.run(
+                    page_jobs.carry_over, case.known.state, broken, fix, case.snapshot
+                )
+                if decision.outcome.publishes:
+                    why = (
+                        f'The fix of review {approved.stored.id} ("{approved.source}") was applied.'
+                    )
+                    decision = replace(decision, reasons=(why, *decision.reasons))
+                    return await self._publish(case, decision, ReviewStatus.APPROVED)
+                reasons = decision.reasons
+        except SentinelError as error:
+            reasons = (str(error),)
+        source = await self._workspace.read(sources.find, other.source)
+        assert source is not None, "a source is never deleted"
+        version, count = source.wrapper_version, source.record_count
+        return Report(other.source, Outcome.REVIEW, version, reasons, count, source.review_id)
+
+    async def _publish(
+        self, case: _Case, decision: Decision, verdict: ReviewStatus, author: Author = Author.REVIEW
+    ) -> Report:
+        source, wrapper = case.lease.source, decision.wrapper
+        assert wrapper is not None
+        if len(decision.records) > (most := case.lease.settings.max_records):
+            raise Refusal(f"that gives more than the {most:,} records of `max_records`.")
+
+        def store(db: Connection) -> Report:
+            answer = ReviewAnswer(self._actor, verdict, author)
+            report = publish(db, case.known, decision, case.seen, now(), answer)
+            rejected = tuple(other for other in source.rejected if not other.selects_like(wrapper))
+            sources.update(db, source.id, rejected=rejected, shortcut=None)
+            # A layout may come back, but not a wrapper that was replaced while it still worked.
+            if not (source.trouble and page_jobs.fits(case.known.state, wrapper)):
+                sources.update(db, source.id, earlier_versions=())
+            return report
+
+        return await case.lease.commit(store)
+
+    async def _source_of(self, review_id: int) -> str:
+        return (await self._workspace.read(load_open_review, review_id)).source
+
+
+def _load(db: Connection, lease: Lease, snapshot_id: int | None = None) -> _Case:
+    snapshot_id = snapshot_of(db, lease.source, snapshot_id)
+    fetched_at = check_log.last_of_snapshot(db, lease.source.id, snapshot_id).fetched_at
+    assert fetched_at is not None
+    known = load_source(db, lease.source, lease.settings)
+    return _Case(
+        lease, known, snapshots.load(db, snapshot_id), StoredFetch(snapshot_id, fetched_at)
+    )
+
+
+def _candidate(review: StoredReview, number: int) -> Candidate:
+    count = len(review.candidates)
+    if 1 <= number <= count:
+        return review.candidates[number - 1]
+    way_out = (
+        f"Choose from 1 to {count}."
+        if count
+        else f"Edit the selectors, or vouch for the page: `sentinel review accept {review.id}`."
+    )
+    raise NotFound(f"review {review.id} has no candidate {number}. {way_out}")
+
+
+def _require_records(decision: Decision, problem: str) -> None:
+    if not decision.outcome.publishes:
+        raise Refusal(f"{problem}, so nothing was changed. {' '.join(decision.reasons)}")

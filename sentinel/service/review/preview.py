@@ -1,0 +1,64 @@
+"""Trying wrappers on a stored snapshot. Nothing here changes the store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from sentinel import decide
+from sentinel.config import Source
+from sentinel.model import Candidate, Record, Snapshot, SourceState, Verdict, Wrapper
+from sentinel.service.check.load_state import load_source
+from sentinel.service.review import page_jobs
+from sentinel.service.workspace import NotFound, Workspace, source_named
+from sentinel.store.queries import snapshots
+from sentinel.store.schema import StoredSource
+from sentinel.workers.runner import Runner
+
+
+@dataclass(frozen=True)
+class Previews:
+    """One source's state, and one of its snapshots."""
+
+    runner: Runner
+    state: SourceState
+    snapshot: Snapshot
+    snapshot_id: int
+
+    async def preview(self, wrapper: Wrapper) -> tuple[tuple[Record, ...], Verdict]:
+        """The records, and what a check would say of them."""
+        state = self.state
+        baseline = state.baseline if page_jobs.fits(state, wrapper) else None
+        return await self.runner.run(decide.replay, wrapper, baseline, self.snapshot, state.policy)
+
+    async def point_at(self, pointers: Mapping[str, str | int]) -> tuple[Candidate, ...]:
+        return await self.runner.run(decide.point_at, self.state, self.snapshot, pointers)
+
+    async def show(self, wrapper: Wrapper | None) -> str:
+        """The first page as inert HTML, with the wrapper's nodes marked."""
+        return await self.runner.run(page_jobs.show_page, self.snapshot.pages[0], wrapper)
+
+
+async def open_drafts(
+    workspace: Workspace, runner: Runner, name: str, snapshot_id: int | None
+) -> Previews:
+    """On that snapshot, or on the newest."""
+
+    def load(db: Connection, settings: Source) -> Previews:
+        source = source_named(db, name)
+        chosen = snapshot_of(db, source, snapshot_id)
+        state = load_source(db, source, settings).state
+        return Previews(runner, state, snapshots.load(db, chosen), chosen)
+
+    return await workspace.read(load, workspace.settings_of(name))
+
+
+def snapshot_of(db: Connection, source: StoredSource, snapshot_id: int | None) -> int:
+    """The number of that snapshot of the source, or of its newest."""
+    if snapshot_id is None:
+        if source.snapshot_id is None:
+            raise NotFound(f'source "{source.name}" has no saved page: none could be fetched yet.')
+        return source.snapshot_id
+    if not snapshots.belongs_to(db, snapshot_id, source.id):
+        raise NotFound(f'source "{source.name}" has no snapshot {snapshot_id}.')
+    return snapshot_id

@@ -1,0 +1,74 @@
+"""The review queue."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from sentinel.service.workspace import NotFound, Refusal, Workspace
+from sentinel.store.queries import reviews, statuses
+from sentinel.store.queries.reviews import Waiting
+from sentinel.store.schema import ReviewStatus, StoredReview
+
+WHY_CLOSED = {
+    ReviewStatus.APPROVED: "it was approved already",
+    ReviewStatus.ACCEPTED: "the page was accepted already",
+    ReviewStatus.REJECTED: "it was rejected already",
+    ReviewStatus.RECOVERED: "the source has recovered",
+    ReviewStatus.SUPERSEDED: "the page or the source has changed since",
+}
+
+
+@dataclass(frozen=True)
+class Review:
+    source: str
+    group: str | None
+    stored: StoredReview
+
+
+def open_reviews(workspace: Workspace) -> list[Review]:
+    """Longest waiting first."""
+    with workspace.store.read() as db:
+        return [load_review(db, waiting.id) for waiting in reviews.queue(db)]
+
+
+def find_review(workspace: Workspace, review_id: int) -> Review:
+    with workspace.store.read() as db:
+        return load_review(db, review_id)
+
+
+def load_review(db: Connection, review_id: int) -> Review:
+    stored = reviews.find(db, review_id)
+    if stored is None:
+        raise NotFound(f"there is no review {review_id}. `sentinel review list` shows the queue.")
+    return with_source(db, stored)
+
+
+def with_source(db: Connection, stored: StoredReview) -> Review:
+    status = statuses.of_source(db, stored.source_id)
+    return Review(status.source, status.group, stored)
+
+
+def load_open_review(db: Connection, review_id: int) -> Review:
+    review = load_review(db, review_id)
+    if review.stored.status is ReviewStatus.OPEN:
+        return review
+    latest = statuses.of_source(db, review.stored.source_id).review
+    way_out = f" See review {latest}." if latest else ""
+    raise Refusal(f"review {review_id} is closed: {WHY_CLOSED[review.stored.status]}.{way_out}")
+
+
+def incidents(db: Connection) -> list[list[Waiting]]:
+    """The open reviews, with those of one template group together. Longest waiting first."""
+    together: dict[str | int, list[Waiting]] = {}
+    for waiting in reviews.queue(db):
+        together.setdefault(waiting.group or waiting.id, []).append(waiting)
+    return list(together.values())
+
+
+def count_incidents(db: Connection) -> int:
+    return len(incidents(db))
+
+
+def rest_of_incident(db: Connection, review: Review) -> list[Waiting]:
+    waiting = reviews.queue(db, review.group) if review.group else []
+    return [other for other in waiting if other.source != review.source]

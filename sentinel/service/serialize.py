@@ -1,0 +1,105 @@
+"""Results as plain JSON values. A command's lines and the API's items are both made here."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from sentinel.model import Candidate
+from sentinel.service.output.published import Published
+from sentinel.service.review.queue import Review
+from sentinel.service.workspace import now
+from sentinel.store.queries.statuses import Status
+from sentinel.store.schema import StoredChange, StoredCheck, StoredSource, StoredVersion
+
+Line = dict[str, Any]
+
+
+def timestamp(time: datetime | None) -> str | None:
+    return time.astimezone(UTC).isoformat(timespec="microseconds") if time else None
+
+
+def status_line(status: Status) -> Line:
+    line = {
+        key: timestamp(value) if isinstance(value, datetime) else value
+        for key, value in vars(status).items()
+        if key != "id"
+    }
+    return line | {"stale": status.is_stale(now())}
+
+
+def origin_line(table: Published) -> Line:
+    """What every record of one source says of itself."""
+    return {
+        "source": table.status.source,
+        "wrapper_version": table.wrapper_version,
+        "fetched_at": timestamp(table.status.fetched_at),
+        "stale": table.stale,
+    }
+
+
+def record_lines(table: Published) -> Iterator[Line]:
+    origin = origin_line(table)
+    return (origin | {"record": record} for record in table.records)
+
+
+def change_line(source: str, change: StoredChange) -> Line:
+    return {
+        "cursor": str(change.id),
+        "source": source,
+        "change": change.kind,
+        "key": change.key,
+        "record": change.record,
+        "previous": change.previous,
+        "wrapper_version": change.wrapper_version,
+        "published_at": timestamp(change.published_at),
+    }
+
+
+def candidate_line(candidate: Candidate) -> Line:
+    return {
+        "confidence": candidate.confidence,
+        "wrapper": candidate.wrapper.to_dict(),
+        "records": candidate.records,
+        "reasons": candidate.reasons,
+    }
+
+
+def review_line(review: Review) -> Line:
+    stored = review.stored
+    return {
+        "id": stored.id,
+        "source": review.source,
+        "group": review.group,
+        "status": stored.status,
+        "opened_at": timestamp(stored.opened_at),
+        "updated_at": timestamp(stored.updated_at),
+        "snapshot": stored.snapshot_id,
+        "reasons": stored.reasons,
+        "candidates": [candidate_line(candidate) for candidate in stored.candidates],
+    }
+
+
+def version_line(source: StoredSource, version: StoredVersion) -> Line:
+    return {
+        "source": source.name,
+        "version": version.version,
+        "current": version.version == source.wrapper_version,
+        "author": version.author,
+        "actor": version.actor,
+        "reasons": version.reasons,
+        "confidence": version.confidence,
+        "created_at": timestamp(version.created_at),
+        "wrapper": version.wrapper.to_dict(),
+    }
+
+
+def check_line(source: str, check: StoredCheck) -> Line:
+    return {
+        "source": source,
+        "checked_at": timestamp(check.checked_at),
+        "outcome": check.outcome,
+        "wrapper_version": check.wrapper_version,
+        "reasons": check.reasons,
+        "records": check.record_count,
+        "snapshot": check.snapshot_id,
+    }

@@ -1,0 +1,78 @@
+"""Adding, changing, removing and pausing sources with no edit of the config file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection
+
+from sentinel.config import untrusted_source
+from sentinel.model import Candidate
+from sentinel.service.check.checker import Checker
+from sentinel.service.review import page_jobs
+from sentinel.service.workspace import Refusal, Workspace, now, source_named
+from sentinel.store.queries import sources, statuses
+from sentinel.store.queries.statuses import Status
+from sentinel.store.schema import Declaration
+from sentinel.workers.runner import Runner
+
+
+def status_of(db: Connection, name: str) -> Status:
+    return statuses.of_source(db, source_named(db, name).id)
+
+
+async def define_source(
+    workspace: Workspace, definition: Mapping[str, Any], actor: str, *, replacing: bool = False
+) -> Status:
+    """`definition` is a [[sources]] table. A name that was removed gets its history back."""
+    settings = untrusted_source(definition, workspace.config)
+    name = settings.name
+    written = {key: value for key, value in definition.items() if value is not None}
+
+    def store(db: Connection) -> None:
+        if replacing:
+            _refuse_if_in_file(workspace, source_named(db, name).name)
+        source = sources.find(db, name)
+        if source and not replacing and (source.definition or source.settings_digest):
+            raise Refusal(f'there is a source "{name}" already. Choose another name.')
+        source = source or sources.add(db, name, Declaration(settings.public_url))
+        sources.update(db, source.id, definition=written)
+
+    await workspace.redefine(store, actor)
+    return await workspace.read(status_of, name)
+
+
+async def remove_source(workspace: Workspace, name: str, actor: str) -> Status:
+    """As when a source leaves the file: its checks stop, and its records and history stay."""
+
+    def store(db: Connection) -> None:
+        source = source_named(db, name)
+        _refuse_if_in_file(workspace, name)
+        sources.update(db, source.id, definition=None, paused=False)
+
+    await workspace.redefine(store, actor)
+    return await workspace.read(status_of, name)
+
+
+def set_paused(workspace: Workspace, name: str, paused: bool) -> Status:
+    """A source that is resumed is due at once."""
+    workspace.settings_of(name)
+    with workspace.store.write() as db:
+        source = source_named(db, name)
+        if source.paused != paused:
+            sources.update(db, source.id, paused=paused, due_at=now())
+        return statuses.of_source(db, source.id)
+
+
+async def suggest_wrappers(
+    workspace: Workspace, checker: Checker, runner: Runner, definition: Mapping[str, Any]
+) -> list[Candidate]:
+    """For a source that is not made yet, under the rules that it would have."""
+    unnamed = {"name": "preview", "key": [], **definition}
+    settings = untrusted_source(unnamed, workspace.config)
+    return await runner.run(page_jobs.suggest, await checker.look_at(settings), settings.examples)
+
+
+def _refuse_if_in_file(workspace: Workspace, name: str) -> None:
+    settings = workspace.config.sources.get(name)
+    if settings and settings.trusted:
+        raise Refusal(f'source "{name}" is declared in the config file. Change it there.')

@@ -1,0 +1,64 @@
+"""Keeps every source's template group and frame in the store up to date."""
+
+import asyncio
+from collections.abc import Mapping
+from datetime import timedelta
+
+from sentinel.model import Page
+from sentinel.service.sources.host_frames import regroup_host
+from sentinel.service.workspace import Workspace, now
+from sentinel.store.queries import baselines, template_groups
+from sentinel.store.queries.template_groups import GoodPage, SavedHost
+from sentinel.template.frames import by_host
+from sentinel.workers.runner import Runner
+
+# Templates only shrink, so a new menu entry is found only by starting over.
+START_OVER = timedelta(days=1)
+
+
+class Grouper:
+    def __init__(self, workspace: Workspace, runner: Runner) -> None:
+        self._workspace = workspace
+        self._runner = runner
+        self._lock = asyncio.Lock()
+        self._census: object = None
+        self._members: dict[str, set[str]] = {}
+
+    async def place_newcomers(self) -> None:
+        """Regroup the hosts that have gained or lost a source. Cheap if there are none."""
+        census = (await self._workspace.read(template_groups.census), self._workspace.config.digest)
+        if census != self._census:
+            await self.regroup(only_new_members=True)
+            self._census = census
+
+    async def regroup(self, *, only_new_members: bool = False) -> None:
+        async with self._lock:
+            pages = await self._workspace.read(template_groups.good_pages)
+            hosts = by_host({name: page.url for name, page in pages.items()})
+            for host, names in hosts.items():
+                if not only_new_members or set(names) != self._members.get(host):
+                    await self._regroup(host, {name: pages[name] for name in names})
+            await self._workspace.write(template_groups.sweep, hosts)
+            self._members = {host: set(names) for host, names in hosts.items()}
+
+    async def _regroup(self, host: str, pages: Mapping[str, GoodPage]) -> None:
+        async def good_page(name: str) -> Page | None:
+            return await self._workspace.read(baselines.good_page, pages[name].source_id)
+
+        saved = await self._workspace.read(template_groups.load_host, host)
+        current = saved if saved and now() - saved.started_at < START_OVER else None
+        result = await regroup_host(
+            host,
+            {name: page.digest for name, page in pages.items()},
+            saved.groups if saved else None,
+            good_page,
+            self._runner,
+            start_over=current is None,
+        )
+        if result:
+            places = {
+                pages[name].source_id: (membership.group, membership.frame)
+                for name, membership in result.memberships.items()
+            }
+            fresh = SavedHost(result.saved, current.started_at if current else now())
+            await self._workspace.write(template_groups.save_host, host, fresh, places)

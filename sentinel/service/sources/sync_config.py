@@ -1,0 +1,139 @@
+"""What an edit of the config file does to the store.
+
+The file is compared with its own last state, not with the current wrapper, so a restart never
+undoes a repair.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from sentinel.config import Config, Source
+from sentinel.model import Wrapper
+from sentinel.store.queries import baselines, reviews, sources, wrapper_versions
+from sentinel.store.schema import Author, Declaration, ReviewStatus, StoredSource
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """Who made it, and when."""
+
+    author: Author
+    actor: str | None
+    now: datetime
+
+    @property
+    def place(self) -> str:
+        return " in the config file" if self.author is Author.CONFIG else ""
+
+    def add_version(self, db: Connection, source: StoredSource, wrapper: Wrapper, why: str) -> int:
+        reasons = (f"{why}{self.place}.",)
+        return wrapper_versions.add(
+            db, source.id, wrapper, self.author, reasons, self.now, None, self.actor
+        )
+
+
+def apply_config(db: Connection, config: Config, now: datetime, actor: str | None = None) -> None:
+    """`config` includes the sources that were made through the API, where `actor` edits."""
+    applied = sources.settings_digests(db)
+    for name, settings in config.sources.items():
+        if applied.get(name) != settings.digest:
+            edit = (
+                _Edit(Author.CONFIG, None, now)
+                if settings.trusted
+                else _Edit(Author.API, actor, now)
+            )
+            _apply_settings(db, settings, edit)
+    for name, digest in applied.items():
+        if digest and name not in config.sources and (source := sources.find(db, name)):
+            end_trouble(db, source, ReviewStatus.SUPERSEDED, now)
+            sources.update(db, source.id, settings_digest=None, due_at=None)
+    sources.set_config_digest(db, config.digest)
+
+
+def end_trouble(db: Connection, source: StoredSource, status: ReviewStatus, now: datetime) -> None:
+    """Start afresh: an open review is closed with `status`."""
+    if source.trouble or source.review_id:
+        reviews.close(db, source.review_id, status, now)
+        sources.update(db, source.id, trouble=None, review_id=None)
+
+
+def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
+    examples = () if settings.wrapper else settings.examples
+    declared = Declaration(
+        settings.public_url, settings.encoding, settings.wrapper, examples, settings.scope
+    )
+    source = sources.find(db, settings.name) or sources.add(
+        db, settings.name, Declaration(declared.url, declared.encoding)
+    )
+    before = source.declaration
+    due_at = edit.now
+    if declared != before or _field_names(declared.wrapper) != _field_names(before.wrapper):
+        _apply_declaration(db, source, declared, edit)
+    elif source.due_at and source.checked_at and not source.trouble:
+        due_at = settings.schedule.next_after(source.checked_at)
+    sources.update(
+        db,
+        source.id,
+        url=declared.url,
+        declaration=declared,
+        definition=None if settings.trusted else source.definition,
+        settings_digest=settings.digest,
+        shortcut=None,
+        due_at=due_at,
+    )
+
+
+def _apply_declaration(
+    db: Connection, source: StoredSource, declared: Declaration, edit: _Edit
+) -> None:
+    before, written = source.declaration, declared.wrapper
+    current = wrapper_versions.wrapper(db, source.id, source.wrapper_version)
+    end_trouble(db, source, ReviewStatus.SUPERSEDED, edit.now)
+    if written is None:
+        if declared.examples != before.examples:
+            _start_over(db, source, None, edit)
+    elif current and any(old and written.selects_like(old) for old in (before.wrapper, current)):
+        if written != before.wrapper or list(written.fields) != _field_names(before.wrapper):
+            _change_rules(db, source, current, written, edit)
+        other_page = replace(declared, wrapper=before.wrapper, examples=before.examples) != before
+        # Only selectors that a person wrote are trusted on another page. A repair must prove
+        # itself there against the baseline.
+        if other_page and written.selects_like(current):
+            _set_baseline_aside(db, source)
+    else:
+        _start_over(db, source, written, edit)
+
+
+def _change_rules(
+    db: Connection, source: StoredSource, current: Wrapper, written: Wrapper, edit: _Edit
+) -> None:
+    ruled = current.with_rules_of(written).fields
+    in_order = {name: ruled[name] for name in (*written.fields, *ruled) if name in ruled}
+    if list(in_order.items()) != list(current.fields.items()):
+        wrapper = replace(current, fields=in_order)
+        version = edit.add_version(
+            db, source, wrapper, "The fields' rules or their order were edited"
+        )
+        sources.update(db, source.id, wrapper_version=version)
+
+
+def _start_over(db: Connection, source: StoredSource, wrapper: Wrapper | None, edit: _Edit) -> None:
+    """Trust the file's wrapper or, with none, learn one from its examples."""
+    version, rejected = None, source.rejected
+    if wrapper:
+        verb = "edited" if source.declaration.wrapper else "written"
+        version = edit.add_version(db, source, wrapper, f"The selectors were {verb}")
+        rejected = tuple(other for other in rejected if not other.selects_like(wrapper))
+    sources.update(db, source.id, wrapper_version=version, rejected=rejected)
+    _set_baseline_aside(db, source)
+
+
+def _set_baseline_aside(db: Connection, source: StoredSource) -> None:
+    baselines.forget(db, source.id)
+    sources.update(db, source.id, earlier_versions=())
+
+
+def _field_names(wrapper: Wrapper | None) -> list[str]:
+    return list(wrapper.fields) if wrapper else []

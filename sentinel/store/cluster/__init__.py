@@ -1,0 +1,1 @@
+"""What several machines share on PostgreSQL: the job queue and the hosts' request slots."""

@@ -1,0 +1,54 @@
+"""Requests to each host from all processes, by PostgreSQL's clock.
+
+A host's `open` maps each process to how many requests it has open, and until when that counts.
+"""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from sentinel.store.cluster.job_queue import Queue
+
+_CLOCK = "extract(epoch FROM clock_timestamp())"
+_OTHERS = f"FROM jsonb_each(turns.open) WHERE key <> %(process)s AND (value->>1)::float > {_CLOCK}"
+_CLAIM = f"""
+    INSERT INTO host_turns AS turns
+    VALUES (%(host)s, clock_timestamp(), jsonb_build_object(
+        %(process)s::text, jsonb_build_array(%(open)s, {_CLOCK} + %(seconds)s)))
+    ON CONFLICT (host) DO UPDATE
+    SET last_request = clock_timestamp(),
+        open = (SELECT coalesce(jsonb_object_agg(key, value), '{{}}') {_OTHERS}) || excluded.open
+    WHERE (turns.last_request + %(gap)s <= clock_timestamp() OR %(gap)s = interval '0')
+      AND (SELECT coalesce(sum((value->>0)::int), 0) {_OTHERS}) + %(open)s <= %(most)s
+    RETURNING host
+"""
+_LEFT = """
+    SELECT least(last_request - clock_timestamp(), interval '0') + %(gap)s AS time
+    FROM host_turns WHERE host = %(host)s
+"""
+_REPORT = f"""
+    UPDATE host_turns
+    SET open = open || jsonb_build_object(
+        %(process)s::text, jsonb_build_array(%(open)s, {_CLOCK} + %(seconds)s))
+    WHERE host = %(host)s
+    RETURNING host
+"""
+
+
+class Turns:
+    """For one process, whose open requests count for `lifetime` after it last reported them."""
+
+    def __init__(self, queue: Queue, process: str, lifetime: timedelta) -> None:
+        self._queue = queue
+        self._own: Mapping[str, object] = {"process": process, "seconds": lifetime.total_seconds()}
+
+    async def claim(self, host: str, gap: timedelta, open_then: int, most: int) -> timedelta | None:
+        """None if granted. Otherwise what is left of `gap`: zero or less if the host is full."""
+        values = {"host": host, "gap": gap, "open": open_then, "most": most, **self._own}
+        if await self._queue.rows(_CLAIM, **values):
+            return None
+        rows = await self._queue.rows(_LEFT, host=host, gap=gap)
+        left: timedelta = rows[0]["time"] if rows else timedelta()
+        return left
+
+    async def report(self, host: str, open_now: int) -> None:
+        await self._queue.rows(_REPORT, host=host, open=open_now, **self._own)

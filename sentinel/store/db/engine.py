@@ -1,0 +1,132 @@
+"""Opens the database, and hands out transactions."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib.util import find_spec
+
+from sqlalchemy import Connection, inspect, text
+from sqlalchemy.exc import DBAPIError
+
+from sentinel.store import migrations
+from sentinel.store.db.backend import Access, Backend, StoreError
+from sentinel.store.db.sqlite import Sqlite, file_of
+
+
+class Store:
+    def __init__(self, url: str, shown_as: str | None = None) -> None:
+        """`shown_as` names the database in errors, where it is a copy of what the user knows."""
+        self._backend = _backend_for(url)
+        self.place = self._backend.place = shown_as or self._backend.place
+        self._write_lock = threading.Lock()
+        # Going through the engine's pool takes longer than a short transaction.
+        self._spare: list[Connection] = []
+        self._closed = False
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._closed = True
+        while self._spare:
+            self._spare.pop().close()
+        self._backend.engine.dispose()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent view, which blocks no writer."""
+        return self._transaction("read")
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """All or nothing. The lock is taken first, so what is read stays true until the commit."""
+        with self._write_lock, self._transaction("write") as db:
+            yield db
+
+    @contextmanager
+    def write_rows(self) -> Iterator[Connection]:
+        """Like `write`, for a change that first updates the row of the one thing that it touches.
+
+        That row is its lock, so on PostgreSQL such changes run side by side.
+        """
+        with self._write_lock, self._transaction("write_rows") as db:
+            yield db
+
+    def optimize(self, db: Connection) -> None:
+        """Refresh the query planner's statistics, where the tables have outgrown them."""
+        self._backend.optimize(db)
+
+    @contextmanager
+    def _transaction(self, access: Access) -> Iterator[Connection]:
+        with self._connect() as db:
+            try:
+                self._backend.begin(db, access)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                # The server restarted while this connection lay idle. Nothing was done on it yet.
+                db.rollback()
+                self._backend.begin(db, access)
+            yield db
+            # A read too: a rollback would make psycopg forget its prepared statements.
+            db.commit()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            db = self._take_connection()
+            try:
+                yield db
+            except BaseException:
+                db.close()
+                raise
+            if db.in_transaction() or self._spare or self._closed:
+                db.close()
+            else:
+                self._spare.append(db)
+        except DBAPIError as error:
+            cause = self._backend.explain(error.orig).rstrip(".")
+            raise StoreError(f"{self.place}: {cause}{'' if cause[-1:] == '?' else '.'}") from error
+
+    def _take_connection(self) -> Connection:
+        try:
+            return self._spare.pop()
+        except IndexError:
+            return self._backend.engine.connect()
+
+    def _prepare(self) -> None:
+        with self.read() as db:
+            revision = self._known_revision(db)
+        with self._connect() as db:
+            self._backend.prepare(db, upgrade=revision != migrations.REVISIONS[-1])
+
+    def _known_revision(self, db: Connection) -> str | None:
+        tables = inspect(db).get_table_names()
+        if not tables:
+            return None
+        if migrations.VERSION_TABLE not in tables:
+            raise StoreError(f"{self.place}: is another program's database, and is left untouched.")
+        revision: str | None = db.scalar(text(f"SELECT * FROM {migrations.VERSION_TABLE}"))
+        if revision not in migrations.REVISIONS:
+            raise StoreError(
+                f"{self.place}: was written by a newer release (schema {revision}), and is left "
+                "untouched. Upgrade Sentinel."
+            )
+        return revision
+
+
+def _backend_for(url: str) -> Backend:
+    if file := file_of(url):
+        return Sqlite(file)
+    try:
+        from sentinel.store.db.postgres import Postgres
+
+        if not find_spec("procrastinate"):
+            raise ImportError("procrastinate")
+    except ImportError as error:
+        raise StoreError(
+            "PostgreSQL needs psycopg and Procrastinate. Install Sentinel with its `postgres` "
+            "extra, as in `pip install '.[postgres]'`."
+        ) from error
+    return Postgres(url)

@@ -1,0 +1,1 @@
+"""The SQL statements, in one module for each noun."""

@@ -1,0 +1,134 @@
+"""The change feed. Its events are numbered without gaps, in the order of their commits."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from sentinel.model import Record
+from sentinel.store.db.prepared import Prepared
+from sentinel.store.schema import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
+
+T = TypeVar("T")
+
+_COUNTER = COUNTERS.c.name == "changes"
+_ADVANCE = Prepared(
+    update(COUNTERS)
+    .where(_COUNTER)
+    .values(value=COUNTERS.c.value + bindparam("count"))
+    .returning(COUNTERS.c.value)
+)
+_ADD = Prepared(insert(CHANGES))
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: ChangeKind
+    record: Record
+    """For a removal, the record that went."""
+    previous: Record | None = None
+
+
+def differences(
+    before: Sequence[Record], after: Sequence[Record], key: Sequence[str]
+) -> list[Difference]:
+    """Blind to order, but not to repeats. Removals come first, so a key is never held twice."""
+    gone: dict[Hashable, deque[Record]] = defaultdict(deque)
+    for record in unmatched(before, after, _content):
+        gone[_identity(record, key)].append(record)
+    arrived = [
+        Difference(ChangeKind.CHANGED, record, namesakes.popleft())
+        if (namesakes := gone.get(_identity(record, key)))
+        else Difference(ChangeKind.ADDED, record)
+        for record in unmatched(after, before, _content)
+    ]
+    removed = [Difference(ChangeKind.REMOVED, old) for left in gone.values() for old in left]
+    return [*removed, *arrived]
+
+
+def key_of(record: Record, key: Sequence[str]) -> Record | None:
+    """None if the record is known by its content alone."""
+    values = {name: record.get(name) for name in key}
+    return values if any(value is not None for value in values.values()) else None
+
+
+def add(
+    db: Connection,
+    source_id: int,
+    found: Sequence[Difference],
+    key: Sequence[str],
+    wrapper_version: int | None,
+    now: datetime,
+) -> None:
+    if not found:
+        return
+    # Not a sequence: the counter's row stays locked until the commit, so no later number can
+    # become visible before an earlier one, and a transaction that fails leaves no gap.
+    last: int = _ADVANCE.scalar(db, count=len(found))
+    shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
+    rows = [
+        {"id": number, "key": key_of(each.record, key), **vars(each), **shared}
+        for number, each in enumerate(found, last - len(found) + 1)
+    ]
+    _ADD.run_each(db, rows)
+
+
+def newest(db: Connection) -> int:
+    """The number of the last event, or 0."""
+    number: int = db.execute(select(COUNTERS.c.value).where(_COUNTER)).scalar_one()
+    return number
+
+
+def oldest(db: Connection) -> int | None:
+    number: int | None = db.scalar(select(func.min(CHANGES.c.id)))
+    return number
+
+
+def is_cursor(db: Connection, number: int) -> bool:
+    """False inside the gap that a restore leaves."""
+    beside = select(CHANGES.c.id).where(CHANGES.c.id.in_([number, number + 1]))
+    return number == newest(db) or db.scalar(beside.limit(1)) is not None
+
+
+def between(
+    db: Connection, after: int, until: int, source_id: int | None, limit: int
+) -> list[tuple[str, StoredChange]]:
+    """With their sources' names, oldest first."""
+    query = select(SOURCES.c.name, CHANGES).join_from(CHANGES, SOURCES)
+    query = query.where(CHANGES.c.id > after, CHANGES.c.id <= until)
+    if source_id is not None:
+        query = query.where(CHANGES.c.source_id == source_id)
+    rows = db.execute(query.order_by(CHANGES.c.id).limit(limit)).mappings()
+    return [(row["name"], StoredChange.model_construct(**row)) for row in rows]
+
+
+def latest(db: Connection, source_id: int, limit: int) -> list[StoredChange]:
+    """Newest first."""
+    query = select(CHANGES).where(CHANGES.c.source_id == source_id).order_by(CHANGES.c.id.desc())
+    return [
+        StoredChange.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()
+    ]
+
+
+def unmatched(
+    things: Sequence[T], others: Sequence[T], content_of: Callable[[T], Hashable] = lambda x: x
+) -> Iterator[T]:
+    """Those of `things` that are left when each of `others` has taken one twin away."""
+    twins = Counter(map(content_of, others))
+    for thing in things:
+        content = content_of(thing)
+        if twins[content]:
+            twins[content] -= 1
+        else:
+            yield thing
+
+
+def _content(record: Record) -> Hashable:
+    return frozenset(record.items())
+
+
+def _identity(record: Record, key: Sequence[str]) -> Hashable:
+    return _content(key_of(record, key) or record)

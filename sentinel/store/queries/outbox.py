@@ -1,0 +1,125 @@
+"""Notices, and how far each channel has got in them and in the change feed."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from sentinel.store.schema import (
+    COUNTERS,
+    NOTICES,
+    SOURCES,
+    SUBSCRIPTIONS,
+    NoticeKind,
+    StoredNotice,
+    StoredSubscription,
+    metadata,
+)
+
+Key = tuple[str, str]
+"""A channel and a stream."""
+
+_KEYS = select(SUBSCRIPTIONS.c.channel, SUBSCRIPTIONS.c.stream)
+
+
+def add(db: Connection, kind: NoticeKind, source: str, now: datetime, **details: Any) -> None:
+    # As in the change feed, the counter's lock makes numbers appear in order.
+    advance = update(COUNTERS).where(COUNTERS.c.name == "notices")
+    number = db.scalar(advance.values(value=COUNTERS.c.value + 1).returning(COUNTERS.c.value))
+    values = {"id": number, "kind": kind, "source": source, "created_at": now, "reasons": ()}
+    db.execute(insert(NOTICES), values | details)
+
+
+def note_removals(db: Connection, now: datetime) -> None:
+    """A broken source that was removed will never recover, so its incident ends here."""
+    gone = update(SOURCES).where(SOURCES.c.announced, SOURCES.c.settings_digest.is_(None))
+    for name in db.scalars(gone.values(announced=False).returning(SOURCES.c.name)).all():
+        add(db, NoticeKind.REMOVED, name, now)
+
+
+def between(db: Connection, after: int, until: int, limit: int) -> list[StoredNotice]:
+    query = select(NOTICES).where(NOTICES.c.id > after, NOTICES.c.id <= until)
+    rows = db.execute(query.order_by(NOTICES.c.id).limit(limit)).mappings()
+    return [StoredNotice.model_construct(**row) for row in rows]
+
+
+def newest(db: Connection, stream: str) -> int:
+    query = select(COUNTERS.c.value).where(COUNTERS.c.name == stream)
+    number: int = db.execute(query).scalar_one()
+    return number
+
+
+def subscribe(db: Connection, wanted: Collection[Key]) -> None:
+    """Keep just these. A new one starts at the present."""
+    known = {(channel, stream) for channel, stream in db.execute(_KEYS)}
+    for key in known.difference(wanted):
+        db.execute(delete(SUBSCRIPTIONS).where(_is(key)))
+    for channel, stream in set(wanted) - known:
+        start = {"cursor": newest(db, stream), "incidents": [], "failures": 0}
+        db.execute(insert(SUBSCRIPTIONS), {"channel": channel, "stream": stream, **start})
+
+
+def subscriptions(db: Connection) -> list[StoredSubscription]:
+    rows = db.execute(select(SUBSCRIPTIONS).order_by(*SUBSCRIPTIONS.primary_key)).mappings()
+    return [StoredSubscription.model_construct(**row) for row in rows]
+
+
+def waiting_since(db: Connection, subscription: StoredSubscription) -> datetime | None:
+    """When the oldest thing happened that the channel has yet to get."""
+    if subscription.message:
+        return datetime.fromisoformat(subscription.message["timestamp"])
+    table = metadata.tables[subscription.stream]
+    time = table.c.created_at if table is NOTICES else table.c.published_at
+    query = select(time).where(table.c.id > subscription.cursor).order_by(table.c.id).limit(1)
+    since: datetime | None = db.scalar(query)
+    return since
+
+
+def delivered_until(db: Connection, stream: str) -> int:
+    """The newest number that no channel needs any more."""
+    slowest = select(func.min(SUBSCRIPTIONS.c.cursor)).where(SUBSCRIPTIONS.c.stream == stream)
+    cursor: int | None = db.scalar(slowest)
+    return newest(db, stream) if cursor is None else cursor
+
+
+def due(db: Connection, now: datetime) -> list[Key]:
+    """Those with something to send, that are neither being served nor pausing."""
+    behind = SUBSCRIPTIONS.c.message.is_not(None) | (SUBSCRIPTIONS.c.cursor < COUNTERS.c.value)
+    query = _KEYS.join(COUNTERS, COUNTERS.c.name == SUBSCRIPTIONS.c.stream)
+    return [(row.channel, row.stream) for row in db.execute(query.where(behind, _is_free(now)))]
+
+
+def claim(
+    db: Connection, key: Key, lease: str, now: datetime, until: datetime
+) -> StoredSubscription | None:
+    free = update(SUBSCRIPTIONS).where(_is(key), _is_free(now))
+    taken = db.execute(free.values(lease=lease, busy_until=until).returning(SUBSCRIPTIONS))
+    row = taken.mappings().first()
+    return None if row is None else StoredSubscription.model_construct(**row)
+
+
+def update_held(db: Connection, key: Key, held: str, /, **changes: Any) -> None:
+    """Does nothing if the lease has passed to another process."""
+    db.execute(update(SUBSCRIPTIONS).where(_is(key), SUBSCRIPTIONS.c.lease == held), changes)
+
+
+def end_pauses(db: Connection) -> None:
+    db.execute(update(SUBSCRIPTIONS).where(SUBSCRIPTIONS.c.lease.is_(None)).values(busy_until=None))
+
+
+def drop_failed(db: Connection, channel: str) -> int:
+    """Give up the messages that the channel has refused. Returns their number."""
+    stuck = update(SUBSCRIPTIONS).where(
+        SUBSCRIPTIONS.c.channel == channel, SUBSCRIPTIONS.c.failures > 0
+    )
+    fresh = stuck.values(message=None, failures=0, error=None, lease=None, busy_until=None)
+    return db.execute(fresh).rowcount
+
+
+def _is(key: Key) -> ColumnElement[bool]:
+    return (SUBSCRIPTIONS.c.channel == key[0]) & (SUBSCRIPTIONS.c.stream == key[1])
+
+
+def _is_free(now: datetime) -> ColumnElement[bool]:
+    return SUBSCRIPTIONS.c.busy_until.is_(None) | (SUBSCRIPTIONS.c.busy_until <= now)

@@ -1,0 +1,78 @@
+"""The published records."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from hashlib import sha256
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from sentinel.model import Record
+from sentinel.store.columns import to_json
+from sentinel.store.db.prepared import Prepared
+from sentinel.store.queries import change_feed, sources
+from sentinel.store.schema import BASELINES, RECORDS, StoredSource
+
+_OF_SOURCE = RECORDS.c.source_id == bindparam("source")
+_LINES = Prepared(select(RECORDS.c.data).where(_OF_SOURCE).order_by(RECORDS.c.position))
+_EDIT = Prepared(update(RECORDS).where(_OF_SOURCE, RECORDS.c.position == bindparam("place")))
+_ADD = Prepared(insert(RECORDS))
+_CUT = Prepared(delete(RECORDS).where(_OF_SOURCE, RECORDS.c.position >= bindparam("place")))
+
+
+def replace(
+    db: Connection,
+    source: StoredSource,
+    records: Sequence[Record],
+    key: Sequence[str],
+    wrapper_version: int | None,
+    now: datetime,
+) -> None:
+    """The one place where published records change, and so the one that writes the feed."""
+    lines = [to_json(record) for record in records]
+    digest = sha256("\n".join(lines).encode()).hexdigest()
+    if digest == source.records_digest:
+        return
+    before = [line for (line,) in _LINES.rows(db, source=source.id)]
+    _write(db, source.id, before, lines)
+    sources.update(db, source.id, record_count=len(lines), records_digest=digest)
+    # Most lines stay, and those need not be read.
+    gone = _parsed(change_feed.unmatched(before, lines))
+    found = change_feed.differences(gone, _parsed(change_feed.unmatched(lines, before)), key)
+    change_feed.add(db, source.id, found, key, wrapper_version, now)
+
+
+def _write(db: Connection, source_id: int, before: Sequence[str], lines: Sequence[str]) -> None:
+    """Touches only the positions that differ."""
+    edited = [
+        {"source": source_id, "place": n, "data": line}
+        for n, (old, line) in enumerate(zip(before, lines, strict=False))
+        if old != line
+    ]
+    added = [
+        {"source_id": source_id, "position": n, "data": line}
+        for n, line in enumerate(lines[len(before) :], len(before))
+    ]
+    _EDIT.run_each(db, edited)
+    _ADD.run_each(db, added)
+    if len(lines) < len(before):
+        _CUT.run(db, source=source_id, place=len(lines))
+
+
+def _parsed(lines: Iterable[str]) -> list[Record]:
+    records: list[Record] = json.loads(f"[{','.join(lines)}]")
+    return records
+
+
+def load(db: Connection, source_id: int, start: int = 0, limit: int | None = None) -> list[Record]:
+    query = select(RECORDS.c.data).where(
+        RECORDS.c.source_id == source_id, RECORDS.c.position >= start
+    )
+    return _parsed(db.scalars(query.order_by(RECORDS.c.position).limit(limit)))
+
+
+def good_snapshot(db: Connection, source_id: int) -> int | None:
+    """The last snapshot whose records were published and learned."""
+    query = select(BASELINES.c.snapshot_id).where(BASELINES.c.source_id == source_id)
+    snapshot_id: int | None = db.scalar(query)
+    return snapshot_id

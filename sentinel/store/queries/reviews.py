@@ -1,0 +1,63 @@
+"""Reviews."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, insert, select
+from sqlalchemy import update as sql_update
+
+from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus, StoredReview
+
+LARGEST_ID = 2**31 - 1
+_IS_OPEN = REVIEWS.c.status == ReviewStatus.OPEN
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """An open review, without its bulk."""
+
+    id: int
+    source: str
+    group: str | None
+
+
+def add(db: Connection, **values: Any) -> int:
+    statement = insert(REVIEWS).returning(REVIEWS.c.id)
+    review_id: int = db.execute(statement, {"status": ReviewStatus.OPEN, **values}).scalar_one()
+    return review_id
+
+
+def find(db: Connection, review_id: int | None) -> StoredReview | None:
+    if review_id is None or abs(review_id) > LARGEST_ID:
+        return None
+    row = db.execute(select(REVIEWS).where(REVIEWS.c.id == review_id)).mappings().first()
+    return None if row is None else StoredReview.model_construct(**row)
+
+
+def update(db: Connection, review_id: int, **changes: Any) -> None:
+    db.execute(sql_update(REVIEWS).where(REVIEWS.c.id == review_id), changes)
+
+
+def close(db: Connection, review_id: int | None, status: ReviewStatus, now: datetime) -> None:
+    """Does nothing to a review that is closed already."""
+    if review_id is not None:
+        still_open = sql_update(REVIEWS).where(REVIEWS.c.id == review_id, _IS_OPEN)
+        db.execute(still_open.values(status=status, updated_at=now))
+
+
+def open_after(db: Connection, after: int = 0, limit: int | None = None) -> list[StoredReview]:
+    """In the order of their numbers."""
+    query = select(REVIEWS).where(_IS_OPEN, REVIEWS.c.id > after).order_by(REVIEWS.c.id)
+    return [
+        StoredReview.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()
+    ]
+
+
+def queue(db: Connection, group: str | None = None) -> list[Waiting]:
+    """The open reviews, or those of one template group, longest waiting first."""
+    query = select(REVIEWS.c.id, SOURCES.c.name, SOURCES.c.template_group)
+    query = query.join_from(REVIEWS, SOURCES).where(_IS_OPEN)
+    if group:
+        query = query.where(SOURCES.c.template_group == group)
+    return [Waiting(*row) for row in db.execute(query.order_by(REVIEWS.c.opened_at, REVIEWS.c.id))]

@@ -1,0 +1,72 @@
+"""Snapshots, compressed, and each kept once however often it is fetched."""
+
+import json
+import threading
+from functools import lru_cache
+from hashlib import sha256
+
+import zstandard
+from sqlalchemy import Connection, bindparam, insert, select
+
+from sentinel.model import Page, Snapshot
+from sentinel.store.db.prepared import Prepared
+from sentinel.store.schema import PAGES, SNAPSHOTS
+
+_KNOWN = Prepared(
+    select(SNAPSHOTS.c.id).where(
+        SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("digest")
+    )
+)
+_ADD = Prepared(insert(SNAPSHOTS).returning(SNAPSHOTS.c.id))
+_ADD_PAGES = Prepared(insert(PAGES))
+
+
+def digest_of(snapshot: Snapshot, url: str) -> str:
+    """Covers everything that extraction reads, and the address that was asked for."""
+    facts = [(p.url, p.content_type, p.encoding, len(p.body)) for p in snapshot.pages]
+    digest = sha256(json.dumps([url, snapshot.next, facts]).encode())
+    for page in snapshot.pages:
+        digest.update(page.body)
+    return digest.hexdigest()
+
+
+def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: str) -> int:
+    known: int | None = _KNOWN.scalar(db, source=source_id, digest=digest)
+    if known is not None:
+        return known
+    snapshot_id: int = _ADD.scalar(
+        db, source_id=source_id, digest=digest, url=url, next=snapshot.next
+    )
+    pages = [
+        {
+            "snapshot_id": snapshot_id,
+            "position": position,
+            "url": page.url,
+            "content_type": page.content_type,
+            "encoding": page.encoding,
+            "body": _compressor(threading.get_ident()).compress(page.body),
+        }
+        for position, page in enumerate(snapshot.pages)
+    ]
+    _ADD_PAGES.run_each(db, pages)
+    return snapshot_id
+
+
+@lru_cache(maxsize=4)
+def _compressor(thread: int) -> zstandard.ZstdCompressor:
+    """Costly to make, and not to be shared between threads."""
+    return zstandard.ZstdCompressor(level=1)
+
+
+def belongs_to(db: Connection, snapshot_id: int, source_id: int) -> bool:
+    owner: int | None = db.scalar(
+        select(SNAPSHOTS.c.source_id).where(SNAPSHOTS.c.id == snapshot_id)
+    )
+    return owner == source_id
+
+
+def load(db: Connection, snapshot_id: int, most_pages: int | None = None) -> Snapshot:
+    query = select(PAGES, SNAPSHOTS.c.next).join(SNAPSHOTS).where(SNAPSHOTS.c.id == snapshot_id)
+    rows = db.execute(query.order_by(PAGES.c.position).limit(most_pages)).all()
+    pages = (Page(zstandard.decompress(r.body), r.url, r.content_type, r.encoding) for r in rows)
+    return Snapshot(tuple(pages), rows[0].next)

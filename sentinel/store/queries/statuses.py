@@ -1,0 +1,151 @@
+"""What is shown of sources: cheap enough to read, search and count for all of them at once."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal, NamedTuple, get_args
+
+from sqlalchemy import Connection, Select, String, case, cast, func, select
+
+from sentinel.model import Outcome
+from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus
+
+State = Literal["review", "suspect", "unavailable", "repaired", "unchecked", "ok", "paused"]
+"""Most urgent first."""
+Origin = Literal["config", "api", "removed"]
+
+URGENCY: tuple[State, ...] = get_args(State)
+LEAST_GRACE = timedelta(minutes=1)
+
+_IS_PAUSED = SOURCES.c.paused | SOURCES.c.settings_digest.is_(None)
+_STATE = case(
+    (_IS_PAUSED, "paused"), else_=func.coalesce(cast(SOURCES.c.outcome, String), "unchecked")
+)
+_HAS_OPEN_REVIEW = (REVIEWS.c.id == SOURCES.c.review_id) & (REVIEWS.c.status == ReviewStatus.OPEN)
+_STATUSES = select(
+    SOURCES.c.id,
+    SOURCES.c.name.label("source"),
+    SOURCES.c.url,
+    case(
+        (SOURCES.c.definition.is_not(None), "api"),
+        (SOURCES.c.settings_digest.is_not(None), "config"),
+        else_="removed",
+    ).label("origin"),
+    _IS_PAUSED.label("paused"),
+    SOURCES.c.outcome,
+    SOURCES.c.reasons,
+    SOURCES.c.wrapper_version,
+    SOURCES.c.record_count.label("records"),
+    SOURCES.c.published_at.label("fetched_at"),
+    SOURCES.c.checked_at,
+    case((~_IS_PAUSED, SOURCES.c.due_at)).label("due_at"),
+    REVIEWS.c.id.label("review"),
+    SOURCES.c.template_group.label("group"),
+).outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
+_VITALS = (
+    select(
+        SOURCES.c.name,
+        SOURCES.c.outcome,
+        SOURCES.c.record_count,
+        SOURCES.c.published_at,
+        REVIEWS.c.id,
+    )
+    .outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
+    .where(~_IS_PAUSED)
+    .order_by(SOURCES.c.id)
+)
+
+
+class Vitals(NamedTuple):
+    """The part of a status that is measured at every scrape."""
+
+    source: str
+    outcome: Outcome | None
+    records: int
+    fetched_at: datetime | None
+    review: int | None
+
+
+@dataclass(frozen=True)
+class Status:
+    id: int
+    source: str
+    url: str
+    origin: Origin
+    paused: bool
+    outcome: Outcome | None
+    reasons: tuple[str, ...]
+    wrapper_version: int | None
+    records: int
+    fetched_at: datetime | None
+    checked_at: datetime | None
+    due_at: datetime | None
+    review: int | None
+    group: str | None
+
+    @property
+    def broken(self) -> bool:
+        return not self.paused and self.outcome is not None and not self.outcome.publishes
+
+    @property
+    def state(self) -> str:
+        return "paused" if self.paused else self.outcome or "unchecked"
+
+    def is_stale(self, now: datetime) -> bool:
+        """Whether the last check published nothing, or checks have stopped."""
+        if self.broken or self.due_at is None or self.fetched_at is None:
+            return True
+        return now - self.due_at > max(LEAST_GRACE, self.due_at - self.fetched_at)
+
+
+@dataclass(frozen=True)
+class Filter:
+    text: str = ""
+    """Words that must each be in the name or the address."""
+    state: State | None = None
+    group: str | None = None
+
+
+def vitals(db: Connection) -> list[Vitals]:
+    """Of the sources that are not paused."""
+    return [Vitals(*row) for row in db.execute(_VITALS).all()]
+
+
+def of_source(db: Connection, source_id: int) -> Status:
+    return _read(db, _STATUSES.where(SOURCES.c.id == source_id))[0]
+
+
+def in_order(
+    db: Connection, wanted: Filter | None = None, after: int = 0, limit: int | None = None
+) -> list[Status]:
+    """Oldest first, which no check changes."""
+    query = _narrowed(_STATUSES, wanted or Filter()).where(SOURCES.c.id > after)
+    return _read(db, query.order_by(SOURCES.c.id).limit(limit))
+
+
+def urgent_first(db: Connection, wanted: Filter, skip: int, limit: int) -> list[Status]:
+    urgency = case({state: rank for rank, state in enumerate(URGENCY)}, value=_STATE)
+    query = _narrowed(_STATUSES, wanted).order_by(urgency, SOURCES.c.name)
+    return _read(db, query.offset(skip).limit(limit))
+
+
+def count_by_state(db: Connection, wanted: Filter) -> dict[State, int]:
+    states = _narrowed(select(_STATE.label("state")), wanted).subquery()
+    rows = db.execute(select(states.c.state, func.count()).group_by(states.c.state))
+    return dict.fromkeys(URGENCY, 0) | dict(rows.all())
+
+
+def _narrowed(query: Select[*tuple[Any, ...]], wanted: Filter) -> Select[*tuple[Any, ...]]:
+    for word in wanted.text.split():
+        query = query.where(
+            SOURCES.c.name.icontains(word, autoescape=True)
+            | SOURCES.c.url.icontains(word, autoescape=True)
+        )
+    if wanted.state:
+        query = query.where(_STATE == wanted.state)  # noqa: SIM300
+    if wanted.group:
+        query = query.where(SOURCES.c.template_group == wanted.group)
+    return query
+
+
+def _read(db: Connection, query: Select[*tuple[Any, ...]]) -> list[Status]:
+    return [Status(*row) for row in db.execute(query)]

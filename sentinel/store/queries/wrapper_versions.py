@@ -1,0 +1,72 @@
+"""Wrapper versions. They are added, and never changed."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import Connection, bindparam, func, insert, select
+
+from sentinel.model import Wrapper
+from sentinel.store.db.prepared import Prepared
+from sentinel.store.schema import SOURCES, VERSIONS, Author, StoredVersion
+
+_WRAPPER = Prepared(
+    select(VERSIONS.c.wrapper).where(
+        VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
+    )
+)
+
+
+def add(
+    db: Connection,
+    source_id: int,
+    wrapper: Wrapper,
+    author: Author,
+    reasons: tuple[str, ...],
+    now: datetime,
+    confidence: float | None = None,
+    actor: str | None = None,
+) -> int:
+    newest = db.scalar(
+        select(func.max(VERSIONS.c.version)).where(VERSIONS.c.source_id == source_id)
+    )
+    version = StoredVersion.model_construct(
+        source_id=source_id,
+        version=(newest or 0) + 1,
+        wrapper=wrapper,
+        author=author,
+        actor=actor,
+        reasons=reasons,
+        confidence=confidence,
+        created_at=now,
+    )
+    db.execute(insert(VERSIONS), dict(version))
+    return version.version
+
+
+def wrappers(db: Connection, source_id: int, numbers: Collection[int]) -> dict[int, Wrapper]:
+    return {number: found for number in numbers if (found := wrapper(db, source_id, number))}
+
+
+def wrapper(db: Connection, source_id: int, number: int | None) -> Wrapper | None:
+    found: Wrapper | None = _WRAPPER.scalar(db, source=source_id, number=number)
+    return found
+
+
+def chosen_in_group(db: Connection, group: str, since: datetime) -> tuple[str, Wrapper] | None:
+    """The newest wrapper that a person chose for a source of the group, and that source's name."""
+    is_current = (VERSIONS.c.source_id == SOURCES.c.id) & (
+        VERSIONS.c.version == SOURCES.c.wrapper_version
+    )
+    query = select(SOURCES.c.name, VERSIONS.c.wrapper).join_from(SOURCES, VERSIONS, is_current)
+    query = query.where(
+        SOURCES.c.template_group == group,
+        VERSIONS.c.author.in_([Author.REVIEW, Author.EDIT]),
+        VERSIONS.c.created_at > since,
+    )
+    row = db.execute(query.order_by(VERSIONS.c.created_at.desc()).limit(1)).first()
+    return None if row is None else (row.name, row.wrapper)
+
+
+def history(db: Connection, source_id: int) -> list[StoredVersion]:
+    query = select(VERSIONS).where(VERSIONS.c.source_id == source_id).order_by(VERSIONS.c.version)
+    return [StoredVersion.model_construct(**row) for row in db.execute(query).mappings()]

@@ -1,0 +1,1 @@
+"""Commands that work on a page or on files, with no daemon."""

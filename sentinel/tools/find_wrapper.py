@@ -1,0 +1,84 @@
+"""Ranked wrappers for a page, by Sentinel's own ranker or by one of the paper's recognisers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from sentinel.errors import SentinelError
+from sentinel.extract import Document, extract_rows
+from sentinel.model import Record, Row, Wrapper
+from sentinel.recognisers.pieces import Kind, Method, union_of
+from sentinel.recognisers.propose import propose
+from sentinel.recognisers.scores import Recogniser
+from sentinel.repair.suggest import suggest_best
+
+
+@dataclass(frozen=True)
+class SuggestOptions:
+    """What to look for on a page."""
+
+    method: Literal["best"] | Method = "best"
+    kind: Kind | Literal["records"] | None = None
+    examples: Sequence[Row] = ()
+
+    def __post_init__(self) -> None:
+        if self.kind == "records" and self.method != "best":
+            raise SentinelError(
+                f"--method {self.method} finds only lists and hotlists. For records, use "
+                "--method best."
+            )
+        if self.method == "rlike" and not self.examples:
+            raise SentinelError("--method rlike needs examples. Give --example or --examples.")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    score: float
+    wrapper: Wrapper
+    records: Sequence[Record]
+
+
+def suggest(document: Document, search: SuggestOptions, limit: int) -> list[Suggestion]:
+    """Best first."""
+    if search.method == "best":
+        candidates = suggest_best(document, search.kind, search.examples, limit)
+        return [Suggestion(each.confidence, each.wrapper, each.records) for each in candidates]
+    recogniser = Recogniser(document, _kind_of_piece(search))
+    proposals = propose(recogniser, search.method, [_text_of(row) for row in search.examples])
+    return [Suggestion(p.score, p.wrapper, _records(p.rows)) for p in islice(proposals, limit)]
+
+
+def chosen(
+    ranks: Sequence[int], suggestions: Sequence[Suggestion], document: Document
+) -> tuple[Wrapper, Sequence[Record]]:
+    """The suggestion of that rank, or the union of several."""
+    for rank in ranks:
+        if not 1 <= rank <= len(suggestions):
+            raise SentinelError(f"there is no wrapper {rank}. The last is {len(suggestions)}.")
+    picked = [suggestions[rank - 1] for rank in dict.fromkeys(ranks)]
+    if len(picked) == 1:
+        return picked[0].wrapper, picked[0].records
+    union = union_of([each.wrapper for each in picked], document)
+    if union is None:
+        raise SentinelError(
+            f"wrappers {' and '.join(map(str, ranks))} cannot be joined, since their fields "
+            "differ. Add each as a source of its own."
+        )
+    return union, _records(extract_rows(union, document))
+
+
+def _kind_of_piece(search: SuggestOptions) -> Kind:
+    if search.kind == "list" or search.kind == "hotlist":
+        return search.kind
+    has_links = any(row.get("url") for row in search.examples)
+    return "hotlist" if has_links or search.method == "anchorlike" else "list"
+
+
+def _text_of(example: Row) -> str:
+    """The recognisers compare an item's whole text, in which its address does not appear."""
+    return " ".join(value for name, value in example.items() if value and name != "url")
+
+
+def _records(rows: Sequence[Row]) -> list[Record]:
+    return [dict(row) for row in rows]

@@ -1,0 +1,32 @@
+"""A page from a file or an address, parsed, for commands that look at just one."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sentinel.extract import Document
+from sentinel.files.text import read_bytes, unicode_codec
+from sentinel.model import Page
+from sentinel.tools.fetch_page import fetch_page
+
+ADDRESS = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+
+def open_page(
+    place: str, note: Callable[[str], None], *, base_url: str | None = None, **settings: Any
+) -> Document:
+    """`settings` are request settings, as the config writes them. A file heeds only `encoding`."""
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if ADDRESS.match(place):
+        page = fetch_page(place, **settings)
+    else:
+        body = read_bytes(Path(place))
+        # An editor that saves a page as Unicode leaves its old <meta charset> behind.
+        saved_as = None if body.isascii() and b"\0" not in body else unicode_codec(body)
+        page = Page(body, encoding=settings.get("encoding", saved_as))
+    document = Document(replace(page, url=base_url) if base_url else page)
+    if "\ufffd" in document.tree.text:
+        note("Some of the page's text could not be decoded. Check the page's encoding.")
+    return document

@@ -1,0 +1,1 @@
+"""Runs jobs that parse pages, in processes that can be killed."""

@@ -1,0 +1,106 @@
+import asyncio
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from sentinel.daemon.checker_setup import open_checker
+from sentinel.decide import decide
+from sentinel.decide.healthy import is_routine, publish_if_healthy
+from sentinel.extract import parse_wrapper
+from sentinel.model import Decision, Page, Snapshot, SourceState
+from sentinel.service.check import judge
+from sentinel.service.workspace import now, open_workspace
+from sentinel.store.queries import sources
+from sentinel.telemetry import Metrics
+from tests.support import shop
+
+WRAPPER = parse_wrapper(shop.TABLE_WRAPPER)
+SWAPPED = [(author, title, price) for title, author, price in shop.BOOKS]
+
+
+def snapshot(page):
+    return Snapshot((Page(page.encode(), "https://shop.example/"),))
+
+
+def learned():
+    good = snapshot(shop.table())
+    baseline = decide(SourceState(WRAPPER), good, now()).baseline
+    return SourceState(WRAPPER, baseline, good_page=good.pages[0])
+
+
+@pytest.mark.parametrize("state", [SourceState(WRAPPER), learned()])
+@pytest.mark.parametrize("books", [shop.BOOKS, shop.MORE_BOOKS])
+def test_a_routine_check_publishes_just_what_decide_does(state, books):
+    page = snapshot(shop.table(books))
+    assert is_routine(state, page)
+    assert publish_if_healthy(replace(state, good_page=None), page) == decide(state, page, now())
+
+
+@pytest.mark.parametrize(
+    "page", [shop.cards(), shop.notice(), shop.table(SWAPPED), shop.table(shop.BOOKS[:2])]
+)
+def test_a_break_or_a_doubt_is_left_to_decide(page):
+    assert not isinstance(publish_if_healthy(learned(), snapshot(page)), Decision)
+
+
+def test_paging_and_an_earlier_layout_are_no_routine():
+    page, state = snapshot(shop.table()), learned()
+    assert not is_routine(state, replace(page, next="a.next"))
+    assert not is_routine(SourceState(replace(WRAPPER, next="a.next")), page)
+    assert not is_routine(replace(state, wrapper=parse_wrapper(shop.CARD_WRAPPER)), page)
+
+
+def test_a_routine_worker_loads_no_large_library():
+    code = "import sys, sentinel.decide.healthy; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"numpy", "sqlalchemy", "pydantic"}.isdisjoint(loaded)
+
+
+def test_a_crowd_of_repairs_is_put_off_and_holds_up_no_healthy_source(project, monkeypatch):
+    monkeypatch.setattr(judge, "MOST_REPAIRS_WAITING", 1)
+    names = ["first", "second", "third", "healthy"]
+    project.write(*map(project.source, names))
+    for name in names:
+        project.site.serve(f"/{name}", shop.table())
+    project.lines("check")
+    for name in names:
+        project.site.serve(f"/{name}", shop.cards())
+        with project.stored(name) as (db, source):
+            sources.update(db, source.id, due_at=now())
+    project.site.serve("/healthy", shop.table(shop.MORE_BOOKS))
+
+    async def crowd(workspace):
+        searching, may_end = asyncio.Event(), asyncio.Event()
+
+        async def run(self, job, /, *args):
+            if job is decide:
+                searching.set()
+                await may_end.wait()
+            return job(*args)
+
+        with monkeypatch.context() as patch:
+            patch.setattr("sentinel.workers.pool.WorkerPool.run", run)
+            async with open_checker(workspace, Metrics()) as checker:
+                first = asyncio.create_task(checker.check_if_due("first"))
+                await searching.wait()
+                for name in names[1:]:
+                    await checker.check_if_due(name)
+                may_end.set()
+                await first
+
+    with open_workspace(project.config) as workspace:
+        asyncio.run(crowd(workspace))
+    assert project.records("healthy") == shop.records(shop.MORE_BOOKS)
+    assert project.status("first")["outcome"] == "suspect"
+    due = []
+    for name in ("second", "third"):
+        assert project.records(name) == shop.records()
+        with project.stored(name) as (_, source):
+            assert source.lease is None
+            due.append(source.due_at)
+    assert due[0] < due[1] < now() + timedelta(seconds=30)
+    # A person's check waits its turn.
+    assert {line["outcome"] for line in project.lines("check", "second", "third")} == {"suspect"}
