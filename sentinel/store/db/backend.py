@@ -9,6 +9,7 @@ from sentinel.errors import SentinelError
 Access = Literal["read", "write", "write_rows"]
 
 LONGEST_WAIT_SECONDS = 30
+"""How long a writer waits for the lock: far longer than any of our transactions holds it."""
 
 
 class StoreError(SentinelError):
@@ -16,6 +17,8 @@ class StoreError(SentinelError):
 
 
 class Backend(Protocol):
+    """The parts of the store that differ between SQLite and PostgreSQL."""
+
     engine: Engine
     """Its connections begin no transaction by themselves."""
     place: str

@@ -14,14 +14,13 @@ from sentinel.store.db.sqlite import Sqlite, file_of
 
 
 class Store:
+    """An open database, migrated to the current schema."""
+
     def __init__(self, url: str, shown_as: str | None = None) -> None:
         """`shown_as` names the database in errors, where it is a copy of what the user knows."""
         self._backend = _backend_for(url)
         self.place = self._backend.place = shown_as or self._backend.place
         self._write_lock = threading.Lock()
-        # Going through the engine's pool takes longer than a short transaction.
-        self._spare: list[Connection] = []
-        self._closed = False
         try:
             self._prepare()
         except BaseException:
@@ -29,9 +28,6 @@ class Store:
             raise
 
     def close(self) -> None:
-        self._closed = True
-        while self._spare:
-            self._spare.pop().close()
         self._backend.engine.dispose()
 
     def read(self) -> AbstractContextManager[Connection]:
@@ -75,25 +71,11 @@ class Store:
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
         try:
-            db = self._take_connection()
-            try:
+            with self._backend.engine.connect() as db:
                 yield db
-            except BaseException:
-                db.close()
-                raise
-            if db.in_transaction() or self._spare or self._closed:
-                db.close()
-            else:
-                self._spare.append(db)
         except DBAPIError as error:
             cause = self._backend.explain(error.orig).rstrip(".")
             raise StoreError(f"{self.place}: {cause}{'' if cause[-1:] == '?' else '.'}") from error
-
-    def _take_connection(self) -> Connection:
-        try:
-            return self._spare.pop()
-        except IndexError:
-            return self._backend.engine.connect()
 
     def _prepare(self) -> None:
         with self.read() as db:

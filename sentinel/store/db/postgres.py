@@ -39,6 +39,8 @@ UNAMBIGUOUS = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@]*")
 
 
 class Postgres:
+    """The backend for a server, where writers take turns under one advisory lock."""
+
     def __init__(self, url: str) -> None:
         self.options = _parse(url)
         host, port, name = (

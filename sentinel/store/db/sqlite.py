@@ -9,17 +9,20 @@ from sqlalchemy.exc import DBAPIError
 
 from sentinel.store import migrations
 from sentinel.store.db.backend import LONGEST_WAIT_SECONDS, Access, StoreError
-from sentinel.store.db.prepared import on_driver
 
 SCHEME = "sqlite:///"
+LARGEST_IDLE_LOG_BYTES = 64 * 2**20
+"""The write-ahead log grows while a backup reads, and would otherwise stay that large."""
 
 
 def file_of(url: str) -> Path | None:
-    """None for another kind of database."""
+    """The file that a SQLite URL names; None for another kind of database."""
     return Path(url.removeprefix(SCHEME)) if url.startswith(SCHEME) else None
 
 
 class Sqlite:
+    """The backend for one database file."""
+
     def __init__(self, path: Path) -> None:
         if not path.parent.is_dir():
             raise StoreError(f"{path}: its folder does not exist. Create it.")
@@ -34,9 +37,7 @@ class Sqlite:
         event.listen(self.engine, "connect", _set_pragmas)
 
     def begin(self, db: Connection, access: Access) -> None:
-        if not db.in_transaction():
-            db.begin()
-        on_driver(db, "BEGIN" if access == "read" else "BEGIN IMMEDIATE")
+        db.exec_driver_sql("BEGIN" if access == "read" else "BEGIN IMMEDIATE")
 
     def prepare(self, db: Connection, *, upgrade: bool) -> None:
         _use_wal(db)
@@ -62,8 +63,7 @@ def _set_pragmas(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA foreign_keys=ON")
     # In WAL mode a power cut can then undo the last checks, but never a part of one.
     connection.execute("PRAGMA synchronous=NORMAL")
-    # The log grows while a backup reads, and would otherwise stay that large.
-    connection.execute(f"PRAGMA journal_size_limit={64 * 2**20}")
+    connection.execute(f"PRAGMA journal_size_limit={LARGEST_IDLE_LOG_BYTES}")
 
 
 def _use_wal(db: Connection) -> None:

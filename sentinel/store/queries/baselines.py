@@ -3,14 +3,13 @@
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sentinel.model import Baseline, Page
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.queries import snapshots
 from sentinel.store.schema import BASELINES
 
 _OF_SOURCE = BASELINES.c.source_id == bindparam("source")
-_BASELINE = Prepared(select(BASELINES.c.baseline).where(_OF_SOURCE))
-_SNAPSHOT = Prepared(select(BASELINES.c.snapshot_id).where(_OF_SOURCE))
-_REPLACE = Prepared(update(BASELINES).where(_OF_SOURCE))
+_BASELINE = select(BASELINES.c.baseline).where(_OF_SOURCE)
+_SNAPSHOT = select(BASELINES.c.snapshot_id).where(_OF_SOURCE)
+_REPLACE = update(BASELINES).where(_OF_SOURCE)
 
 
 def load(db: Connection, source_id: int) -> tuple[Baseline | None, Page | None]:
@@ -18,18 +17,18 @@ def load(db: Connection, source_id: int) -> tuple[Baseline | None, Page | None]:
 
 
 def find(db: Connection, source_id: int) -> Baseline | None:
-    baseline: Baseline | None = _BASELINE.scalar(db, source=source_id)
+    baseline: Baseline | None = db.scalar(_BASELINE, {"source": source_id})
     return baseline
 
 
 def good_page(db: Connection, source_id: int) -> Page | None:
-    snapshot_id = _SNAPSHOT.scalar(db, source=source_id)
+    snapshot_id = db.scalar(_SNAPSHOT, {"source": source_id})
     return None if snapshot_id is None else snapshots.load(db, snapshot_id, most_pages=1).pages[0]
 
 
 def save(db: Connection, source_id: int, baseline: Baseline, snapshot_id: int) -> None:
     values = {"baseline": baseline, "snapshot_id": snapshot_id}
-    if not _REPLACE.run(db, source=source_id, **values):
+    if not db.execute(_REPLACE, {"source": source_id, **values}).rowcount:
         db.execute(insert(BASELINES), {"source_id": source_id, **values})
 
 

@@ -9,19 +9,18 @@ from typing import TypeVar
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from sentinel.model import Record
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.schema import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
 
 T = TypeVar("T")
 
 _COUNTER = COUNTERS.c.name == "changes"
-_ADVANCE = Prepared(
+_ADVANCE = (
     update(COUNTERS)
     .where(_COUNTER)
     .values(value=COUNTERS.c.value + bindparam("count"))
     .returning(COUNTERS.c.value)
 )
-_ADD = Prepared(insert(CHANGES))
+_ADD = insert(CHANGES)
 
 
 @dataclass(frozen=True)
@@ -67,13 +66,13 @@ def add(
         return
     # Not a sequence: the counter's row stays locked until the commit, so no later number can
     # become visible before an earlier one, and a transaction that fails leaves no gap.
-    last: int = _ADVANCE.scalar(db, count=len(found))
+    last: int = db.scalar(_ADVANCE, {"count": len(found)})
     shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
     rows = [
         {"id": number, "key": key_of(each.record, key), **vars(each), **shared}
         for number, each in enumerate(found, last - len(found) + 1)
     ]
-    _ADD.run_each(db, rows)
+    db.execute(_ADD, rows)
 
 
 def newest(db: Connection) -> int:

@@ -6,11 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, Select, bindparam, func, insert, select
 
 from sentinel.model import Outcome
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.schema import CHECKS, SNAPSHOTS, StoredCheck
 
 _PUBLISHED = CHECKS.c.outcome.in_([outcome for outcome in Outcome if outcome.publishes])
-_ADD = Prepared(insert(CHECKS))
+_ADD = insert(CHECKS)
 _COUNTS = (
     select(CHECKS.c.record_count)
     .where(CHECKS.c.source_id == bindparam("source"))
@@ -20,7 +19,7 @@ _COUNTS = (
 
 
 def add(db: Connection, **values: Any) -> None:
-    _ADD.run(db, **values)
+    db.execute(_ADD, values)
 
 
 def newest_first(

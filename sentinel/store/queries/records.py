@@ -9,15 +9,14 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sentinel.model import Record
 from sentinel.store.columns import to_json
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.queries import change_feed, sources
 from sentinel.store.schema import BASELINES, RECORDS, StoredSource
 
 _OF_SOURCE = RECORDS.c.source_id == bindparam("source")
-_LINES = Prepared(select(RECORDS.c.data).where(_OF_SOURCE).order_by(RECORDS.c.position))
-_EDIT = Prepared(update(RECORDS).where(_OF_SOURCE, RECORDS.c.position == bindparam("place")))
-_ADD = Prepared(insert(RECORDS))
-_CUT = Prepared(delete(RECORDS).where(_OF_SOURCE, RECORDS.c.position >= bindparam("place")))
+_LINES = select(RECORDS.c.data).where(_OF_SOURCE).order_by(RECORDS.c.position)
+_EDIT = update(RECORDS).where(_OF_SOURCE, RECORDS.c.position == bindparam("place"))
+_ADD = insert(RECORDS)
+_CUT = delete(RECORDS).where(_OF_SOURCE, RECORDS.c.position >= bindparam("place"))
 
 
 def replace(
@@ -33,7 +32,7 @@ def replace(
     digest = sha256("\n".join(lines).encode()).hexdigest()
     if digest == source.records_digest:
         return
-    before = [line for (line,) in _LINES.rows(db, source=source.id)]
+    before = db.scalars(_LINES, {"source": source.id}).all()
     _write(db, source.id, before, lines)
     sources.update(db, source.id, record_count=len(lines), records_digest=digest)
     # Most lines stay, and those need not be read.
@@ -53,10 +52,12 @@ def _write(db: Connection, source_id: int, before: Sequence[str], lines: Sequenc
         {"source_id": source_id, "position": n, "data": line}
         for n, line in enumerate(lines[len(before) :], len(before))
     ]
-    _EDIT.run_each(db, edited)
-    _ADD.run_each(db, added)
+    if edited:
+        db.execute(_EDIT, edited)
+    if added:
+        db.execute(_ADD, added)
     if len(lines) < len(before):
-        _CUT.run(db, source=source_id, place=len(lines))
+        db.execute(_CUT, {"source": source_id, "place": len(lines)})
 
 
 def _parsed(lines: Iterable[str]) -> list[Record]:

@@ -9,16 +9,13 @@ import zstandard
 from sqlalchemy import Connection, bindparam, insert, select
 
 from sentinel.model import Page, Snapshot
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.schema import PAGES, SNAPSHOTS
 
-_KNOWN = Prepared(
-    select(SNAPSHOTS.c.id).where(
-        SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("digest")
-    )
+_KNOWN = select(SNAPSHOTS.c.id).where(
+    SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("digest")
 )
-_ADD = Prepared(insert(SNAPSHOTS).returning(SNAPSHOTS.c.id))
-_ADD_PAGES = Prepared(insert(PAGES))
+_ADD = insert(SNAPSHOTS).returning(SNAPSHOTS.c.id)
+_ADD_PAGES = insert(PAGES)
 
 
 def digest_of(snapshot: Snapshot, url: str) -> str:
@@ -31,11 +28,11 @@ def digest_of(snapshot: Snapshot, url: str) -> str:
 
 
 def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: str) -> int:
-    known: int | None = _KNOWN.scalar(db, source=source_id, digest=digest)
+    known: int | None = db.scalar(_KNOWN, {"source": source_id, "digest": digest})
     if known is not None:
         return known
-    snapshot_id: int = _ADD.scalar(
-        db, source_id=source_id, digest=digest, url=url, next=snapshot.next
+    snapshot_id: int = db.scalar(
+        _ADD, {"source_id": source_id, "digest": digest, "url": url, "next": snapshot.next}
     )
     pages = [
         {
@@ -48,7 +45,7 @@ def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: s
         }
         for position, page in enumerate(snapshot.pages)
     ]
-    _ADD_PAGES.run_each(db, pages)
+    db.execute(_ADD_PAGES, pages)
     return snapshot_id
 
 

@@ -7,27 +7,23 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select
 from sqlalchemy import update as sql_update
 
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.schema import FACTS, SOURCES, Declaration, StoredSource
 
 CONFIG_DIGEST = "config_digest"
 
 # Built once: these run on every check.
 _NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
-_WITH_ID = sql_update(SOURCES).where(SOURCES.c.id == bindparam("source"))
-_UPDATE = Prepared(_WITH_ID)
+_UPDATE = sql_update(SOURCES).where(SOURCES.c.id == bindparam("source"))
 _IS_FREE = or_(SOURCES.c.leased_until.is_(None), SOURCES.c.leased_until < bindparam("now"))
-_CLAIM = Prepared(
+_CLAIM = (
     sql_update(SOURCES).where(SOURCES.c.name == bindparam("source"), _IS_FREE).returning(SOURCES)
 )
-_RELEASE_UNCHANGED = Prepared(
-    _WITH_ID.where(
-        SOURCES.c.lease == bindparam("held"),
-        SOURCES.c.settings_digest == bindparam("digest"),
-        SOURCES.c.wrapper_version.is_not_distinct_from(bindparam("version")),
-    ).values(lease=None, leased_until=None)
-)
-_DUE = Prepared(
+_RELEASE_UNCHANGED = _UPDATE.where(
+    SOURCES.c.lease == bindparam("held"),
+    SOURCES.c.settings_digest == bindparam("digest"),
+    SOURCES.c.wrapper_version.is_not_distinct_from(bindparam("version")),
+).values(lease=None, leased_until=None)
+_DUE = (
     select(SOURCES.c.name)
     .where(SOURCES.c.due_at <= bindparam("now"), ~SOURCES.c.paused, _IS_FREE)
     .order_by(SOURCES.c.due_at)
@@ -58,19 +54,21 @@ def name_of(db: Connection, source_id: int) -> str:
 
 
 def update(db: Connection, source_id: int, **changes: Any) -> None:
-    _UPDATE.run(db, source=source_id, **changes)
+    db.execute(_UPDATE, {"source": source_id, **changes})
 
 
 def due(db: Connection, now: datetime) -> Sequence[str]:
     """The names of the due sources that nobody is checking, longest due first."""
-    return [name for (name,) in _DUE.rows(db, now=now)]
+    return db.scalars(_DUE, {"now": now}).all()
 
 
 def claim(
     db: Connection, name: str, lease: str, now: datetime, until: datetime
 ) -> StoredSource | None:
     """Take the source's lease, unless someone holds it."""
-    rows = _CLAIM.rows(db, source=name, now=now, lease=lease, leased_until=until)
+    rows = db.execute(
+        _CLAIM, {"source": name, "now": now, "lease": lease, "leased_until": until}
+    ).all()
     return _source(dict(zip(_COLUMNS, rows[0], strict=True))) if rows else None
 
 
@@ -91,7 +89,7 @@ def release_unchanged(db: Connection, claimed: StoredSource) -> bool:
         "digest": claimed.settings_digest,
         "version": claimed.wrapper_version,
     }
-    return _RELEASE_UNCHANGED.run(db, **values) == 1
+    return db.execute(_RELEASE_UNCHANGED, values).rowcount == 1
 
 
 def settings_digests(db: Connection) -> dict[str, str | None]:

@@ -10,12 +10,11 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from sentinel.model import Frame, Outcome
 from sentinel.store.columns import to_json
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.schema import BASELINES, FRAMES, HOSTS, SNAPSHOTS, SOURCES
 
 _NO_GROUP = {"template_group": None, "frame_digest": None}
 _IS_DECLARED = SOURCES.c.settings_digest.is_not(None)
-_FRAME = Prepared(select(FRAMES.c.frame).where(FRAMES.c.digest == bindparam("digest")))
+_FRAME = select(FRAMES.c.frame).where(FRAMES.c.digest == bindparam("digest"))
 _PLACE = (
     update(SOURCES)
     .where(
@@ -84,7 +83,7 @@ def sweep(db: Connection, hosts: Collection[str]) -> None:
 
 
 def load_frame(db: Connection, digest: str | None) -> Frame:
-    found = _FRAME.scalar(db, digest=digest) if digest else None
+    found = db.scalar(_FRAME, {"digest": digest}) if digest else None
     return found or Frame()
 
 

@@ -6,13 +6,10 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from sentinel.model import Wrapper
-from sentinel.store.db.prepared import Prepared
 from sentinel.store.schema import SOURCES, VERSIONS, Author, StoredVersion
 
-_WRAPPER = Prepared(
-    select(VERSIONS.c.wrapper).where(
-        VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
-    )
+_WRAPPER = select(VERSIONS.c.wrapper).where(
+    VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
 )
 
 
@@ -48,7 +45,7 @@ def wrappers(db: Connection, source_id: int, numbers: Collection[int]) -> dict[i
 
 
 def wrapper(db: Connection, source_id: int, number: int | None) -> Wrapper | None:
-    found: Wrapper | None = _WRAPPER.scalar(db, source=source_id, number=number)
+    found: Wrapper | None = db.scalar(_WRAPPER, {"source": source_id, "number": number})
     return found
 
 
