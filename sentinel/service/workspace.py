@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -15,7 +16,6 @@ from sentinel.config import Config, Source, load_config, untrusted_source
 from sentinel.errors import SentinelError
 from sentinel.service.sources.definitions import Definitions
 from sentinel.service.sources.sync_config import apply_config
-from sentinel.service.store_thread import StoreThread
 from sentinel.store import Store
 from sentinel.store.queries import outbox, sources
 from sentinel.store.schema import StoredSource
@@ -42,10 +42,11 @@ class Workspace:
         """The file's, with the sources that were made through the API added."""
         self.store = store
         self._definitions = Definitions(config)
-        self._thread = StoreThread()
+        # The event loop never waits for the database, and transactions run in their order.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
 
     def close(self) -> None:
-        self._thread.close()
+        self._thread.shutdown()
 
     @property
     def file(self) -> Config:
@@ -80,7 +81,7 @@ class Workspace:
                 outbox.note_removals(db, now())
             self.config = config
 
-        await self._thread.run(run)
+        await self._on_store_thread(run)
 
     async def reload(self) -> None:
         """Apply the file as it is now. A bad one raises, and changes nothing."""
@@ -88,7 +89,7 @@ class Workspace:
 
     async def switch_to(self, file: Config, *, apply: bool) -> None:
         use = partial(self.use, file, apply=apply)
-        await self._thread.run(use)
+        await self._on_store_thread(use)
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -114,7 +115,10 @@ class Workspace:
             with transaction() as db:
                 return work(db)
 
-        return await self._thread.run(run)
+        return await self._on_store_thread(run)
+
+    async def _on_store_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def settings_of(self, name: str) -> Source:
         if settings := self.config.sources.get(name):
