@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import TextIO, cast
@@ -20,7 +19,7 @@ from sentinel.model import Outcome
 
 
 class _Lossy:
-    """A full disk or a closed pipe costs the line, and not the work that it tells of."""
+    """A log stream that drops a line on a full disk or a closed pipe, so that the work goes on."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -36,7 +35,7 @@ class _Lossy:
 
 @lru_cache(maxsize=1)
 def _lossy(stream: TextIO) -> TextIO:
-    """The same one each time: structlog keeps a lock for every stream that it has seen."""
+    """One wrapper for each stream: structlog keeps a lock for every stream that it has seen."""
     return cast(TextIO, _Lossy(stream))
 
 
@@ -68,10 +67,10 @@ def configure_logging(level: int = logging.INFO) -> None:
 
 
 class Metrics:
+    """The Prometheus registry of one process, with its counters and histograms."""
+
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
-        self.writers: list[Callable[[], str]] = []
-        """Of metrics that are not in the registry."""
         ProcessCollector(registry=self.registry)
         self.checks = Counter(
             "sentinel_checks", "Checks by outcome.", ["outcome"], registry=self.registry
@@ -101,4 +100,4 @@ class Metrics:
             self.repairs.labels(result)
 
     def as_text(self) -> bytes:
-        return generate_latest(self.registry) + "".join(write() for write in self.writers).encode()
+        return generate_latest(self.registry)

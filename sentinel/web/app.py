@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from sentinel.web import api, ui
 from sentinel.web.context import Daemon, Running
 from sentinel.web.error_responses import handle_errors
-from sentinel.web.gauges import source_gauges
+from sentinel.web.gauges import SourceGauges
 from sentinel.web.middleware import Guard
 
 operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
@@ -47,7 +47,7 @@ def create_app(daemon: Daemon) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.daemon = daemon
-    daemon.metrics.writers.append(lambda: source_gauges(daemon.workspace))
+    daemon.metrics.registry.register(SourceGauges(daemon.workspace))
     for router in (api.router, operations, ui.router):
         app.include_router(router)
     handle_errors(app)
