@@ -1,12 +1,12 @@
 """A page, parsed once."""
 
 from functools import cached_property
+from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sentinel.errors import WrapperError
 from sentinel.extract.encoding import decode
-from sentinel.extract.links import Links, join
 from sentinel.extract.text import collapse
 from sentinel.extract.tree import Node, Tree
 from sentinel.model import Page
@@ -39,11 +39,7 @@ class Document:
     @cached_property
     def base_url(self) -> str:
         base = next((n for n in self.parser.tags("base") if "href" in n.attributes), None)
-        return join(self.page.url, (base.attributes["href"] or "") if base else "")
-
-    @cached_property
-    def _links(self) -> Links:
-        return Links(self.base_url)
+        return _absolute(self.page.url, (base.attributes["href"] or "") if base else "")
 
     @cached_property
     def _in_noscript(self) -> frozenset[int]:
@@ -92,5 +88,15 @@ class Document:
         if not value or name not in URL_ATTRIBUTES:
             return value or None
         if value not in self._resolved:
-            self._resolved[value] = self._links.absolute(value)
+            self._resolved[value] = _absolute(self.base_url, value)
         return self._resolved[value]
+
+
+def _absolute(base: str, link: str) -> str:
+    # A whole address is published as the page wrote it: urljoin would drop a final "?" or "#".
+    if link.startswith(("https://", "http://")) and link.isprintable() and "/." not in link:
+        return link
+    try:
+        return urljoin(base, link.strip())
+    except ValueError:
+        return link
