@@ -10,7 +10,6 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpcore
 
 from sentinel.fetch.failures import FetchError
-from sentinel.fetch.http.sockets import Stream
 
 CARRY_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::/96"), ip_network("::ffff:0:0/96"))
 LOCAL_TRANSLATION = ip_network("64:ff9b:1::/48")
@@ -55,7 +54,7 @@ def _is_public(text: str) -> bool:
     return address.is_global and not address.is_multicast
 
 
-class Dialer(httpcore.AsyncNetworkBackend):
+class Dialer(httpcore.AnyIOBackend):
     """Connects to the very address that it has judged, so a second lookup cannot swap it."""
 
     def __init__(self, network: Network, *, public_only: bool) -> None:
@@ -79,5 +78,5 @@ class Dialer(httpcore.AsyncNetworkBackend):
         *others, last = sorted(addresses, key=lambda address: ":" in address)
         for address in others:
             with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
-                return await Stream.connect(address, port, SECONDS_BEFORE_NEXT_ADDRESS)
-        return await Stream.connect(last, port, timeout)
+                return await super().connect_tcp(address, port, SECONDS_BEFORE_NEXT_ADDRESS)
+        return await super().connect_tcp(last, port, timeout)
