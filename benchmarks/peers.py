@@ -19,13 +19,14 @@ from scrapling.core.utils import _StorageTools
 
 from benchmarks.fit.pairs import DEFAULT_CORPUS, Side, load_pairs, without
 from sentinel.decide.inspection import Inspection
+from sentinel.decide.shortlist import checked_candidates
+from sentinel.detect.agreement import SAME_RECORDS, agreement
 from sentinel.detect.baseline import start_baseline
 from sentinel.extract import Document
 from sentinel.extract.encoding import decode
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.text import match_key
 from sentinel.model import Field, Page, Snapshot, SourceState, Wrapper
-from sentinel.repair.ranking import SAME_RECORDS, agreement
 
 AUTOSCRAPER_EXAMPLES = 10
 
@@ -48,12 +49,12 @@ def sentinel(old: Side, field: str) -> Tool:
     def run(page: Page) -> Answer:
         start = time.process_time()
         inspection = Inspection(state, Snapshot((page,)))
-        best = next(inspection.findings([]), None)
+        best = next(checked_candidates(inspection, inspection.search), None)
         seconds = time.process_time() - start
         if best is None:
             return Answer([], seconds)
         values = [record[field] for record in best.candidate.records]
-        return Answer(values, seconds, inspection.is_sure(best))
+        return Answer(values, seconds, best.is_sure(state.policy))
 
     return run
 

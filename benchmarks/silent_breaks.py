@@ -11,11 +11,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from benchmarks.fit.held_out import checks
 from benchmarks.fit.pairs import DEFAULT_CORPUS, Pair, Side, load_pairs, rewritten
+from sentinel.detect.agreement import same_rows
 from sentinel.extract import Document
 from sentinel.extract.encoding import decode
 from sentinel.model import Wrapper
 from sentinel.repair.features.weights import shipped_weights
-from sentinel.repair.search import same_rows
 
 Change = Callable[[list[LexborNode], Wrapper], None]
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sentinel.decide.inspection import Inspection
+from sentinel.decide.shortlist import shortlist
+from sentinel.decide.verdict import verdict_on
 from sentinel.detect.baseline import start_baseline
 from sentinel.errors import SentinelError
 from sentinel.extract import Document, parse_wrapper
@@ -48,7 +50,7 @@ def verify(html: _Html, wrapper: _Wrapper, *, good_html: _Html, url: str = "") -
     state = _state(wrapper, good_html, url)
     assert state.wrapper is not None
     page = Inspection(state, Snapshot((_page(html, url),)))
-    verdict = page.judge(page.extract(state.wrapper))
+    verdict = verdict_on(page, page.extract(state.wrapper))
     absence = None if verdict.healthy else page.absence()
     return Verdict(verdict.healthy, [*([absence.reason] if absence else []), *verdict.reasons])
 
@@ -71,7 +73,7 @@ def repair(
         state = SourceState(None, policy=Policy(examples=_rows(examples)))
     else:
         raise SentinelError("repair needs either `wrapper` and `good_html`, or `examples`.")
-    options = Inspection(state, Snapshot((_page(html, url),))).shortlist([])
+    options = shortlist(Inspection(state, Snapshot((_page(html, url),))))
     return [
         Candidate(c.wrapper.to_dict(), c.confidence, list(c.records), list(c.reasons))
         for c in (option.candidate for option in options)

@@ -1,7 +1,7 @@
 """The frozen values that every layer shares."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, Literal, Self
@@ -21,8 +21,8 @@ WHOLE_PAGE = "html"
 
 
 @dataclass(frozen=True)
-class Field:
-    """Where a value is, and what it must be.
+class Locator:
+    """Where a field's value is. A repair changes this and nothing else.
 
     The search starts at the item, or where one of `after`, `above`, `label` and `column` leads.
     Then `css` goes down from there, `attr` reads an attribute, and `regex` keeps a part.
@@ -36,20 +36,24 @@ class Field:
     column: str | None = None
     jsonld: str | None = None
     regex: str | None = None
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a field's value must be. Only a person changes these."""
+
     type: FieldType | None = None
     date_order: DateOrder | None = None
     decimal: Literal[".", ","] | None = None
     required: bool = False
 
-    def with_rules_of(self, other: "Field") -> "Field":
-        """This place on the page, with what `other` demands of the value."""
-        return replace(
-            self,
-            type=other.type,
-            date_order=other.date_order,
-            decimal=other.decimal,
-            required=other.required,
-        )
+
+@dataclass(frozen=True)
+class Field(Rules, Locator):
+    """A locator with its rules: one flat table in the config and the store."""
+
+    def with_rules_of(self, other: Rules) -> Self:
+        return replace(self, **{rule.name: getattr(other, rule.name) for rule in fields(Rules)})
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value}
@@ -68,12 +72,20 @@ class Wrapper:
     def one_record(self) -> bool:
         return self.item in (WHOLE_PAGE, "body", ":root")
 
-    def with_rules_of(self, other: "Wrapper") -> "Wrapper":
-        fields = {
-            name: spec.with_rules_of(other.fields.get(name, Field()))
-            for name, spec in self.fields.items()
+    def has_fields_of(self, other: "Wrapper | None") -> bool:
+        return other is not None and self.fields.keys() == other.fields.keys()
+
+    def with_rules_of(self, other: "Wrapper | None") -> "Wrapper":
+        """These locators, with the rules and the order that `other` gives the same fields."""
+        if other is None or other is self:
+            return self
+        shared = {
+            name: self.fields[name].with_rules_of(rules)
+            for name, rules in other.fields.items()
+            if name in self.fields
         }
-        return replace(self, fields=fields)
+        own = {name: spec for name, spec in self.fields.items() if name not in shared}
+        return replace(self, fields=shared | own)
 
     def selects_like(self, other: "Wrapper") -> bool:
         """Whether the two differ at most in types and `required`."""
@@ -94,6 +106,8 @@ class Wrapper:
 
 @dataclass(frozen=True)
 class Page:
+    """One response's body, as it came."""
+
     body: bytes
     url: str = ""
     """The final address, after redirects. Links resolve against it."""
@@ -109,6 +123,8 @@ class Snapshot:
     pages: tuple[Page, ...]
     next: str | None = None
     """The selector that led from page to page, where it is not the wrapper's own."""
+    stated_ends: bool = field(default=True, compare=False)
+    """Whether the server said where each body ends. If not, a cut looks like the end."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +162,8 @@ class Baseline:
 
 
 class Health(StrEnum):
+    """How an extraction compares with the baseline."""
+
     HEALTHY = "healthy"
     DOUBTFUL = "doubtful"
     """Unusual, but a break only if something else on the page fits the baseline better."""
@@ -154,6 +172,8 @@ class Health(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of verification, with its reasons in a user's words."""
+
     health: Health
     reasons: tuple[str, ...] = ()
 
@@ -164,6 +184,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A possible repair, with the records that it gives."""
+
     wrapper: Wrapper
     records: tuple[Record, ...]
     confidence: float
@@ -172,6 +194,8 @@ class Candidate:
 
 
 class Outcome(StrEnum):
+    """How a check ended."""
+
     OK = "ok"
     REPAIRED = "repaired"
     SUSPECT = "suspect"
@@ -244,3 +268,4 @@ class Decision:
     """Best first."""
     trouble: Trouble | None = None
     """Replaces the stored one."""
+    by_person: bool = False

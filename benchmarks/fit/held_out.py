@@ -12,10 +12,9 @@ from unittest.mock import patch
 
 from benchmarks.fit.pairs import Pair, fold_of, load_series, without
 from benchmarks.fit.train import Tables
-from sentinel.decide import decide
+from sentinel.decide import advance, decide
+from sentinel.detect.agreement import agreement, bag_of, same_rows
 from sentinel.model import Decision, Outcome, Page, Row, Snapshot, SourceState, Wrapper
-from sentinel.repair.ranking import agreement
-from sentinel.repair.search import bag_of, same_rows
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 BANDS = (0, 0.25, 0.5, 0.75, 0.9, 0.97, 1)
@@ -42,11 +41,7 @@ def checks(wrapper: Wrapper | None, pages: Sequence[Page], weights: Tables) -> I
     for page in pages:
         with patch("sentinel.repair.search.shipped_weights", return_value=weights):
             decision = decide(state, Snapshot((page,)), NOW)
-        state = replace(state, trouble=decision.trouble)
-        if decision.baseline:
-            state = replace(
-                state, wrapper=decision.wrapper, baseline=decision.baseline, good_page=page
-            )
+        state = advance(state, decision, Snapshot((page,)))
         yield decision
 
 

@@ -4,12 +4,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from benchmarks.fit.tasks import Task
+from sentinel.detect.agreement import SAME_RECORDS, agreement
 from sentinel.extract import Document
 from sentinel.repair.candidates.generate import Draft, drafts_for, field_table
 from sentinel.repair.features.weights import Features, Weights
 from sentinel.repair.inputs.page_index import Indexes
 from sentinel.repair.inputs.scored_page import ScoredPage
-from sentinel.repair.ranking import SAME_RECORDS, agreement, model_for, rows_of
+from sentinel.repair.ranking import model_for, rows_of
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class Installation:
         routine = 0.0
         for process in (process for pid in pids for process in _family(pid)):
             with suppress(psutil.Error):
-                if "sentinel.decide.healthy" in process.cmdline():
+                if "sentinel.decide.unattended" in process.cmdline():
                     routine += cpu_of(process.pid)
         return Reading(time.time(), sum(map(cpu_of, pids)), own, routine, *counts)
 

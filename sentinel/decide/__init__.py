@@ -1,6 +1,11 @@
-"""The pure middle of a check: (state, snapshot, now) to a decision."""
+"""The pure middle of a check: (state, snapshot, now) to a decision, and on to the next state.
 
-from sentinel.decide.manual import adopt, apply_fix, approve, point_at, replay
+Importing it loads no numpy, so that the workers for healthy checks stay small.
+"""
+
+from sentinel.decide.inspection import SearchNeeded
+from sentinel.decide.manual import commit, replay, share_fix
+from sentinel.decide.transition import advance
 from sentinel.decide.unattended import decide
 
-__all__ = ["adopt", "apply_fix", "approve", "decide", "point_at", "replay"]
+__all__ = ["SearchNeeded", "advance", "commit", "decide", "replay", "share_fix"]

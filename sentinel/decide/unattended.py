@@ -1,71 +1,81 @@
 """What an unattended check makes of a fetch: publish, wait, repair or ask."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sentinel.decide.inspection import PLAUSIBLE, Finding, Inspection
-from sentinel.detect.baseline import extend_baseline, start_baseline
-from sentinel.detect.no_data import Cause
+from sentinel.decide.confirmation import repair_or_ask
+from sentinel.decide.inspection import Inspection
+from sentinel.decide.shortlist import CheckedCandidate, shortlist
+from sentinel.decide.verdict import CUT_OFF, is_cut_off, verdict_on
+from sentinel.detect.baseline import extend_baseline
+from sentinel.detect.no_data import Absence, Cause
 from sentinel.extract.extraction import Extraction
 from sentinel.model import (
     Candidate,
     Decision,
     Failure,
-    Health,
     Outcome,
-    Policy,
     Snapshot,
     SourceState,
     Trouble,
-    Verdict,
     Wrapper,
 )
-from sentinel.repair.search import same_rows
+from sentinel.repair.confidence import PLAUSIBLE, Cap
 
+NOTHING_KNOWN = "The source has no wrapper and no examples."
 NEXT_MOVED = "`next` no longer matches the link to the next page."
-RELINK_CONFIDENCE = 0.95
-"""Not fitted: the pages behind the new link have passed verification, which a wrong link fails."""
 
 
-def decide(state: SourceState, fetched: Snapshot | Failure, now: datetime) -> Decision:
-    trouble = state.trouble or Trouble(now)
-    if isinstance(fetched, Failure):
-        return _wait((fetched.reason,), state.policy, trouble, now)
-    page = Inspection(state, fetched)
-    versions = _versions(state)
+@dataclass(frozen=True)
+class _Break:
+    """Why the current wrapper fails, and how many rows it still gives."""
+
     reasons: tuple[str, ...] = ()
-    row_count = 0
-    # An earlier version may own the next link that was followed.
-    for wrapper in sorted(versions, key=lambda each: page.paged(each) != each):
-        found = page.extract(wrapper)
-        verdict = page.judge(found)
-        if verdict.healthy:
-            if page.paged(wrapper) == wrapper:
-                return _publish(found, state)
-            if page.paged(wrapper) not in state.rejected:
-                return _choose(page, [_relinked(page, wrapper)], (NEXT_MOVED,), trouble)
-            verdict = Verdict(Health.BROKEN, (NEXT_MOVED,))
-        if wrapper == state.wrapper:
-            reasons, row_count = verdict.reasons, len(found.rows)
-    if not versions and not state.policy.examples:
-        return Decision(
-            Outcome.REVIEW, ("The source has no wrapper and no examples.",), trouble=trouble
-        )
-    if not versions:
-        learning = "The source has no wrapper yet, so one is learned from its examples."
-        unseen = (f"No example of `{name}` is on the page." for name in page.fields_not_shown())
-        reasons = (learning, *unseen)
+    row_count: int = 0
 
-    options = page.shortlist(versions) if state.baseline or not versions else []
-    plausible = bool(options) and options[0].candidate.confidence >= PLAUSIBLE
+
+def decide(
+    state: SourceState, fetched: Snapshot | Failure, now: datetime, *, may_search: bool = True
+) -> Decision:
+    """Without `may_search`, raises SearchNeeded for all but a plainly healthy page."""
+    if isinstance(fetched, Failure):
+        return _wait(state, (fetched.reason,), now)
+    page = Inspection(state, fetched, may_search=may_search)
+    if is_cut_off(page):
+        return _wait(state, (CUT_OFF,), now)
+    if not (state.wrapper or state.policy.examples):
+        return Decision(Outcome.REVIEW, (NOTHING_KNOWN,), trouble=state.trouble or Trouble(now))
+    found = _try_versions(page)
+    if isinstance(found, Extraction):
+        if page.paged(found.wrapper) == found.wrapper:
+            return _publish(state, found)
+        return repair_or_ask(page, [_with_new_next_link(page, found)], (NEXT_MOVED,), now)
+    # A wrapper that has never worked leaves nothing to search for.
+    candidates = shortlist(page, _versions(state)) if state.baseline or not state.wrapper else []
+    reasons = found.reasons if state.wrapper else _why_learning(page)
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
-    if not plausible and (absence := page.absence()) and (absence.stated or row_count < 2):
+    if absence := _lack_of_data(page, found, candidates):
         if absence.cause is Cause.EMPTY and state.policy.allow_empty and state.wrapper:
             return Decision(Outcome.OK, (absence.reason,), wrapper=state.wrapper)
-        return _wait((absence.reason, *reasons), state.policy, trouble, now)
-    if versions and not state.baseline and state.policy.allow_empty and not row_count:
+        return _wait(state, (absence.reason, *reasons), now)
+    if state.wrapper and not state.baseline and state.policy.allow_empty and not found.row_count:
         return Decision(Outcome.OK, reasons, wrapper=state.wrapper)
-    return _choose(page, options, reasons, trouble)
+    return repair_or_ask(page, candidates, reasons, now)
+
+
+def _try_versions(page: Inspection) -> Extraction | _Break:
+    """The extraction of the first version that is healthy on this page."""
+    state, failure = page.state, _Break()
+    # An earlier version may own the next link that was followed.
+    for wrapper in sorted(_versions(state), key=lambda each: page.paged(each) != each):
+        found = page.extract(wrapper)
+        verdict = verdict_on(page, found)
+        relinked = page.paged(wrapper)
+        if verdict.healthy and (relinked == wrapper or relinked not in state.rejected):
+            return found
+        if wrapper == state.wrapper:
+            failure = _Break((NEXT_MOVED,) if verdict.healthy else verdict.reasons, len(found.rows))
+    return failure
 
 
 def _versions(state: SourceState) -> list[Wrapper]:
@@ -77,15 +87,28 @@ def _versions(state: SourceState) -> list[Wrapper]:
     return sorted([current, *earlier], key=lambda w: not w.selects_like(baseline.wrapper))
 
 
-def _relinked(page: Inspection, wrapper: Wrapper) -> Finding:
-    found = page.extract(page.paged(wrapper))
-    reason = f'"{page.next}" leads through {len(found.pages)} pages of verified records.'
-    return Finding(
-        Candidate(found.wrapper, found.records, RELINK_CONFIDENCE, (reason,)), found, True
-    )
+def _lack_of_data(
+    page: Inspection, failure: _Break, candidates: list[CheckedCandidate]
+) -> Absence | None:
+    if candidates and candidates[0].candidate.confidence >= PLAUSIBLE:
+        return None
+    absence = page.absence()
+    return absence if absence and (absence.stated or failure.row_count < 2) else None
 
 
-def _publish(found: Extraction, state: SourceState) -> Decision:
+def _why_learning(page: Inspection) -> tuple[str, ...]:
+    unseen = (f"No example of `{name}` is on the page." for name in page.search.fields_not_shown())
+    return ("The source has no wrapper yet, so one is learned from its examples.", *unseen)
+
+
+def _with_new_next_link(page: Inspection, healthy: Extraction) -> CheckedCandidate:
+    found = page.extract(page.paged(healthy.wrapper))
+    reason = f'"{found.wrapper.next}" leads through {len(found.pages)} pages of verified records.'
+    candidate = Candidate(found.wrapper, found.records, Cap.NEW_NEXT_LINK.value, (reason,))
+    return CheckedCandidate(candidate, found, sound=True)
+
+
+def _publish(state: SourceState, found: Extraction) -> Decision:
     baseline = extend_baseline(found, state.baseline)
     notes = tuple(found.conversion.notes)
     if found.wrapper != state.wrapper:
@@ -93,57 +116,11 @@ def _publish(found: Extraction, state: SourceState) -> Decision:
     return Decision(Outcome.OK, notes, found.records, found.wrapper, baseline)
 
 
-def _wait(reasons: tuple[str, ...], policy: Policy, trouble: Trouble, now: datetime) -> Decision:
-    if now - trouble.since < policy.patience:
-        return Decision(Outcome.UNAVAILABLE, reasons, trouble=trouble)
+def _wait(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:
+    """Keep the last good records, and ask a person only once `patience` has run out."""
+    trouble = state.trouble or Trouble(now)
+    waiting = Decision(Outcome.UNAVAILABLE, reasons, trouble=trouble)
+    if now - trouble.since < state.policy.patience:
+        return waiting
     lasting = f"Nothing has been published since {trouble.since:%Y-%m-%d %H:%M %Z}."
-    return Decision(Outcome.REVIEW, (*reasons, lasting), trouble=trouble)
-
-
-def _choose(
-    page: Inspection, options: list[Finding], reasons: tuple[str, ...], trouble: Trouble
-) -> Decision:
-    state, policy = page.state, page.state.policy
-    candidates = tuple(option.candidate for option in options)
-    trouble = replace(trouble, breaks=trouble.breaks + 1)
-    if options and page.is_sure(best := options[0]):
-        agrees = trouble.proposal and same_rows(
-            page.extract(trouble.proposal).rows, best.extraction.rows
-        )
-        sightings = trouble.sightings + 1 if agrees else 1
-        if sightings >= policy.confirm:
-            return Decision(
-                Outcome.REPAIRED,
-                (*reasons, *best.candidate.reasons),
-                best.candidate.records,
-                best.candidate.wrapper,
-                start_baseline(best.extraction, state.baseline),
-                best.candidate.confidence,
-            )
-        trouble = replace(trouble, proposal=best.candidate.wrapper, sightings=sightings)
-        if trouble.breaks - sightings < 2 * policy.confirm:
-            step = f"A repair is ready; {sightings} of {policy.confirm} fetches agree on it."
-            return Decision(
-                Outcome.SUSPECT, (*reasons, step), candidates=candidates, trouble=trouble
-            )
-        why = "Successive fetches do not agree on a repair."
-    else:
-        trouble = replace(trouble, proposal=None, sightings=0)
-        why = _why_unsure(candidates, policy) if state.baseline or not state.wrapper else ""
-    # A wrapper that has never worked is a mistake in the config, and a second look will not help.
-    outcome = Outcome.REVIEW if trouble.breaks >= policy.confirm or not why else Outcome.SUSPECT
-    return Decision(
-        outcome, tuple(filter(None, (*reasons, why))), candidates=candidates, trouble=trouble
-    )
-
-
-def _why_unsure(candidates: tuple[Candidate, ...], policy: Policy) -> str:
-    if not candidates:
-        return "Nothing else on the page looks like the data."
-    confidence = candidates[0].confidence
-    if confidence >= policy.min_confidence:
-        return "The best candidate's records do not pass verification."
-    return (
-        f"The best candidate has a confidence of {int(confidence * 100)}%, "
-        f"and a repair needs {policy.min_confidence:.0%}."
-    )
+    return replace(waiting, outcome=Outcome.REVIEW, reasons=(*reasons, lasting))

@@ -23,7 +23,6 @@ PADDING = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 JSON_START = re.compile(rb'\{\s*["}]|\[\s*["{\[\]]')
 HTML_START = re.compile(rb"<(?:html|body|!doctype html)", re.IGNORECASE)
-HTML_END = re.compile(rb"</(?:html|body)", re.IGNORECASE)
 
 
 def page_in(answer: HttpResponse, encoding: str | None) -> Page:
@@ -69,15 +68,3 @@ def has_stated_end(answer: HttpResponse) -> bool:
     """If not, the body ended with the connection, and a cut looks like the end."""
     headers = answer.response.headers
     return "content-length" in headers or "transfer-encoding" in headers
-
-
-def looks_cut(body: bytes, good_body: bytes | None, *, stated_end: bool) -> bool:
-    """HTML may leave out its end tags, so their absence counts only with two of three signs."""
-    if HTML_END.search(body[-SNIFFED:]) or not HTML_START.search(body):
-        return False
-    signs = (
-        not stated_end,
-        not body.rstrip().endswith(b">"),
-        bool(good_body and HTML_END.search(good_body)),
-    )
-    return sum(signs) > 1 and not HTML_END.search(body)

@@ -1,7 +1,7 @@
 """One fetch: every page of a source, or a plain reason why there is no snapshot."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Protocol
 
@@ -32,8 +32,6 @@ class Fetched:
     snapshot: Snapshot
     validators: Mapping[str, str] = field(default_factory=dict)
     """Given to the next fetch, these let the server answer that nothing has changed."""
-    stated_ends: bool = True
-    """Whether the server said where each body ends."""
 
 
 @dataclass(frozen=True)
@@ -112,8 +110,8 @@ class Fetcher:
             return NotModified()
         if plain:
             return fetched
-        snapshot = Snapshot(tuple(map(mask().page, fetched.snapshot.pages)), fetched.snapshot.next)
-        return Fetched(snapshot, fetched.validators, fetched.stated_ends)
+        pages = tuple(map(mask().page, fetched.snapshot.pages))
+        return Fetched(replace(fetched.snapshot, pages=pages), fetched.validators)
 
     def _session(self, source: str, visit: SourceClient) -> Session | None:
         if (login := visit.request.login) is None:
@@ -138,8 +136,8 @@ class Fetcher:
         ours = any(sent.get(name) == text for name, text in (validators or {}).items())
         if answer.status == httpx.codes.NOT_MODIFIED and ours:
             return None
-        snapshot = Snapshot((page or page_in(answer, None),))
-        return Fetched(snapshot, _validators(answer) if conditional else {}, has_stated_end(answer))
+        snapshot = Snapshot((page or page_in(answer, None),), stated_ends=has_stated_end(answer))
+        return Fetched(snapshot, _validators(answer) if conditional else {})
 
     async def _all_pages(
         self, visit: SourceClient, session: Session | None, pager: Pager
@@ -160,7 +158,7 @@ class Fetcher:
                 with as_refusal():
                     step = await pager.after(page)
                 if step is None:
-                    return Fetched(pager.snapshot(pages), stated_ends=stated_ends)
+                    return Fetched(replace(pager.snapshot(pages), stated_ends=stated_ends))
                 if isinstance(step, int):
                     ask = visit.written(web_address(request.url_of_page(step)))
                 else:

@@ -4,21 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import exp, log
-from typing import TypeVar
 
+from sentinel.detect.agreement import SAME_RECORDS, agreement
 from sentinel.repair.candidates.generate import Assignment, Draft
+from sentinel.repair.confidence import beside_rivals
 from sentinel.repair.features.weights import Features, Weights, score
 from sentinel.repair.inputs.page_index import Indexes
 from sentinel.repair.inputs.target import Target
 
-T = TypeVar("T")
-
-SAME_RECORDS = 0.95
-"""The F1 from which two extractions count as the same."""
 NEGLIGIBLE = 1e-4
-RIVAL_WEIGHT = 0.5
 USUAL_LIKENESS = 0.65
-SUREST = 0.999
 INCOMPLETE = 0.02
 MOST_RANKED = 40
 
@@ -36,13 +31,6 @@ class Ranked:
     """What `confidence` rests on."""
     stand_ins: tuple[tuple[Draft, Assignment], ...] = ()
     """Nearly the same extraction from other items, in case no selector fits these."""
-
-
-def agreement(first: Counter[T], second: Counter[T]) -> float:
-    """The F1 of two bags of rows."""
-    sizes = first.total() + second.total()
-    common = sum(min(first[row], second[row]) for row in first.keys() & second.keys())
-    return 2 * common / sizes if sizes else 1.0
 
 
 def model_for(memory: Target) -> str:
@@ -89,12 +77,8 @@ def rank(
 
 
 def _beside_rivals(one: Ranked, ranked: Sequence[Ranked]) -> Ranked:
-    """However good an extraction looks, a rival that looks as good leaves room for doubt."""
-    # Two extractions that agree with a third both count its mass, which is not there twice.
     rivals = sum(other.share for other in ranked if other is not one and other.assignment.complete)
-    rivals = min(rivals, max(0.0, 1 - one.share))
-    ceiling = one.share / (one.share + RIVAL_WEIGHT * rivals) if one.share else 0.0
-    return replace(one, confidence=min(one.confidence, ceiling, SUREST))
+    return replace(one, confidence=beside_rivals(one.confidence, one.share, rivals))
 
 
 def _chances(

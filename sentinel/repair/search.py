@@ -11,15 +11,14 @@ from sentinel.extract.text import match_key
 from sentinel.model import Row, Wrapper
 from sentinel.repair.candidates.generate import drafts_for
 from sentinel.repair.candidates.substrings import removes_label
+from sentinel.repair.confidence import Cap, capped, exclusive
 from sentinel.repair.explain import reasons_for
 from sentinel.repair.features.weights import Weights, shipped_weights
 from sentinel.repair.inputs.scored_page import ScoredPage
 from sentinel.repair.inputs.target import Target, TargetField
-from sentinel.repair.ranking import SAME_RECORDS, Ranked, agreement, model_for, rank, share_of
+from sentinel.repair.ranking import Ranked, model_for, rank, share_of
 from sentinel.repair.selectors.build_wrapper import wrappers_for
-
-MISSING_FIELD_CAP = 0.5
-GUESSED_CUT_CAP = 0.7
+from sentinel.repair.similarity.strings import NEAR
 
 
 @dataclass(frozen=True)
@@ -28,15 +27,6 @@ class Proposal:
     rows: Sequence[Row]
     confidence: float
     reasons: Sequence[str]
-
-
-def bag_of(rows: Iterable[Row]) -> Counter[tuple[str, ...]]:
-    """Rows in a form that ignores order, case and punctuation."""
-    return Counter(tuple(match_key(row[name]) for name in sorted(row)) for row in rows)
-
-
-def same_rows(first: Iterable[Row], second: Iterable[Row]) -> bool:
-    return agreement(bag_of(first), bag_of(second)) >= SAME_RECORDS
 
 
 class Search:
@@ -58,13 +48,21 @@ class Search:
         bag = Counter(tuple(table.key_number(row[name]) for name in memory.fields) for row in rows)
         return share_of(bag, self.drafts, table.key_numbers, self.weights[model_for(memory)])
 
+    def fields_not_shown(self) -> list[str]:
+        """The text fields of which the page has no known value, not even nearly."""
+        reading = self.reading
+        text = match_key(reading.view.tree.text)
+        return [
+            name
+            for name, known in reading.memory.fields.items()
+            if not known.is_link and not reading.measure(known, NEAR).any()
+            if not any(key in text for key in known.keys)
+        ]
+
     def proposals(self) -> Iterator[Proposal]:
         """Best first, and lazily: writing a selector costs more than ranking."""
-        ceiling = 1.0
-        for number, ranked in enumerate(self.ranked):
-            # Rivals exclude each other, so together they cannot be more than certain.
-            confidence = min(ranked.confidence, ceiling)
-            ceiling = min(confidence, ceiling - confidence)
+        confidences = exclusive([ranked.confidence for ranked in self.ranked])
+        for number, (ranked, confidence) in enumerate(zip(self.ranked, confidences, strict=True)):
             if number not in self._written:
                 forms = [replace(ranked, draft=d, assignment=a) for d, a in ranked.stand_ins[:3]]
                 tries = (_written(self.reading, each, confidence) for each in (ranked, *forms))
@@ -93,9 +91,9 @@ def _written(reading: ScoredPage, ranked: Ranked, confidence: float) -> Proposal
         if extract_rows(wrapper, reading.view.document) != expected:
             continue
         if any(_has_lost(known, expected) for known in memory.fields.values()):
-            confidence = min(confidence, MISSING_FIELD_CAP)
+            confidence = capped(confidence, Cap.FLAWED)
         if _cuts_by_guess(memory, ranked):
-            confidence = min(confidence, GUESSED_CUT_CAP)
+            confidence = capped(confidence, Cap.GUESSED_CUT)
         return Proposal(
             wrapper, expected, confidence, reasons_for(memory, ranked, wrapper, expected)
         )

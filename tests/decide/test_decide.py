@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentinel.decide import adopt, apply_fix, approve, point_at, replay
+from sentinel.decide import commit, replay, share_fix
+from sentinel.decide.pointing import point_at
 from sentinel.errors import SentinelError
 from sentinel.extract import Document, parse_wrapper
 from sentinel.model import Outcome, Policy
@@ -60,16 +61,19 @@ def test_the_page_is_fine_makes_it_the_baseline():
     without_codes = CARD.replace("{sku}", "")
     assert source.settle(cards(NEW, without_codes)).outcome is Outcome.REVIEW
     seen = snapshot(cards(NEW, without_codes))
-    assert source.apply(adopt(source.state, source.state.wrapper, seen), seen).outcome is Outcome.OK
+    assert (
+        source.apply(commit(source.state, source.state.wrapper, seen), seen).outcome is Outcome.OK
+    )
     assert source.check(cards(tools(9, seed=5), without_codes)).outcome is Outcome.OK
 
 
 def test_approval_checks_the_candidate_against_the_newest_page():
     source = Watched(good=table(OLD), min_confidence=1)
     candidate = source.settle(cards(OLD)).candidates[0]
-    assert approve(source.state, candidate, snapshot(cards(NEW))).records == only(NEW)
-    changed = approve(
-        source.state, candidate, snapshot(cards(NEW, CARD.replace("{price}", "{town}")))
+    wrapper, shown = candidate.wrapper, candidate.records
+    assert commit(source.state, wrapper, snapshot(cards(NEW)), shown).records == only(NEW)
+    changed = commit(
+        source.state, wrapper, snapshot(cards(NEW, CARD.replace("{price}", "{town}"))), shown
     )
     assert changed.outcome is Outcome.REVIEW
     assert "has changed since" in changed.reasons[0]
@@ -77,9 +81,9 @@ def test_approval_checks_the_candidate_against_the_newest_page():
 
 def test_another_sources_fix_must_pass_this_sources_verification():
     state, fix = Watched(good=table(OLD)).state, parse_wrapper(CARD_WRAPPER)
-    assert apply_fix(state, fix, snapshot(cards(NEW))).records == only(NEW)
+    assert share_fix(state, state.wrapper, fix, snapshot(cards(NEW))).records == only(NEW)
     swapped = cards(NEW, CARD.replace("{price}", "{town}"))
-    assert apply_fix(state, fix, snapshot(swapped)).outcome is Outcome.REVIEW
+    assert share_fix(state, state.wrapper, fix, snapshot(swapped)).outcome is Outcome.REVIEW
 
 
 @pytest.mark.parametrize("clicked", [False, True], ids=["pasted", "clicked"])

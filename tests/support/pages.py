@@ -1,10 +1,9 @@
 """Pages of an invented tool shop, and a source that is checked against them with no I/O."""
 
 import random
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
-from sentinel.decide import decide
+from sentinel.decide import advance, decide
 from sentinel.extract import parse_wrapper
 from sentinel.model import Outcome, Page, Policy, Snapshot, SourceState
 
@@ -106,13 +105,7 @@ class Watched:
         return self.apply(decide(self.state, fetched, self.now), fetched)
 
     def apply(self, decision, fetched):
-        state = replace(self.state, trouble=decision.trouble)
-        if decision.baseline:
-            state = replace(state, baseline=decision.baseline, good_page=fetched.pages[0])
-        if decision.outcome is Outcome.REPAIRED:
-            earlier = tuple(filter(None, (state.wrapper, *state.earlier)))
-            state = replace(state, wrapper=decision.wrapper, earlier=earlier)
-        self.state = state
+        self.state = advance(self.state, decision, fetched)
         return decision
 
     def settle(self, page):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
@@ -12,7 +12,6 @@ from sqlalchemy import Connection
 from sentinel.config import Source
 from sentinel.decide import decide
 from sentinel.fetch import Fetched, Fetcher, Host, NotModified, Throttled, host_of
-from sentinel.fetch.content_type import looks_cut
 from sentinel.model import Failure, Outcome, Page
 from sentinel.service.check.judge import BacklogFull, Judge, JudgeRequest
 from sentinel.service.check.load_state import LoadedSource, load_source
@@ -31,7 +30,6 @@ from sentinel.workers.runner import Runner
 LONGEST_WITHOUT_DOWNLOAD = timedelta(days=1)
 MOST_AT_ONCE = 512
 MOST_AT_ONCE_PER_HOST = 32
-CUT_OFF = "The page was cut off before its end."
 
 log = structlog.get_logger()
 
@@ -105,7 +103,7 @@ class Checker:
         settings, known, pager = lease.settings, None, None
         if settings.paged:
             known = await self._workspace.read(load_source, lease.source, settings)
-            pager = PageWalker(self._runner, settings, known.state)
+            pager = PageWalker(self._runner, self._decider, settings, known.state, may_postpone)
         fetched = await self._fetcher.fetch(settings, validators, pager, settings.name)
         if isinstance(fetched, NotModified):
             report = await self._renew(lease, shortcut, started)
@@ -155,8 +153,6 @@ class Checker:
             loaded_page = known.state.good_page
             return loaded_page or await self._workspace.read(baselines.good_page, source.id)
 
-        if isinstance(fetched, Fetched) and await _is_cut(fetched, good_page):
-            fetched = Failure(CUT_OFF)
         if isinstance(fetched, Failure):
             decision = decide(known.state, fetched, fetched_at)
         else:
@@ -179,8 +175,8 @@ class Checker:
                 shortcut=latest if decision.outcome.publishes else None,
                 due_at=next_due(settings, decision, started, now(), throttled),
             )
-            if seen and decision.outcome.publishes:
-                return publish(db, known, decision, seen, now())
+            if seen and isinstance(fetched, Fetched) and decision.outcome.publishes:
+                return publish(db, known, decision, fetched.snapshot, seen, now())
             return hold(db, source, decision, seen, now())
 
         return await lease.commit(store)
@@ -208,17 +204,3 @@ class Checker:
             reasons=list(report.reasons),
             seconds=round(seconds, 3),
         )
-
-
-async def _is_cut(fetched: Fetched, good_page: Callable[[], Awaitable[Page | None]]) -> bool:
-    def judged_by(good_body: bytes | None) -> bool:
-        return any(
-            looks_cut(page.body, good_body, stated_end=fetched.stated_ends)
-            for page in fetched.snapshot.pages
-        )
-
-    # Few pages look cut even beside a good page that has its end, so that is seldom loaded.
-    if not judged_by(b"</html>"):
-        return False
-    good = await good_page()
-    return judged_by(good.body if good else None)

@@ -2,18 +2,22 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from sentinel.config import Source
 from sentinel.decide import decide
-from sentinel.decide.healthy import is_routine, publish_if_healthy
+from sentinel.decide.inspection import RepairNeeded, SearchNeeded
 from sentinel.errors import SentinelError
-from sentinel.model import Decision, Failure, Health, Page, Snapshot, SourceState
+from sentinel.model import Decision, Failure, Page, Snapshot, SourceState
 from sentinel.service.check.size_limits import hold_to_max_records, screen
 from sentinel.store import StoreError
 from sentinel.workers.runner import OverLimit, Runner
+
+T = TypeVar("T")
 
 REFUSAL_HOLDS = timedelta(minutes=10)
 MOST_REPAIRS_WAITING = 12
@@ -94,7 +98,14 @@ class Judge:
             return decide(state, Failure(refused.reason), at)
         try:
             await screen(self._routine, question.snapshot, state.wrapper, most)
-            decision = await self._decide(question)
+            decision = await self.run(
+                decide,
+                state,
+                question.snapshot,
+                at,
+                may_postpone=question.may_postpone,
+                good_page=question.good_page,
+            )
             best = decision.candidates[0].records if decision.candidates else ()
             hold_to_max_records(len(decision.records or best), most)
         except StoreError:
@@ -109,23 +120,29 @@ class Judge:
             decision, candidates=tuple(c for c in decision.candidates if len(c.records) <= most)
         )
 
-    async def _decide(self, question: JudgeRequest) -> Decision:
-        state, snapshot = question.state, question.snapshot
-        found = None
-        if is_routine(state, snapshot):
-            found = await self._routine.run(publish_if_healthy, state, snapshot)
-        if isinstance(found, Decision):
-            return found
-        breaks = state.trouble.breaks if state.trouble else 0
-        if state.wrapper and found is not Health.BROKEN and not breaks:
-            return await self._search(question)
-        self._repairs.join(may_postpone=question.may_postpone)
+    async def run(
+        self,
+        job: Callable[..., T],
+        state: SourceState,
+        *args: object,
+        may_postpone: bool,
+        good_page: Callable[[], Awaitable[Page | None]] | None = None,
+    ) -> T:
+        """The result of `job(state, *args)`, from a search worker only if it needs one."""
+        try:
+            return await self._routine.run(job, state, *args, may_search=False)
+        except SearchNeeded as needed:
+            is_repair = isinstance(needed, RepairNeeded) or (state.trouble and state.trouble.breaks)
+        async with self._repair_turn(may_postpone) if is_repair else nullcontext():
+            if good_page:
+                state = replace(state, good_page=await good_page())
+            return await self._searches.run(job, state, *args)
+
+    @asynccontextmanager
+    async def _repair_turn(self, may_postpone: bool) -> AsyncIterator[None]:
+        self._repairs.join(may_postpone=may_postpone)
         try:
             async with self._repair_turns:
-                return await self._search(question)
+                yield
         finally:
             self._repairs.leave()
-
-    async def _search(self, question: JudgeRequest) -> Decision:
-        state = replace(question.state, good_page=await question.good_page())
-        return await self._searches.run(decide, state, question.snapshot, question.at)

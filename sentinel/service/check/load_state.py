@@ -29,23 +29,15 @@ def load_source(
         numbers = (source.wrapper_version, *source.earlier_versions)
         stored = wrapper_versions.wrappers(db, source.id, numbers)
         current = stored[source.wrapper_version]
-        in_use = {number: under_rules_of(current, stored[number]) for number in numbers}
+        in_use = {number: stored[number].with_rules_of(current) for number in numbers}
     state = SourceState(
         wrapper=current,
         baseline=baselines.find(db, source.id),
         policy=settings.policy,
         good_page=baselines.good_page(db, source.id) if with_page else None,
         earlier=tuple(in_use.values())[1:],
-        rejected=tuple(under_rules_of(current, wrapper) for wrapper in source.rejected),
+        rejected=tuple(wrapper.with_rules_of(current) for wrapper in source.rejected),
         trouble=source.trouble,
         frame=template_groups.load_frame(db, source.frame_digest),
     )
     return LoadedSource(source, state, in_use, settings.key)
-
-
-def under_rules_of(current: Wrapper | None, old: Wrapper) -> Wrapper:
-    """An old wrapper with today's types and order of fields, where it has the same fields."""
-    if current is None or current is old or current.fields.keys() != old.fields.keys():
-        return old
-    fields = {name: old.fields[name] for name in current.fields}
-    return Wrapper(old.item, fields, old.next).with_rules_of(current)

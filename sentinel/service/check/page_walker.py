@@ -2,7 +2,8 @@
 
 from sentinel.config import Source
 from sentinel.model import Page, Snapshot, SourceState
-from sentinel.pagination import PageSettings, Walk, advance
+from sentinel.pagination import PageSettings, Walk, start_walk, step
+from sentinel.service.check.judge import Judge
 from sentinel.service.check.size_limits import screen
 from sentinel.workers.runner import Runner
 
@@ -10,20 +11,29 @@ from sentinel.workers.runner import Runner
 class PageWalker:
     """The `Pager` of one fetch."""
 
-    def __init__(self, runner: Runner, settings: Source, state: SourceState) -> None:
+    def __init__(
+        self, runner: Runner, judge: Judge, source: Source, state: SourceState, may_postpone: bool
+    ) -> None:
         self._runner = runner
+        self._judge = judge
         self._state = state
-        self._plan = PageSettings(
-            settings.next, settings.first_pages, settings.max_pages, settings.max_records
+        self._may_postpone = may_postpone
+        self._settings = PageSettings(
+            source.next, source.first_pages, source.max_pages, source.max_records
         )
-        self._trail = Walk()
+        self._walk = Walk()
 
     async def after(self, page: Page | None) -> str | int | None:
         if page:
-            await screen(self._runner, Snapshot((page,)), None, self._plan.max_records)
-        self._trail = await self._runner.run(advance, self._state, self._plan, self._trail, page)
-        return self._trail.onward
+            await screen(self._runner, Snapshot((page,)), None, self._settings.max_records)
+        if self._walk.pages:
+            self._walk = await self._runner.run(step, self._state, self._settings, self._walk, page)
+        else:
+            # After a redesign the first page needs a search, which must wait its turn.
+            self._walk = await self._judge.run(
+                start_walk, self._state, self._settings, page, may_postpone=self._may_postpone
+            )
+        return self._walk.onward
 
     def snapshot(self, pages: list[Page]) -> Snapshot:
-        trail = self._trail
-        return Snapshot(tuple(pages[: trail.pages]), trail.next_for(self._state.wrapper))
+        return Snapshot(tuple(pages[: self._walk.pages]), self._walk.next_for(self._state.wrapper))

@@ -6,7 +6,8 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from sentinel.model import Candidate, Decision, Outcome
+from sentinel.decide import advance
+from sentinel.model import Candidate, Decision, Outcome, Snapshot, SourceState, Wrapper
 from sentinel.service.check.load_state import LoadedSource
 from sentinel.service.sources.sync_config import end_trouble
 from sentinel.store.queries import (
@@ -19,8 +20,6 @@ from sentinel.store.queries import (
     wrapper_versions,
 )
 from sentinel.store.schema import Author, NoticeKind, ReviewStatus, StoredReview, StoredSource
-
-MOST_EARLIER_VERSIONS = 10
 
 
 @dataclass(frozen=True)
@@ -57,18 +56,20 @@ def publish(
     db: Connection,
     known: LoadedSource,
     decision: Decision,
+    snapshot: Snapshot,
     seen: StoredFetch,
     now: datetime,
     answer: ReviewAnswer | None = None,
 ) -> Report:
     source = known.source
-    version = _version_for(db, known, decision, now, answer)
+    after = advance(known.state, decision, snapshot)
+    version = _save_wrappers(db, known, decision, after, now, answer)
     records.replace(db, source, decision.records, known.key, version, now)
     if decision.baseline:
         baselines.save(db, source.id, decision.baseline, seen.snapshot_id)
     end_trouble(db, source, answer.verdict if answer else ReviewStatus.RECOVERED, now)
     report = Report(source.name, decision.outcome, version, decision.reasons, len(decision.records))
-    log_check(db, source, report, seen, now, trouble=decision.trouble)
+    log_check(db, source, report, seen, now, trouble=after.trouble)
     return report
 
 
@@ -155,30 +156,42 @@ def _news(source: StoredSource, report: Report) -> NoticeKind | None:
     return NoticeKind.REPAIRED if mended else None
 
 
-def _version_for(
+def _save_wrappers(
     db: Connection,
     known: LoadedSource,
     decision: Decision,
+    after: SourceState,
     now: datetime,
     answer: ReviewAnswer | None,
 ) -> int | None:
-    """The number of the version that extracted the records, which is added if it is new."""
-    source, wrapper = known.source, decision.wrapper
-    if wrapper is None or wrapper == known.state.wrapper:
-        return source.wrapper_version
-    same = [number for number, other in known.versions.items() if other == wrapper]
-    if same and decision.outcome is Outcome.OK and not answer:
-        return same[0]
-    author = answer.author if answer else Author.REPAIR if known.versions else Author.EXAMPLES
-    actor = answer.actor if answer else None
-    version = wrapper_versions.add(
-        db, source.id, wrapper, author, decision.reasons, now, decision.confidence, actor
-    )
-    earlier = tuple(number for number in known.versions if number not in same)
-    sources.update(
-        db, source.id, wrapper_version=version, earlier_versions=earlier[:MOST_EARLIER_VERSIONS]
-    )
-    return version
+    """Store the wrappers of the next state. Gives the version that extracted the records."""
+    source, before = known.source, known.state
+    versions, current = dict(known.versions), source.wrapper_version
+    if after.wrapper and after.wrapper != before.wrapper:
+        author = answer.author if answer else Author.REPAIR if versions else Author.EXAMPLES
+        actor = answer.actor if answer else None
+        current = wrapper_versions.add(
+            db, source.id, after.wrapper, author, decision.reasons, now, decision.confidence, actor
+        )
+        versions = {current: after.wrapper, **versions}
+
+    def number_of(wrapper: Wrapper) -> int:
+        return next(number for number, each in versions.items() if each == wrapper)
+
+    if (after.wrapper, after.earlier, after.rejected) != (
+        before.wrapper,
+        before.earlier,
+        before.rejected,
+    ):
+        earlier = tuple(map(number_of, after.earlier))
+        sources.update(
+            db,
+            source.id,
+            wrapper_version=current,
+            earlier_versions=earlier,
+            rejected=after.rejected,
+        )
+    return number_of(decision.wrapper) if decision.wrapper else current
 
 
 def _is_news(rejected: StoredReview, decision: Decision, snapshot_id: int | None) -> bool:

@@ -6,11 +6,10 @@ from sqlalchemy import Connection
 
 from sentinel import decide
 from sentinel.errors import SentinelError
-from sentinel.model import Candidate, Decision, Outcome, Snapshot, Wrapper
+from sentinel.model import Candidate, Decision, Outcome, Record, Snapshot, Wrapper
 from sentinel.service.check.load_state import LoadedSource, load_source
 from sentinel.service.check.save_outcome import Report, ReviewAnswer, StoredFetch, publish
 from sentinel.service.leases import Lease, Leases
-from sentinel.service.review import page_jobs
 from sentinel.service.review.preview import snapshot_of
 from sentinel.service.review.queue import Review, load_open_review, load_review, rest_of_incident
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now
@@ -63,7 +62,7 @@ class Reviewer:
             if isinstance(choice, Wrapper):
                 what = "the wrapper"
                 why = f"The selectors were chosen in review {review_id}."
-                decision = await self._vouch(case, choice, shown or stored.snapshot_id)
+                decision = await self._commit(case, choice, shown or stored.snapshot_id)
             else:
                 what = f"candidate {choice}"
                 why = f"Candidate {choice} of review {review_id} was approved."
@@ -89,7 +88,7 @@ class Reviewer:
             case = await self._workspace.read(_load, lease, review.snapshot_id)
             if case.known.state.wrapper is None:
                 raise Refusal("the source has no wrapper yet. Approve a candidate instead.")
-            decision = await self._vouch(case, case.known.state.wrapper, shown)
+            decision = await self._commit(case, case.known.state.wrapper, shown)
             _require_records(decision, "the current wrapper finds nothing to publish on this page")
             decision = replace(decision, reasons=(f"The page of review {review_id} was accepted.",))
             return await self._publish(case, decision, ReviewStatus.ACCEPTED)
@@ -118,28 +117,33 @@ class Reviewer:
             case = await self._workspace.read(_load, lease)
             if wrapper == case.known.state.wrapper and not lease.source.trouble:
                 raise Refusal("these are the current selectors. There is nothing to change.")
-            decision = await self._vouch(case, wrapper, shown)
+            decision = await self._commit(case, wrapper, shown)
             _require_records(decision, "the wrapper does not hold on the newest page")
             decision = replace(decision, reasons=("The selectors were edited.",))
             return await self._publish(case, decision, ReviewStatus.SUPERSEDED, Author.EDIT)
 
     async def _try_candidate(self, case: _Case, offered: Candidate, shown: int | None) -> Decision:
-        state = case.known.state
-        if shown is None:
-            return await self._runner.run(decide.approve, state, offered, case.snapshot)
-        # Later checks refresh a candidate's records, so they need not be those that were seen.
-        wrapper = offered.wrapper.with_rules_of(state.wrapper or offered.wrapper)
-        return replace(await self._vouch(case, wrapper, shown), confidence=offered.confidence)
+        wrapper = offered.wrapper.with_rules_of(case.known.state.wrapper)
+        # Later checks refresh a candidate's records, so a snapshot tells better what was seen.
+        decision = await self._commit(case, wrapper, shown, None if shown else offered.records)
+        return replace(decision, confidence=offered.confidence)
 
-    async def _vouch(self, case: _Case, wrapper: Wrapper, shown: int | None) -> Decision:
+    async def _commit(
+        self,
+        case: _Case,
+        wrapper: Wrapper,
+        shown: int | None,
+        records: tuple[Record, ...] | None = None,
+    ) -> Decision:
+        """The decision on `wrapper`, given the snapshot or the records that the person saw."""
         if missing := [name for name in case.known.key if name not in wrapper.fields]:
             raise Refusal(f"the wrapper lacks `{missing[0]}`, which the source's `key` names.")
-        seen = case.snapshot
+        state = case.known.state
         if shown not in (None, case.seen.snapshot_id):
             shown = await self._workspace.read(snapshot_of, case.lease.source, shown)
             seen = await self._workspace.read(snapshots.load, shown)
-        state = case.known.state
-        return await self._runner.run(page_jobs.vouch, state, wrapper, seen, case.snapshot)
+            records, _ = await self._runner.run(decide.replay, wrapper, None, seen, state.policy)
+        return await self._runner.run(decide.commit, state, wrapper, case.snapshot, records)
 
     async def _carry_over(
         self, other: Waiting, approved: Review, broken: Wrapper, fix: Wrapper
@@ -153,7 +157,7 @@ class Reviewer:
                 await self._workspace.read(load_open_review, lease.source.review_id)
                 case = await self._workspace.read(_load, lease)
                 decision = await self._runner.run(
-                    page_jobs.carry_over, case.known.state, broken, fix, case.snapshot
+                    decide.share_fix, case.known.state, broken, fix, case.snapshot
                 )
                 if decision.outcome.publishes:
                     why = (
@@ -172,20 +176,14 @@ class Reviewer:
     async def _publish(
         self, case: _Case, decision: Decision, verdict: ReviewStatus, author: Author = Author.REVIEW
     ) -> Report:
-        source, wrapper = case.lease.source, decision.wrapper
-        assert wrapper is not None
+        source = case.lease.source
         if len(decision.records) > (most := case.lease.settings.max_records):
             raise Refusal(f"that gives more than the {most:,} records of `max_records`.")
 
         def store(db: Connection) -> Report:
             answer = ReviewAnswer(self._actor, verdict, author)
-            report = publish(db, case.known, decision, case.seen, now(), answer)
-            rejected = tuple(other for other in source.rejected if not other.selects_like(wrapper))
-            sources.update(db, source.id, rejected=rejected, shortcut=None)
-            # A layout may come back, but not a wrapper that was replaced while it still worked.
-            if not (source.trouble and page_jobs.fits(case.known.state, wrapper)):
-                sources.update(db, source.id, earlier_versions=())
-            return report
+            sources.update(db, source.id, shortcut=None)
+            return publish(db, case.known, decision, case.snapshot, case.seen, now(), answer)
 
         return await case.lease.commit(store)
 

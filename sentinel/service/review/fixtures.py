@@ -1,7 +1,7 @@
 """An incident as a folder of plain files, which replays with no config, store or network."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from sentinel.config import read_wrapper, wrapper_toml
-from sentinel.decide import decide
+from sentinel.decide import advance, decide
 from sentinel.errors import SentinelError
 from sentinel.files.text import FileReader
 from sentinel.model import Outcome, Page, Policy, Record, Snapshot, SourceState, Wrapper
@@ -64,12 +64,12 @@ def run_fixture(fixture: Fixture) -> FixtureResult:
     if not decision.outcome.publishes:
         mismatch = "The wrapper does not work on the good page."
         return FixtureResult(decision.outcome, decision.reasons, mismatch)
-    state = replace(state, baseline=decision.baseline, good_page=fixture.good.pages[0])
+    state = advance(state, decision, fixture.good)
     for _ in range(fixture.policy.confirm + 1):
         decision = decide(state, fixture.broken, MOMENT)
         if decision.outcome is not Outcome.SUSPECT:
             break
-        state = replace(state, trouble=decision.trouble)
+        state = advance(state, decision, fixture.broken)
     if decision.outcome.publishes:
         mismatch_found = _difference("Published", decision.records, fixture.expected)
     elif fixture.unattended:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from sentinel import decide
 from sentinel.config import Source
+from sentinel.decide.pointing import point_at
 from sentinel.model import Candidate, Record, Snapshot, SourceState, Verdict, Wrapper
 from sentinel.service.check.load_state import load_source
 from sentinel.service.review import page_jobs
@@ -28,11 +29,12 @@ class Previews:
     async def preview(self, wrapper: Wrapper) -> tuple[tuple[Record, ...], Verdict]:
         """The records, and what a check would say of them."""
         state = self.state
-        baseline = state.baseline if page_jobs.fits(state, wrapper) else None
-        return await self.runner.run(decide.replay, wrapper, baseline, self.snapshot, state.policy)
+        return await self.runner.run(
+            decide.replay, wrapper, state.baseline, self.snapshot, state.policy
+        )
 
     async def point_at(self, pointers: Mapping[str, str | int]) -> tuple[Candidate, ...]:
-        return await self.runner.run(decide.point_at, self.state, self.snapshot, pointers)
+        return await self.runner.run(point_at, self.state, self.snapshot, pointers)
 
     async def show(self, wrapper: Wrapper | None) -> str:
         """The first page as inert HTML, with the wrapper's nodes marked."""

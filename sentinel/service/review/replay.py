@@ -30,8 +30,6 @@ async def replay_snapshots(
     if not history:
         raise NotFound(f'source "{name}" has no snapshots yet. Run `sentinel check {name}`.')
     baseline, _ = await workspace.read(baselines.load, source.id)
-    if baseline and baseline.wrapper.fields.keys() != wrapper.fields.keys():
-        baseline = None
     policy = _policy(workspace, name)
     results = []
     for check in reversed(history):

@@ -6,7 +6,6 @@ from sqlalchemy import Connection
 
 from sentinel import decide
 from sentinel.model import Decision, Outcome, SourceState, Wrapper
-from sentinel.service.check.load_state import under_rules_of
 from sentinel.service.check.save_outcome import Report, log_check
 from sentinel.service.leases import Lease, Leases
 from sentinel.service.sources.sync_config import end_trouble
@@ -64,7 +63,9 @@ async def roll_back(
         history = await workspace.read(load_history, name)
         current = history.version()
         target = _target(history, current, to)
-        wrapper = under_rules_of(current.wrapper, target.wrapper)
+        wrapper = target.wrapper
+        if wrapper.has_fields_of(current.wrapper):
+            wrapper = wrapper.with_rules_of(current.wrapper)
         alike = [v.version for v in history.versions if v.wrapper.selects_like(wrapper)]
         url = lease.settings.public_url
         good = await workspace.read(check_log.last_published_by, lease.source.id, alike, url)
@@ -72,7 +73,7 @@ async def roll_back(
         if good and good.snapshot_id:
             snapshot = await workspace.read(snapshots.load, good.snapshot_id)
             blank = SourceState(wrapper, policy=lease.settings.policy)
-            decision = await runner.run(decide.adopt, blank, wrapper, snapshot)
+            decision = await runner.run(decide.commit, blank, wrapper, snapshot)
             restored = (good, decision) if decision.outcome.publishes else None
         undone = [v.wrapper for v in history.versions if v.version > target.version]
         reasons = (f"Rolled back from version {current.version} to version {target.version}.",)

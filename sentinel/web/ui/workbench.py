@@ -13,7 +13,6 @@ from starlette.concurrency import run_in_threadpool
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import parse_wrapper
 from sentinel.model import Candidate, Health, Record, Wrapper
-from sentinel.service.check.load_state import under_rules_of
 from sentinel.service.output.published import Published, load_published
 from sentinel.service.review.preview import open_drafts, snapshot_of
 from sentinel.service.review.queue import WHY_CLOSED, count_incidents, load_review, rest_of_incident
@@ -177,9 +176,9 @@ async def _with_shared_fix(
         return options
     since = status.fetched_at - LONGEST_INCIDENT
     chosen = await daemon.workspace.read(wrapper_versions.chosen_in_group, status.group, since)
-    if chosen is None or chosen[1].fields.keys() != current.fields.keys():
+    if chosen is None or not chosen[1].has_fields_of(current):
         return options
-    origin, fix = chosen[0], under_rules_of(current, replace(chosen[1], next=current.next))
+    origin, fix = chosen[0], replace(chosen[1], next=current.next).with_rules_of(current)
     note = f'A person chose these selectors for "{origin}", which has the same template.'
     if any(option.wrapper == fix for option in options):
         return [replace(o, reasons=(note, *o.reasons)) if o.wrapper == fix else o for o in options]

@@ -121,7 +121,7 @@ def test_a_stuck_etag_is_not_believed_for_ever(project, site):
 
 
 def test_a_page_past_the_workers_limits_is_unavailable(project, monkeypatch):
-    async def too_much(*_):
+    async def too_much(*_, **options):
         raise JobFailed("Reading the page takes over 30 seconds.")
 
     project.declare()

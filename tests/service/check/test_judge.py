@@ -8,9 +8,9 @@ import pytest
 
 from sentinel.daemon.checker_setup import open_checker
 from sentinel.decide import decide
-from sentinel.decide.healthy import is_routine, publish_if_healthy
+from sentinel.decide.inspection import RepairNeeded, SearchNeeded
 from sentinel.extract import parse_wrapper
-from sentinel.model import Decision, Page, Snapshot, SourceState
+from sentinel.model import Page, Snapshot, SourceState
 from sentinel.service.check import judge
 from sentinel.service.workspace import now, open_workspace
 from sentinel.store.queries import sources
@@ -18,7 +18,6 @@ from sentinel.telemetry import Metrics
 from tests.support import shop
 
 WRAPPER = parse_wrapper(shop.TABLE_WRAPPER)
-SWAPPED = [(author, title, price) for title, author, price in shop.BOOKS]
 
 
 def snapshot(page):
@@ -35,26 +34,26 @@ def learned():
 @pytest.mark.parametrize("books", [shop.BOOKS, shop.MORE_BOOKS])
 def test_a_routine_check_publishes_just_what_decide_does(state, books):
     page = snapshot(shop.table(books))
-    assert is_routine(state, page)
-    assert publish_if_healthy(replace(state, good_page=None), page) == decide(state, page, now())
+    light = decide(replace(state, good_page=None), page, now(), may_search=False)
+    assert light == decide(state, page, now())
 
 
 @pytest.mark.parametrize(
-    "page", [shop.cards(), shop.notice(), shop.table(SWAPPED), shop.table(shop.BOOKS[:2])]
+    ("page", "need"),
+    [
+        (shop.cards(), RepairNeeded),
+        (shop.notice(), RepairNeeded),
+        (shop.table(shop.BOOKS[:2]), SearchNeeded),
+    ],
 )
-def test_a_break_or_a_doubt_is_left_to_decide(page):
-    assert not isinstance(publish_if_healthy(learned(), snapshot(page)), Decision)
-
-
-def test_paging_and_an_earlier_layout_are_no_routine():
-    page, state = snapshot(shop.table()), learned()
-    assert not is_routine(state, replace(page, next="a.next"))
-    assert not is_routine(SourceState(replace(WRAPPER, next="a.next")), page)
-    assert not is_routine(replace(state, wrapper=parse_wrapper(shop.CARD_WRAPPER)), page)
+def test_a_break_or_a_doubt_is_left_to_a_search_worker(page, need):
+    with pytest.raises(SearchNeeded) as raised:
+        decide(replace(learned(), good_page=None), snapshot(page), now(), may_search=False)
+    assert raised.type is need
 
 
 def test_a_routine_worker_loads_no_large_library():
-    code = "import sys, sentinel.decide.healthy; print(*sys.modules)"
+    code = "import sys, sentinel.decide, sentinel.pagination; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"numpy", "sqlalchemy", "pydantic"}.isdisjoint(loaded)
 
@@ -75,11 +74,11 @@ def test_a_crowd_of_repairs_is_put_off_and_holds_up_no_healthy_source(project, m
     async def crowd(workspace):
         searching, may_end = asyncio.Event(), asyncio.Event()
 
-        async def run(self, job, /, *args):
-            if job is decide:
+        async def run(self, job, /, *args, **options):
+            if job is decide and not options:
                 searching.set()
                 await may_end.wait()
-            return job(*args)
+            return job(*args, **options)
 
         with monkeypatch.context() as patch:
             patch.setattr("sentinel.workers.pool.WorkerPool.run", run)

@@ -1,10 +1,11 @@
 """Settles a doubt about a wrapper: does something else on the page fit much better?"""
 
+from sentinel.decide.inspection import Inspection
+from sentinel.detect.agreement import bag_of, same_rows
 from sentinel.detect.rules.markup import left_out
-from sentinel.extract import Document, extract_rows
+from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Health, SourceState, Verdict
-from sentinel.repair.search import Proposal, Search, bag_of, same_rows
+from sentinel.model import Health, Verdict, Wrapper
 
 # A wrapper that still yields rows is right far more often than a guess at the same page, so it
 # stands on a small share of the ranking.
@@ -14,13 +15,8 @@ STRONG_RIVAL = 0.75
 STRONG_PAIR = 0.9
 
 
-def second_opinion(
-    doubt: Verdict,
-    found: Extraction,
-    search: Search,
-    state: SourceState,
-    good_page: Document | None,
-) -> Verdict:
+def second_opinion(page: Inspection, found: Extraction, doubt: Verdict) -> Verdict:
+    state, search = page.state, page.search
     assert state.baseline is not None
     rows = found.pages[0]
     share = search.share_of(rows)
@@ -31,7 +27,7 @@ def second_opinion(
     # Two ways to cut one better list share the confidence that either would have alone.
     against = sum(each.confidence for each in search.ranked[:2])
     if rival and (rival.confidence >= STRONG_RIVAL or (share < FALLS and against >= STRONG_PAIR)):
-        if same_rows(rival.rows, rows) or _was_passed_over(rival, found, state, good_page):
+        if same_rows(rival.rows, rows) or _was_passed_over(page, found, rival.wrapper):
             return Verdict(Health.HEALTHY)
         if bag_of(rival.rows) not in dismissed or share < FALLS:
             reason = "Something else on the page matches the last good records much better."
@@ -42,17 +38,17 @@ def second_opinion(
     return Verdict(Health.HEALTHY)
 
 
-def _was_passed_over(
-    rival: Proposal, found: Extraction, state: SourceState, good_page: Document | None
-) -> bool:
+def _was_passed_over(page: Inspection, found: Extraction, rival: Wrapper) -> bool:
     """Whether the rival differed in the same way on the good page, and was not wanted there."""
+    state, good_page = page.state, page.good_page
     if good_page is None or state.baseline is None:
         return False
-    widens = bag_of(found.pages[0]) <= bag_of(rival.rows)
+    rival_rows = extract_rows(rival, found.documents[0])
+    widens = bag_of(found.pages[0]) <= bag_of(rival_rows)
     if widens and left_out(state.baseline.wrapper, good_page):
-        return not left_out(rival.wrapper, found.documents[0])
+        return not left_out(rival, found.documents[0])
     before = len(extract_rows(state.baseline.wrapper, good_page))
-    then = len(extract_rows(rival.wrapper, good_page)) / max(1, before)
-    now = len(rival.rows) / max(1, len(found.pages[0]))
+    then = len(extract_rows(rival, good_page)) / max(1, before)
+    now = len(rival_rows) / max(1, len(found.pages[0]))
     same_way = min(then, now) > 1.15 or 0 < max(then, now) < 0.87
     return same_way and 1 / 3 < then / now < 3
