@@ -2,7 +2,7 @@
 
 uv run --group bench python -m benchmarks.recognisers [CORPUS] [--only paper|best] [--plot FILE]
 
-docs/suggest.md defines the measures.
+docs/benchmarks.md defines the measures.
 """
 
 import argparse

@@ -1,1 +1,1 @@
-"""What a check costs, and how many a machine can do. docs/performance.md has the results."""
+"""What a check costs, and how many a machine can do. docs/benchmarks.md has the results."""
