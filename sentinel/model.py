@@ -116,6 +116,10 @@ class Page:
     """Overrides what the header and the page declare."""
 
 
+KeptEncodings = Mapping[str, Mapping[str, str]]
+"""For each misleading Content-Type of a site, the `content_type` or `encoding` of its pages."""
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """All pages of one fetch, in order."""

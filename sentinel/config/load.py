@@ -1,6 +1,5 @@
 """From the bytes of a config file to a Config, or to every reason why not."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -8,6 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
+import webencodings
 from pydantic import BaseModel, ValidationError
 
 from sentinel.config.env_vars import MissingVariable
@@ -49,12 +49,6 @@ HOST_NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]", re.ASCII)
 LISTEN = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
 LISTEN_ON = "127.0.0.1:8470"
 MOST_PROBLEMS_SHOWN = 20
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 SYNTAX_HINTS = {
     "[“”„‘’]": 'Replace the curly quotes with straight ones (").',
     "[\u00a0\u200b\u3000\ufeff]": "The line has an invisible or non-breaking space: type it again.",
@@ -139,14 +133,11 @@ def read_wrapper(path: Path) -> Wrapper:
 def read_toml_text(path: Path) -> str:
     """The text of a TOML file as any editor saves it, with plain line ends."""
     try:
-        raw = path.read_bytes()
+        text: str = webencodings.decode(path.read_bytes(), "utf-8", "strict")[0]
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}.") from error
-    marked = (codec for mark, codec in BYTE_ORDER_MARKS.items() if raw.startswith(mark))
-    try:
-        text = raw.decode(next(marked, "utf-8-sig"))
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
     if "\0" in text:
         raise ConfigError(f"{path}: has NUL bytes, as UTF-16 does. Save the file as UTF-8.")

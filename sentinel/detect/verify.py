@@ -44,9 +44,9 @@ def _rule_signals(found: Extraction, policy: Policy) -> Iterator[Verdict]:
         if not page_rows:
             yield broken(f"Page {number} of {len(found.pages)} has no records.")
     yield from map(broken, found.conversion.problems)
-    if any(document.undecodable for document in found.documents):
+    if signs := {sign for document in found.documents for sign in document.garbled}:
         values = (value for row in rows for value in row.values())
-        if garbled := next((value for value in values if value and "\ufffd" in value), None):
+        if garbled := next((value for value in values if value and signs & set(value)), None):
             yield broken(
                 f"The page's bytes do not fit its encoding: {quote(garbled)}. "
                 "Set the source's `encoding`."

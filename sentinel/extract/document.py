@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sentinel.errors import WrapperError
-from sentinel.extract.encoding import decode
+from sentinel.extract.encoding import decode, garbled_signs
 from sentinel.extract.text import collapse
 from sentinel.extract.tree import Node, Tree
 from sentinel.model import Page
@@ -18,8 +18,8 @@ class Document:
     def __init__(self, page: Page) -> None:
         self.page = page
         text = decode(page)
-        self.undecodable = "\ufffd" in text and "\ufffd".encode() not in page.body
-        """Whether some bytes fitted no encoding."""
+        self.garbled = garbled_signs(page, text)
+        """Characters that come from a wrong encoding. A value that has one is not published."""
         self.parser = LexborHTMLParser(text)
         assert self.parser.root is not None
         self.root: LexborNode = self.parser.root

@@ -1,27 +1,19 @@
-"""Bytes to text, in a browser's order of trust."""
+"""A page's bytes as text, read as a browser reads them, and the signs that this went wrong."""
 
 import codecs
-import re
-from collections.abc import Iterator
 
 import webencodings
+from w3lib.encoding import html_to_unicode
 
 from sentinel.errors import DecodingError
 from sentinel.model import Page
 
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-# Browsers read these labels as the larger encodings that replaced them.
 SUPERSETS = {"shift_jis": "cp932", "euc_kr": "cp949", "gbk": "gb18030"}
-CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE)
-DECLARATION = re.compile(rb"<!--.*?(?:-->|\Z)|(<(?:meta|\?xml)\s[^>]{0,500})", re.I | re.DOTALL)
-DECLARATION_REACH = 65536
-WESTERN = "cp1252"
+"""Browsers read these labels as the larger encodings that replaced them."""
+WESTERN_SITE = "http://example.uk"
+"""w3lib's guess leans on a site's country. With none, it reads an undeclared "£5" as "Ł5"."""
+UTF8_SIGNS_PER_FLAW = 10
+"""Text in a one-byte encoding is valid UTF-8 only here and there, never this often."""
 
 
 def codec_named(label: str) -> str | None:
@@ -38,60 +30,21 @@ def codec_named(label: str) -> str | None:
 
 
 def decode(page: Page) -> str:
-    """The page's text. Bytes that fit no encoding come out as U+FFFD, which detection reports."""
+    """The page's text. Bytes that do not fit the encoding come out as U+FFFD."""
+    if not page.encoding:
+        return html_to_unicode(page.content_type, page.body, url=WESTERN_SITE)[1]
+    if codec := codec_named(page.encoding):
+        return page.body.decode(codec, "replace").removeprefix("\ufeff")
+    raise DecodingError(f'"{page.encoding}" is no known encoding. Try "windows-1252".')
+
+
+def garbled_signs(page: Page, text: str) -> frozenset[str]:
+    """The characters in the page's `text` that come from reading it in a wrong encoding."""
     body = page.body
-    if page.encoding:
-        codec = codec_named(page.encoding)
-        if codec is None:
-            raise DecodingError(f'"{page.encoding}" is no known encoding. Try "windows-1252".')
-        return _lenient(body, codec).removeprefix("\ufeff")
-    for mark, codec in BYTE_ORDER_MARKS.items():
-        if body.startswith(mark):
-            return _lenient(body[len(mark) :], codec)
-    tried = []
-    for codec in _declared_codecs(page):
-        tried.append(codec)
-        if (text := _strict(body, codec)) is not None:
-            # Almost any bytes are valid in a one-byte encoding, but hardly ever valid UTF-8 too.
-            if codec != "utf-8" and not body.isascii() and len(text) == len(body):
-                return _strict(body, "utf-8") or text
-            return text
-    if (text := _strict(body, "utf-8")) is not None:
-        return text
-    return _lenient(body, tried[0] if tried else _undeclared_codec(body))
-
-
-def _declared_codecs(page: Page) -> Iterator[str]:
-    if (found := CHARSET.search(page.content_type or "")) and (codec := codec_named(found[1])):
-        yield codec
-    for tag in DECLARATION.finditer(page.body, 0, DECLARATION_REACH):
-        found = CHARSET.search((tag[1] or b"").decode("latin-1"))
-        if found and (codec := codec_named(found[1])):
-            # A declaration that can be read as ASCII is not in UTF-16.
-            yield "utf-8" if codec.startswith("utf-16") else codec
-            return
-
-
-def _undeclared_codec(body: bytes) -> str:
-    """Windows-1252 as in a browser, unless the bytes are plainly another script's."""
-    as_utf8 = body.decode("utf-8", "replace")
-    invalid = as_utf8.count("\ufffd")
-    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) > 10 * invalid:
-        return "utf-8"
-    high_bytes = len(body) - len(body.decode("ascii", "ignore"))
-    in_long_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", body)))
-    if in_long_runs < high_bytes / 3:
-        return WESTERN
-    # A guess between other scripts' encodings could be garbled with no sign of it.
-    return "utf-8"
-
-
-def _strict(body: bytes, codec: str) -> str | None:
-    try:
-        return body.decode(codec)
-    except UnicodeError:
-        return _lenient(body, codec) if codec == WESTERN else None
-
-
-def _lenient(body: bytes, codec: str) -> str:
-    return body.decode(codec, "replace")
+    # UTF-8 that is labelled Latin-1 decodes without an error, to one character for each byte.
+    if not page.encoding and len(text) == len(body) and not body.isascii():
+        as_utf8 = body.decode("utf-8", "replace")
+        beyond_ascii = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+        if beyond_ascii > UTF8_SIGNS_PER_FLAW * as_utf8.count("\ufffd"):
+            return frozenset(sign for sign in set(text) if not sign.isascii())
+    return frozenset("\ufffd" if "\ufffd" in text and "\ufffd".encode() not in body else "")

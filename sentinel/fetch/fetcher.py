@@ -22,7 +22,7 @@ from sentinel.fetch.politeness.host_queues import http_date
 from sentinel.fetch.politeness.pacing import LocalPacer, Pacer
 from sentinel.fetch.politeness.robots import Robots
 from sentinel.fetch.redaction import Redactor, holds_no_secret
-from sentinel.model import Failure, Page, Snapshot
+from sentinel.model import Failure, KeptEncodings, Page, Snapshot
 
 MISSING = (204, 404, 410)
 
@@ -83,12 +83,13 @@ class Fetcher:
         validators: Mapping[str, str] | None = None,
         pager: Pager | None = None,
         source: str = "",
+        kept_encodings: KeptEncodings | None = None,
     ) -> Fetched | NotModified | Failure:
         """`source` is the name under which a login is kept."""
         plain = holds_no_secret(request)
         try:
             revealed = request if plain else request.revealed()
-            visit = SourceClient(revealed, self._wire, self._robots)
+            visit = SourceClient(revealed, self._wire, self._robots, kept_encodings or {})
         except SentinelError as error:
             return Failure(str(error))
         session = self._session(source, visit)
@@ -186,7 +187,7 @@ class Fetcher:
             turned_away = session and not answer.paused_until and session.turned_away(ask, answer)
             if not turned_away:
                 if answer.response.is_success and answer.status not in MISSING:
-                    page = page_in(answer, request.encoding)
+                    page = visit.page_in(answer)
                     if request.render:
                         answer, page = await self._browser.render(visit, answer, allowance)
                 if not (session and page) or await session.holds_on(page, self._runner):

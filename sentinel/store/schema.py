@@ -13,7 +13,17 @@ from typing import Any
 from sqlalchemy import BigInteger, Enum, Index, Integer, LargeBinary, Table, Text, text
 from sqlmodel import Field, SQLModel
 
-from sentinel.model import Baseline, Candidate, Frame, Outcome, Record, Row, Trouble, Wrapper
+from sentinel.model import (
+    Baseline,
+    Candidate,
+    Frame,
+    KeptEncodings,
+    Outcome,
+    Record,
+    Row,
+    Trouble,
+    Wrapper,
+)
 from sentinel.store.columns import JsonText
 
 metadata = SQLModel.metadata
@@ -102,6 +112,8 @@ class StoredSource(SQLModel):
     declaration: Declaration = _json(Declaration)
     definition: dict[str, Any] | None = _json(None, nullable=True)
     """The settings of a source that was made through the API, as a config would write them."""
+    kept_encodings: KeptEncodings | None = _json(None, nullable=True)
+    """Set by migration 0002, for a site whose pages a browser would misread."""
     settings_digest: str | None
     """None while neither the config file nor a usable definition declares the source."""
 

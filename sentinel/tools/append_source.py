@@ -14,10 +14,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import tomlkit
+import webencodings
 
 from sentinel.config import ConfigError, Source, parse_config, read_toml_text, wrapper_toml
 from sentinel.config.settings import Request
-from sentinel.files.text import unicode_codec
 from sentinel.model import WHOLE_PAGE, Field, Wrapper
 
 LONGEST_NAME = 40
@@ -108,9 +108,10 @@ def _free_name(url: str, taken: Collection[str]) -> str:
 
 
 def _in_style_of(before: bytes, addition: str) -> bytes:
-    codec = unicode_codec(before) or "utf-8"
-    endings = re.findall(r"\r\n?|\n", before.decode(codec))
-    return addition.replace("\n", endings[-1] if endings else "\n").encode(codec)
+    """`addition` in the encoding and with the line ends of the file so far."""
+    text, encoding = webencodings.decode(before, "utf-8")
+    endings = re.findall(r"\r\n?|\n", text)
+    return addition.replace("\n", endings[-1] if endings else "\n").encode(encoding.name)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sentinel.extract import Document
-from sentinel.files.text import read_bytes, unicode_codec
+from sentinel.files.text import read_bytes
 from sentinel.model import Page
 from sentinel.tools.fetch_page import fetch_page
 
@@ -22,11 +22,8 @@ def open_page(
     if ADDRESS.match(place):
         page = fetch_page(place, **settings)
     else:
-        body = read_bytes(Path(place))
-        # An editor that saves a page as Unicode leaves its old <meta charset> behind.
-        saved_as = None if body.isascii() and b"\0" not in body else unicode_codec(body)
-        page = Page(body, encoding=settings.get("encoding", saved_as))
+        page = Page(read_bytes(Path(place)), encoding=settings.get("encoding"))
     document = Document(replace(page, url=base_url) if base_url else page)
-    if "\ufffd" in document.tree.text:
-        note("Some of the page's text could not be decoded. Check the page's encoding.")
+    if document.garbled & set(document.tree.text):
+        note("Some of the page's text could not be decoded. Give its encoding with --encoding.")
     return document

@@ -3,17 +3,16 @@
 import gzip
 import os
 import re
-import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from sentinel.errors import SentinelError
 from sentinel.extract.encoding import decode
+from sentinel.files.text import unpacked
 from sentinel.model import Page
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024
-GZIP = b"\x1f\x8b"
 PAGE_NAME = re.compile(r"\.[sx]?html?(\.gz)?\Z", re.IGNORECASE)
 PAGE_START = re.compile(
     r"(\s|<\?xml[^>]*>|(?><!--.*?-->))*+<(!doctype\s+html|html|head|body)[\s>]",
@@ -30,11 +29,11 @@ Report = Callable[[str, str], None]
 
 
 class UnreadablePage(SentinelError):
-    """The message is the cause alone."""
+    """A file that is skipped. The message is the cause alone."""
 
 
 class PageFolder:
-    """Pages are named by their path within the folder, with forward slashes."""
+    """A folder of saved pages, each named by its path within it, with forward slashes."""
 
     def __init__(self, root: Path) -> None:
         try:
@@ -71,10 +70,7 @@ class PageFolder:
             if path.exists() and not path.is_file():
                 raise UnreadablePage("not a regular file")
             with path.open("rb") as file:
-                stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == GZIP else file
-                body = stream.read(MAX_PAGE_BYTES + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise UnreadablePage("damaged gzip data") from error
+                body = unpacked(file, MAX_PAGE_BYTES)
         except OSError as error:
             raise UnreadablePage(_cause(error)) from error
         if len(body) > MAX_PAGE_BYTES:

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from sentinel.extract.encoding import decode
+from sentinel.extract.encoding import decode, garbled_signs
 from sentinel.model import Page
 from sentinel.template.grouping import Grouping, Thresholds
 from sentinel.template.matching import Fingerprint, Stripped, Template, fingerprint, strip_template
@@ -116,7 +116,8 @@ class TemplateFinder:
 
     async def _stripped(self, name: str, page: Page, template: Template) -> Stripped | None:
         # Written as UTF-8, such bytes would be gone for good.
-        if decode(page).count("\ufffd") > page.body.count("\ufffd".encode()):
+        text = decode(page)
+        if garbled_signs(page, text) or text.count("\ufffd") > page.body.count("\ufffd".encode()):
             self._on_copy(name, "some of its bytes do not fit its encoding")
             return None
         try:

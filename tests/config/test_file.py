@@ -104,7 +104,7 @@ def test_an_error_does_not_repeat_a_secret():
     assert "hunter2" not in message
 
 
-@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_a_file_from_windows_reads_the_same(tmp_path, codec, line_end):
     text = HEAD + 'examples = ["Café"]\n'
@@ -114,7 +114,13 @@ def test_a_file_from_windows_reads_the_same(tmp_path, codec, line_end):
 
 
 @pytest.mark.parametrize(
-    "raw", ["# Café".encode("cp1252"), "# Tea".encode("utf-16-le"), codecs.BOM_UTF16_LE + b"a"]
+    "raw",
+    [
+        "# Café".encode("cp1252"),
+        "# Tea".encode("utf-16-le"),
+        "# Tea".encode("utf-32"),
+        codecs.BOM_UTF16_LE + b"a",
+    ],
 )
 def test_another_encoding_is_named_as_the_cause(tmp_path, raw):
     path = tmp_path / "sentinel.toml"

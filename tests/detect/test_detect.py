@@ -218,8 +218,15 @@ def test_one_record_without_a_required_field_holds_the_page():
     assert decision.reasons[0] == "`sku` is required, and 1 of 10 records lack it."
 
 
-def test_bytes_that_fit_no_encoding_are_not_published():
-    page = b'<meta charset="utf-8"><ul><li>Caf\xe9 table</li></ul>'
+@pytest.mark.parametrize(
+    "page",
+    [
+        b'<meta charset="utf-8"><ul><li>Caf\xe9 table</li></ul>',
+        '<meta charset="latin1"><ul><li>Café table</li></ul>'.encode(),
+        "<ul><li>Café table</li></ul>".encode() * 20 + b"\xff",
+    ],
+)
+def test_text_in_a_wrong_encoding_is_not_published(page):
     decision = Watched({"item": "li"}).check(page)
     assert decision.outcome is Outcome.REVIEW
     assert "Set the source's `encoding`" in decision.reasons[0]

@@ -25,9 +25,8 @@ def values(html, item, field=None, **page):
         (b"\xef\xbb\xbf<p>Th\xc3\xa9</p>", "text/html; charset=windows-1252", "Thé"),
         ("<p>Thé</p>".encode("utf-16"), "text/html; charset=utf-8", "Thé"),
         (b'<meta charset="windows-1252"><p>Th\xe9</p>', "text/html", "Thé"),
-        (b'<meta charset="windows-1252"><p>Th\xe9</p>', "text/html; charset=utf-8", "Thé"),
         (b"<p>\x805</p>", "text/html; charset=ISO-8859-1", "€5"),
-        (b"<p>Th\xc3\xa9</p>", "text/html; charset=iso-8859-1", "Thé"),
+        (b"<p>\xa35.20</p>", None, "£5.20"),
         (b"<p>Th\xe9</p>", None, "Thé"),
         (
             '<!-- <meta charset="koi8-r"> --><META CHARSET=cp1251><p>Чай</p>'.encode("cp1251"),

@@ -40,10 +40,7 @@ def reader(notes):
         PLAIN.replace("\n", "\r\r\n"),
         PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
-        PLAIN.encode("utf-16-be"),
-        PLAIN.encode("utf-32"),
         gzip.compress(PLAIN.encode(), mtime=0),
-        f"```csv\n{PLAIN}```\n",
         "name;place\nZoë;Köln, Süd\nAda;Cork\n",
         "name\tplace\nZoë\tKöln, Süd\nAda\tCork\n",
         "name|place\nZoë|Köln, Süd\nAda|Cork\n",
@@ -90,10 +87,10 @@ def test_awkward_tables(content, width, columns, rows, save, reader):
     ("text", "codec"),
     [
         ("Zoë Müller’s café", "cp1252"),
-        ("Zoë Müller, José Peña", "mac_roman"),
+        ("£5.20", "cp1252"),
         ("Московский государственный университет", "cp1251"),
         ("東京大学の研究者とトヨタ自動車株式会社", "cp932"),
-        ("中华人民共和国北京大学的研究人员", "gb18030"),
+        ("中华人民共和国北京大学的研究人员", "gbk"),
     ],
 )
 def test_an_older_encoding_is_guessed_with_a_note(text, codec, save, reader, notes):
@@ -118,7 +115,9 @@ def test_a_given_encoding_settles_it_but_leaves_unicode_alone(save, notes):
         (b"PK\x03\x04rest", "is a workbook"),
         (b"\x1f\x8b\x08", "damaged gzip"),
         ("a,b\n1,\0\n", "NUL"),
-        ("a\néééé\n".encode() + b"\xff", "line 3 is not utf-8"),
+        (PLAIN.encode("utf-16-be"), "NUL"),
+        (PLAIN.encode("utf-32"), "NUL"),
+        (f"a\n{'é' * 12}\n".encode() + b"\xff", "encoding is mixed or wrong from line 2"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_cause(content, words, save, reader):

@@ -156,3 +156,19 @@ def test_the_waiting_notices_are_delivered_once(release, project, receiver):
     assert cut_to(got, owed) == owed
     # A receiver drops a repeat by its id.
     assert set(release["refused"]) <= {post.headers["webhook-id"] for post in receiver.posts}
+
+
+@pytest.mark.parametrize(
+    ("content_type", "is_ok"),
+    [("text/html; charset=utf-8", False), ("text/html;charset=UTF-8", True)],
+)
+def test_a_kept_encoding_garbles_nothing_when_the_site_moves_to_utf8(
+    release, project, site, content_type, is_ok
+):
+    name = "not-utf-8-meta"
+    page = f"<main><h1>Fresh today</h1>{pages.table(pages.GOODS[:8])}</main>"
+    site.serve(f"{pages.HOST}/{name}", page, headers={"Content-Type": content_type})
+    (line,) = project.lines("check", name)
+    assert (line["outcome"] == "ok") == is_ok
+    assert is_ok or "`encoding`" in line["reasons"][0]
+    assert events(project, release) == []

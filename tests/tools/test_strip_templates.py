@@ -190,11 +190,11 @@ def test_strip_keeps_a_compressed_page_compressed(pages, tmp_path):
 
 
 def test_strip_copies_a_page_that_it_cannot_decode(pages, tmp_path):
-    body = sites.html("Oak", "今日のニュースです").encode("shift_jis")
-    (pages / "undeclared.html").write_bytes(body)
+    body = ("<meta charset=utf-8>" + sites.html("Oak", "今日のニュースです")).encode("shift_jis")
+    (pages / "mislabelled.html").write_bytes(body)
     result = run(pages, "--strip", tmp_path / "out")
-    assert "Copied undeclared.html whole" in result.stderr
-    assert files(tmp_path / "out")["undeclared.html"] == body
+    assert "Copied mislabelled.html whole" in result.stderr
+    assert files(tmp_path / "out")["mislabelled.html"] == body
 
 
 @pytest.mark.parametrize(

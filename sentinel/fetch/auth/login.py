@@ -73,7 +73,7 @@ class Session:
         kind = answer.response.headers.get("content-type", "html")
         failed = answer.response.is_error and answer.status not in NO_FORM_HERE
         if failed or ("html" in kind and b"<" in answer.body):
-            page = page_in(answer, request.encoding)
+            page = visit.page_in(answer)
             with as_refusal():
                 found = await runner.run(find_form, page, [*self.login.form])
         form = found or LoginForm(str(url), ())

@@ -148,7 +148,7 @@ class Tab:
 
     async def _show(self, route: playwright.Route) -> None:
         self._delivered = True
-        text = decode(page_in(self._answer, self._visit.request.encoding))
+        text = decode(self._visit.page_in(self._answer))
         headers = _passed_on(self._answer) | {"content-type": HTML}
         headers.pop("content-disposition", None)
         await route.fulfill(headers=headers, body=text.encode(errors="replace"))

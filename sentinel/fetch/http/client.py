@@ -6,15 +6,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 from hashlib import sha256
+from typing import Any
 from urllib.parse import urlencode
 
 import httpx
 
 from sentinel.config.request import Request
+from sentinel.fetch.content_type import page_in
 from sentinel.fetch.failures import FetchError
 from sentinel.fetch.http.cookies import SourceCookies, merged, pairs_in
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
 from sentinel.fetch.politeness.robots import Robots
+from sentinel.model import KeptEncodings, Page
 
 MOST_REDIRECTS = 10
 KEEP_METHOD = (307, 308)
@@ -43,8 +46,11 @@ def basic_credentials(request: Request) -> str | None:
 class SourceClient:
     """`request` has its variables filled in."""
 
-    def __init__(self, request: Request, wire: Sender, robots: Robots) -> None:
+    def __init__(
+        self, request: Request, wire: Sender, robots: Robots, kept_encodings: KeptEncodings
+    ) -> None:
         self.request = request
+        self._kept_encodings = kept_encodings
         self._wire = wire
         self._robots = robots
         self.start = web_address(request.url)
@@ -64,6 +70,12 @@ class SourceClient:
 
     def is_home(self, url: httpx.URL) -> bool:
         return any(is_same_site(home, url) for home in self._homes)
+
+    def page_in(self, answer: HttpResponse) -> Page:
+        """The response's page, labelled with the encoding that the source has set or kept."""
+        page = page_in(answer, self.request.encoding)
+        kept = None if page.encoding else self._kept_encodings.get(page.content_type or "")
+        return replace(page, **dict[str, Any](kept or {}))
 
     def written(self, url: httpx.URL) -> HttpRequest:
         """The request for an address from the config, with the config's body."""

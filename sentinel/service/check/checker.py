@@ -104,7 +104,9 @@ class Checker:
         if settings.paged:
             known = await self._workspace.read(load_source, lease.source, settings)
             pager = PageWalker(self._runner, self._decider, settings, known.state, may_postpone)
-        fetched = await self._fetcher.fetch(settings, validators, pager, settings.name)
+        fetched = await self._fetcher.fetch(
+            settings, validators, pager, settings.name, lease.source.kept_encodings
+        )
         if isinstance(fetched, NotModified):
             report = await self._renew(lease, shortcut, started)
         elif isinstance(fetched, Failure):

@@ -78,6 +78,7 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
         source.id,
         url=declared.url,
         declaration=declared,
+        kept_encodings=source.kept_encodings if declared.url == before.url else None,
         definition=None if settings.trusted else source.definition,
         settings_digest=settings.digest,
         shortcut=None,
