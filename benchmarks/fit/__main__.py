@@ -13,14 +13,15 @@ from benchmarks.fit.train import ALL_SITES, Tables, train
 
 WEIGHTS = Path(sentinel.repair.__file__).parent / "features" / "weights.toml"
 HEADER = """\
-# Written by `python -m benchmarks.fit --write`. A score is the sum of weight times evidence.
-# docs/repair.md says what each table judges; *_evidence.py and likeness.py compute the evidence.
+# Written by `python -m benchmarks.fit --write`. A score is the sum of weight times feature.
+# features.toml declares the features; one that a table leaves out has no weight there.
 
 """
 
 
 def write(tables: Tables) -> None:
-    WEIGHTS.write_text(HEADER + tomlkit.dumps(tables), encoding="utf-8")
+    weighted = {table: {n: w for n, w in each.items() if w} for table, each in tables.items()}
+    WEIGHTS.write_text(HEADER + tomlkit.dumps(weighted), encoding="utf-8")
 
 
 def main() -> None:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from benchmarks.fit.tasks import Task
 from sentinel.detect.agreement import SAME_RECORDS, agreement
 from sentinel.extract import Document
-from sentinel.repair.candidates.generate import Draft, drafts_for, field_table
+from sentinel.repair.candidates.alignment import field_table
+from sentinel.repair.candidates.generate import Draft, drafts_for
 from sentinel.repair.features.weights import Features, Weights
 from sentinel.repair.inputs.page_index import Indexes
-from sentinel.repair.inputs.scored_page import ScoredPage
 from sentinel.repair.ranking import model_for, rows_of
+from sentinel.repair.similarity.scored_page import ScoredPage
 
 
 @dataclass(frozen=True)
@@ -45,18 +46,18 @@ class Sample:
 
     def set_question(self) -> Question:
         rightness = [
-            sum(a.probability for a in draft.assignments if self.is_right(rows_of(a, self.keys)))
+            sum(a.probability for a in draft.alignments if self.is_right(rows_of(a, self.keys)))
             for draft in self.drafts
         ]
         # The last option is "none of these".
-        options = [*(draft.evidence for draft in self.drafts), {}]
+        options = [*(draft.features for draft in self.drafts), {}]
         none = float(max(rightness, default=0) < 1e-3)
         return Question(self.site, self.weight, options, [*rightness, none], self.model)
 
     def field_questions(self) -> list[Question]:
-        """For each field, the slots of the first set of items that can give the answer."""
+        """For each field, the locations in the first set of items that can give the answer."""
         for draft in self.drafts:
-            questions = [self._field_question(draft, n) for n in range(len(draft.options))]
+            questions = [self._field_question(draft, n) for n in range(len(draft.choices))]
             if self.family == "lost field":
                 return [question for question in questions if question.rightness[-1]]
             if self.single or (questions and all(not q.rightness[-1] for q in questions)):
@@ -64,18 +65,18 @@ class Sample:
         return []
 
     def _field_question(self, draft: Draft, number: int) -> Question:
-        *choices, absent = list(draft.options.values())[number]
+        *choices, absent = list(draft.choices.values())[number]
         wanted = Counter(row[number] for row in self.answer.elements() if row[number])
         rightness = [
             float(
-                agreement(Counter(filter(None, self.keys[c.slot.values].tolist())), wanted)
+                agreement(Counter(filter(None, self.keys[c.location.values].tolist())), wanted)
                 >= SAME_RECORDS
             )
             for c in choices
         ]
         # A restyled page keeps its structure, so old selectors survive more often than they do.
         muted = {"kept": 0.0} if self.family == "restyled" else {}
-        options = [*(choice.evidence | muted for choice in choices), absent.evidence]
+        options = [*(choice.features | muted for choice in choices), absent.features]
         rightness.append(float(not any(rightness)))
         return Question(self.site, self.weight, options, rightness, self.field_tables[number])
 
@@ -96,12 +97,12 @@ def _unanswerable(question: Question) -> Question:
 
 
 def sample_of(task: Task, site: str, weights: Weights) -> Sample:
-    memory = task.memory
-    reading = ScoredPage(memory, Document(task.page))
-    drafts = drafts_for(reading, weights)
-    table = reading.table
-    answer = Counter(tuple(table.key_number(row[n]) for n in memory.fields) for row in task.answer)
+    target = task.target
+    page = ScoredPage(target, Document(task.page))
+    drafts = drafts_for(page, weights)
+    table = page.table
+    answer = Counter(tuple(table.key_number(row[n]) for n in target.fields) for row in task.answer)
     return Sample(
-        *(task.name, site, task.family, task.weight, model_for(memory)),
-        *([field_table(memory, name) for name in memory.fields], drafts, table.key_numbers, answer),
+        *(task.name, site, task.family, task.weight, model_for(target)),
+        *([field_table(target, name) for name in target.fields], drafts, table.key_numbers, answer),
     )

@@ -10,7 +10,7 @@ from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
 from sentinel.model import Frame, Page, Row
 from sentinel.repair.inputs.target import Target, from_baseline, from_examples
-from sentinel.repair.suggest import memory_for
+from sentinel.repair.suggest import target_for
 
 LINKED_DATA = 'script[type="application/ld+json"]'
 
@@ -21,12 +21,12 @@ class Task:
     family: str
     """`repair`, `gone` and `no_data` are as in the corpus; the others are derived."""
     weight: float
-    memory: Target
+    target: Target
     page: Page
     answer: list[Row]
 
 
-def remember(side: Side) -> Target:
+def target_of(side: Side) -> Target:
     assert side.wrapper is not None
     document = Document(side.page)
     return from_baseline(start_baseline(Extraction(side.wrapper, [document])), document, Frame())
@@ -34,38 +34,38 @@ def remember(side: Side) -> Target:
 
 def repair_tasks(pair: Pair) -> Iterator[Task]:
     if pair.expect == "no_data":
-        yield Task(pair.name, "no_data", 1, remember(pair.old), pair.new.page, [])
+        yield Task(pair.name, "no_data", 1, target_of(pair.old), pair.new.page, [])
         return
     # A redesign read backwards is a redesign too.
     for suffix, before, after in (("", pair.old, pair.new), ("-reversed", pair.new, pair.old)):
-        name, memory, answer = pair.name + suffix, remember(before), after.rows()
+        name, target, answer = pair.name + suffix, target_of(before), after.rows()
         assert after.wrapper is not None
         real = pair.expect == "repair"
         page = after.page
         if real:
-            yield Task(name, "repair", 1, memory, page, answer)
+            yield Task(name, "repair", 1, target, page, answer)
         plain = restyled(without(page, LINKED_DATA) if suffix else page)
-        yield Task(f"{name}-restyled", "restyled", 0.4, memory, plain, answer)
+        yield Task(f"{name}-restyled", "restyled", 0.4, target, plain, answer)
         if pair.kind == "detail":
-            yield from _lost_fields(name, memory, after, answer[0])
+            yield from _lost_fields(name, target, after, answer[0])
             continue
         gone = without(page, after.wrapper.item)
         if real and pair.kind != "records" and pair.stranger:
             texts = [text for row in pair.stranger.rows() if (text := row["text"])]
             other = refilled(without(page, LINKED_DATA), after.wrapper.item, texts)
-            yield Task(f"{name}-refilled", "refilled", 0.25, memory, other, answer)
+            yield Task(f"{name}-refilled", "refilled", 0.25, target, other, answer)
         if real:
-            yield Task(f"{name}-gone", "gone", 0.7, memory, gone, answer)
+            yield Task(f"{name}-gone", "gone", 0.7, target, gone, answer)
         else:
-            yield Task(f"{name}-gone", "restyled gone", 0.3, memory, restyled(gone), answer)
+            yield Task(f"{name}-gone", "restyled gone", 0.3, target, restyled(gone), answer)
 
 
-def _lost_fields(name: str, memory: Target, after: Side, record: Row) -> Iterator[Task]:
+def _lost_fields(name: str, target: Target, after: Side, record: Row) -> Iterator[Task]:
     assert after.wrapper is not None
     for field, spec in after.wrapper.fields.items():
         if spec.css and record[field]:
             page = without(without(after.page, spec.css), LINKED_DATA)
-            yield Task(f"{name}-no-{field}", "lost field", 0.12, memory, page, [record])
+            yield Task(f"{name}-no-{field}", "lost field", 0.12, target, page, [record])
 
 
 def example_tasks(pair: Pair) -> Iterator[Task]:
@@ -91,12 +91,12 @@ def example_tasks(pair: Pair) -> Iterator[Task]:
         damaged = _damaged(rows, words, chance, *chance.choice(((0.5, 2), (0.8, 1))))
         scraps = _damaged(rows, words, chance, 0.2, 3)
         for label, examples in (("exact", exact), ("damaged", damaged), ("scraps", scraps)):
-            memory = memory_for(kind, examples)
-            yield Task(f"{name}-{label}", "examples", weight, memory, side.page, rows)
-        yield Task(f"{name}-unaided", "unaided", weight, memory_for(kind, []), side.page, rows)
+            target = target_for(kind, examples)
+            yield Task(f"{name}-{label}", "examples", weight, target, side.page, rows)
+        yield Task(f"{name}-unaided", "unaided", weight, target_for(kind, []), side.page, rows)
         if age == "new":
             gone = without(side.page, side.wrapper.item)
-            yield Task(f"{name}-gone", "examples gone", 0.5, memory_for(kind, exact), gone, rows)
+            yield Task(f"{name}-gone", "examples gone", 0.5, target_for(kind, exact), gone, rows)
 
 
 def _damaged(

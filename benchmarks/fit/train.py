@@ -58,7 +58,7 @@ def _verdicts(folds: list[Tables], samples: Sequence[Sample]) -> Iterator[Questi
         if sample.family in CALIBRATED_ON:
             for best in rank(sample.drafts, sample.keys, sample.model, weights)[:1]:
                 right = float(sample.is_right(best.rows))
-                yield Question(sample.site, sample.weight, [best.evidence, {}], [right, 1 - right])
+                yield Question(sample.site, sample.weight, [best.features, {}], [right, 1 - right])
 
 
 def _fit_folds(folds: list[Tables], names: Sequence[str], questions: Sequence[Question]) -> None:

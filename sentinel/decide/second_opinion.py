@@ -23,13 +23,14 @@ def second_opinion(page: Inspection, found: Extraction, doubt: Verdict) -> Verdi
     if share >= STANDS:
         return Verdict(Health.HEALTHY)
     dismissed = [bag_of(extract_rows(wrapper, found.documents[0])) for wrapper in state.rejected]
-    rival = next(search.proposals(), None)
+    rival = next(search.candidates(), None)
     # Two ways to cut one better list share the confidence that either would have alone.
     against = sum(each.confidence for each in search.ranked[:2])
     if rival and (rival.confidence >= STRONG_RIVAL or (share < FALLS and against >= STRONG_PAIR)):
-        if same_rows(rival.rows, rows) or _was_passed_over(page, found, rival.wrapper):
+        rival_rows = extract_rows(rival.wrapper, found.documents[0])
+        if same_rows(rival_rows, rows) or _was_passed_over(page, found, rival.wrapper):
             return Verdict(Health.HEALTHY)
-        if bag_of(rival.rows) not in dismissed or share < FALLS:
+        if bag_of(rival_rows) not in dismissed or share < FALLS:
             reason = "Something else on the page matches the last good records much better."
             return Verdict(Health.BROKEN, (*doubt.reasons, reason))
     if share < FALLS and found.layout not in state.baseline.layouts:

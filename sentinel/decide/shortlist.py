@@ -48,7 +48,7 @@ def checked_candidates(
     """Best first, without those that give the records of a rejected or `tried` wrapper."""
     state = page.state
     refused = [bag_of(page.extract(wrapper).rows) for wrapper in (*state.rejected, *tried)]
-    for proposal in search.proposals():
+    for proposal in search.candidates():
         found = page.extract(page.paged(proposal.wrapper.with_rules_of(state.wrapper)))
         if bag_of(found.rows) in refused:
             continue

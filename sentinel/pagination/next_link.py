@@ -3,14 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from urllib.parse import quote, unquote, urldefrag, urlsplit
-
-from tinycss2.serializer import serialize_identifier
 
 from sentinel.extract import Document
 from sentinel.extract.tree import Node
-from sentinel.repair.selectors.name_costs import name_cost, quoted
+from sentinel.repair.inputs.names import POSITION, STABLE, naming_of, quoted, tag_token
 
 ARROWS = "›»→>❯▶▸►⟩〉 "
 NEXT_WORDS = re.compile(
@@ -23,6 +21,8 @@ NEXT_WORDS = re.compile(
 NEXT_NAME = re.compile(r"(?<![a-z])next|Next")
 DISABLED = re.compile(r"(?:^|[-_])(?:disabled|inactive)$")
 NUMBER = re.compile(r"([0-9]{1,9})")
+MOST_TWINS = 6
+"""Links to the same page whose selectors are tried: pagers stand above and below a list."""
 STRONG = 2
 """The score of two signs, or of one that the page's author or the last good page vouches for."""
 
@@ -80,31 +80,31 @@ def hints_from(good_page: Document, css: str | None, page_size: int) -> LinkHint
 
 
 def find_link(
-    document: Document, clues: LinkHints, visited: Collection[str], least: int
+    document: Document, hints: LinkHints, visited: Collection[str], least: int
 ) -> Link | None:
     """The link with the most signs of leading to the next page, if no other address ties."""
     host = _host(document.page.url)
     scored = [
-        (score(link, document, clues), link)
+        (score(link, document, hints), link)
         for link in _all_links(document)
         if _host(link.url) == host and plain(link.url) not in visited
-        if link.label not in clues.decoys
+        if link.label not in hints.decoys
     ]
     top = max((points for points, _ in scored), default=0)
     best = [link for points, link in scored if points == top >= least]
     return best[0] if len({link.url for link in best}) == 1 else None
 
 
-def score(link: Link, document: Document, clues: LinkHints) -> int:
+def score(link: Link, document: Document, hints: LinkHints) -> int:
     node, label = link.node, link.label
     holders = (node, node.parent or node, *node.children)
     names = " ".join(n.attrs.get(key) or "" for n in holders for key in ("class", "id"))
-    follows = _follows(document.page.url, link.url, clues.page_size)
-    says_so = bool(NEXT_WORDS.fullmatch(label)) or (bool(label) and label == clues.label)
+    follows = _follows(document.page.url, link.url, hints.page_size)
+    says_so = bool(NEXT_WORDS.fullmatch(label)) or (bool(label) and label == hints.label)
     return (
-        STRONG * (link.url == clues.url)
+        STRONG * (link.url == hints.url)
         + STRONG * ("next" in (node.attrs.get("rel") or "").lower().split())
-        + (follows and label == str(clues.number + 1) if label.isdigit() else says_so)
+        + (follows and label == str(hints.number + 1) if label.isdigit() else says_so)
         + bool(NEXT_NAME.search(names))
         + follows
     )
@@ -115,55 +115,41 @@ def leads_to(document: Document, css: str, visited: Collection[str]) -> set[str]
 
 
 def selectors_for(document: Document, link: Link, visited: Collection[str]) -> list[str]:
-    """Those that lead there and nowhere else, with the likeliest to hold on other pages first."""
-    twins = [link, *(other for other in _all_links(document) if other.url == link.url)][:6]
-    costs: dict[str, float] = {}
-    for twin in twins:
-        for cost, css in _written(twin.node):
-            costs.setdefault(css, cost)
-    ordered = sorted(costs, key=costs.__getitem__)
+    """Selectors that lead there and nowhere else, the likeliest to hold on other pages first."""
+    # These load numpy, which a walk needs only when its link has moved.
+    from sentinel.repair.inputs.page_index import PageIndex
+    from sentinel.repair.selectors.css_search import alternatives_for
+
+    index, links = PageIndex(document), list(_all_links(document))
+    others = [o.node for o in links if o.url != link.url and plain(o.url) not in visited]
+    twins = [link.node, *(other.node for other in links if other.url == link.url)][:MOST_TWINS]
+    found = (alternatives_for(index, node, others, list(_pager_hints(node))) for node in twins)
+    ordered = dict.fromkeys(css for _, css in sorted(chain(*found)))
     return [css for css in ordered if leads_to(document, css, visited) == {link.url}]
 
 
-def _written(node: Node) -> Iterator[tuple[float, str]]:
-    tag, parent = node.tag, node.parent or node
+def _pager_hints(node: Node) -> Iterator[tuple[float, str, float]]:
+    """Conditions that mean "next" in a pager, and so hold on every page: cost, CSS and level."""
+    parent = node.parent or node
     if "next" in (node.attrs.get("rel") or "").lower().split():
-        yield (0 if tag == "a" else 1), f'{tag}[rel~="next"]'
-    for cost, name in _names(node):
-        yield cost, f"{tag}{name}"
-    for key in ("aria-label", "title", "data-testid"):
-        if value := node.attrs.get(key):
-            yield 2 + 5 * bool(NUMBER.search(value)), f"{tag}[{key}={quoted(value)}]"
-    for cost, name in _names(parent):
-        yield cost + 0.5, f"{name} > {tag}"
-    for child in node.children[:2]:
-        for cost, name in _names(child):
-            yield cost + 1, f"{tag}:has(> {name})"
-    # A pager that has only numbers: the link after the current page's.
-    for item, below in ((node, ""), (parent, f" > {tag}")):
-        if item.parent and item.position > 1:
-            before = item.parent.children[item.position - 2]
-            marks = [name for _, name in _names(before)]
-            marks += ["[aria-current]"] * ("aria-current" in before.attrs)
-            for mark in marks:
-                yield 6, f"{mark} + {item.tag}{below}"
-            for _, name in _names(item.parent):
-                yield 7, f"{name} > {before.tag} + {item.tag}{below}"
-    for box in islice(node.ancestors(), 3):
-        for _, name in [*_names(box), (0, box.tag)]:
-            yield (
-                8,
-                f"{name} > {tag}:last-child" if box is parent else f"{name} :last-child > {tag}",
-            )
-            yield 9, f"{name} {tag}"
-
-
-def _names(node: Node) -> Iterator[tuple[float, str]]:
-    names = [("#", node.attrs.get("id")), *((".", name) for name in node.classes[:8])]
-    for sign, name in names:
-        if name:
-            cost = 0.5 if NEXT_NAME.search(name) else 2 + name_cost(name)
-            yield cost, sign + serialize_identifier(name)
+        yield (0 if node.tag == "a" else STABLE), '[rel~="next"]', 0
+    for key in ("aria-label", "title"):
+        if (value := node.attrs.get(key)) and not NUMBER.search(value):
+            yield STABLE, f"[{key}={quoted(value)}]", 0
+    holders = [(node, "{}", 0), (parent, "{} >", 1), *((c, ":has(> {})", 0) for c in node.children)]
+    for holder, form, above in holders:
+        for _, name in naming_of(holder).tokens:
+            if NEXT_NAME.search(name):
+                yield STABLE / 2, form.format(name), above
+    # A pager that has only numbers: the link after the current page's, or else the last.
+    for entry, below, level in ((node, "", 0.5), (parent, f" {tag_token(parent)} >", 1)):
+        if entry.parent and entry.position > 1:
+            before = entry.parent.children[entry.position - 2]
+            marks = [name for _, name in naming_of(before).tokens]
+            for mark in marks + ["[aria-current]"] * ("aria-current" in before.attrs):
+                yield POSITION + STABLE * (mark == before.tag), f"{mark} +{below}", level
+    yield POSITION + STABLE, ":last-child", 0
+    yield POSITION + STABLE, ":last-child >", 1
 
 
 def _all_links(document: Document) -> Iterator[Link]:

@@ -170,7 +170,7 @@ def _probe_wrapper(first: Inspection) -> Wrapper | None:
         return None
     if not first.may_search:
         raise RepairNeeded
-    return next((proposal.wrapper for proposal in first.search.proposals()), state.wrapper)
+    return next((proposal.wrapper for proposal in first.search.candidates()), state.wrapper)
 
 
 def _first_step(state: SourceState, settings: PageSettings, walk: Walk, document: Document) -> Walk:

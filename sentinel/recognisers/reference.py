@@ -1,4 +1,4 @@
-"""The recognisers as WHIRL programs: the definition that `direct` must agree with."""
+"""The recognisers as WHIRL programs: the definition that `scores` must agree with."""
 
 from collections.abc import Sequence
 from importlib.resources import files
@@ -16,7 +16,7 @@ def rank_by_views(
     """Each answer holds a piece's tag paths: one for a list, two for a hotlist."""
     program = parse(files(__package__).joinpath(f"{kind}.whirl").read_text("utf-8"))
     relations = {
-        name: encode(document) for name, encode in PAGE_RELATIONS.items() if name in program.inputs
+        name: read(document) for name, read in PAGE_RELATIONS.items() if name in program.inputs
     }
     database = Database(program, relations | {"R": Relation(["text"], [[e] for e in examples])})
     if method in ("rlike", "backoff"):

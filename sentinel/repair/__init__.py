@@ -1,1 +1,1 @@
-"""Finds the data again: candidates, evidence, ranking, selector writing, confidence."""
+"""Finds the data again: drafts, features, ranking, selector writing, confidence."""

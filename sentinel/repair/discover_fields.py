@@ -9,70 +9,74 @@ import numpy as np
 from sentinel.detect.value_types import kind_of
 from sentinel.model import Field, Wrapper
 from sentinel.repair.candidates.field_locations import LocationFinder
+from sentinel.repair.inputs.names import UTILITY, name_cost
 from sentinel.repair.inputs.page_index import HEADINGS, Indexes
-from sentinel.repair.inputs.scored_page import FieldLocation, ScoredPage
 from sentinel.repair.inputs.target import outermost
 from sentinel.repair.selectors.css_search import selector_for
-from sentinel.repair.selectors.name_costs import UTILITY, name_cost
+from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
 
 MOST_FIELDS = 12
 INLINE_STYLES = frozenset({"b", "i", "em", "strong", "u", "sup", "sub", "abbr", "code"})
 KIND_NAMES = {"date": "date", "amount": "price"}
 
 
-def record_wrapper(reading: ScoredPage, values: Indexes) -> Wrapper | None:
+def record_wrapper(page: ScoredPage, values: Indexes) -> Wrapper | None:
     """A wrapper for the records around `values`, if they have more than one field."""
-    view = reading.view
-    items = np.array([node.index for node in outermost([view.nodes[i] for i in values])], np.intp)
-    finder = LocationFinder(reading, items, view.length * 1.0)
-    texts = _separate(reading, items, finder.every_slot(None))
-    links = [slot for slot in finder.every_slot("href") if _informative(slot)]
+    index = page.index
+    items = np.array([node.index for node in outermost([index.nodes[i] for i in values])], np.intp)
+    finder = LocationFinder(page, items, index.length * 1.0)
+    texts = _separate(page, items, finder.every_location(None))
+    links = [location for location in finder.every_location("href") if _informative(location)]
     fields: dict[str, Field] = {}
-    for slot in texts[:MOST_FIELDS]:
-        fields[_unused(_name_for(reading, slot), fields)] = slot.spec
+    for location in texts[:MOST_FIELDS]:
+        fields[_unused(_name_for(page, location), fields)] = location.spec
     if links:
         fields[_unused("url", fields)] = max(links, key=lambda s: len(set(s.values.tolist()))).spec
     if len(fields) < 2:
         return None
-    found = selector_for(view, items, inner=[spec.css for spec in fields.values() if spec.css])
+    found = selector_for(index, items, inner=[spec.css for spec in fields.values() if spec.css])
     return Wrapper(found[1], fields) if found else None
 
 
-def _informative(slot: FieldLocation) -> bool:
-    filled = slot.values[slot.values > 0]
-    return 2 * len(filled) > len(slot.values) and len(set(filled.tolist())) > 1
+def _informative(location: FieldLocation) -> bool:
+    filled = location.values[location.values > 0]
+    return 2 * len(filled) > len(location.values) and len(set(filled.tolist())) > 1
 
 
 def _separate(
-    reading: ScoredPage, items: Indexes, slots: Sequence[FieldLocation]
+    page: ScoredPage, items: Indexes, locations: Sequence[FieldLocation]
 ) -> list[FieldLocation]:
     """The smallest pieces that do not overlap, in page order."""
-    view = reading.view
-    useful = [slot for slot in slots if _informative(slot)]
-    row = int(np.argmax(np.sum([slot.values > 0 for slot in useful], axis=0))) if useful else 0
+    index = page.index
+    useful = [location for location in locations if _informative(location)]
+    row = (
+        int(np.argmax(np.sum([location.values > 0 for location in useful], axis=0)))
+        if useful
+        else 0
+    )
     chosen: list[FieldLocation] = []
-    for slot in sorted(
-        useful, key=lambda s: (view.length[s.nodes[row]], -np.count_nonzero(s.values))
+    for location in sorted(
+        useful, key=lambda s: (index.length[s.nodes[row]], -np.count_nonzero(s.values))
     ):
-        node = view.nodes[slot.nodes[row]]
+        node = index.nodes[location.nodes[row]]
         parent = node.parent
         emphasis = (
             node.tag in INLINE_STYLES and parent and parent.index != items[row] and not node.classes
         )
-        others = (view.nodes[other.nodes[row]] for other in chosen)
+        others = (index.nodes[other.nodes[row]] for other in chosen)
         if (
-            slot.values[row]
+            location.values[row]
             and not emphasis
             and not any(node.contains(o) or o.contains(node) for o in others)
         ):
-            chosen.append(slot)
-    return sorted(chosen, key=lambda slot: slot.nodes[row])
+            chosen.append(location)
+    return sorted(chosen, key=lambda location: location.nodes[row])
 
 
-def _name_for(reading: ScoredPage, slot: FieldLocation) -> str:
-    view = reading.view
-    node = view.nodes[slot.nodes.max()]
-    header = view.tables.header_over(node)
+def _name_for(page: ScoredPage, location: FieldLocation) -> str:
+    index = page.index
+    node = index.nodes[location.nodes.max()]
+    header = index.tables.header_over(node)
     lineage = [
         node,
         *(n for n in [node.parent] if n and n.start == node.start and n.end == node.end),

@@ -7,60 +7,62 @@ from os.path import commonprefix
 
 from sentinel.detect.rules.fields import LABEL
 from sentinel.extract.rows import part_of
-from sentinel.repair.inputs.scored_page import FieldLocation, ScoredPage
 from sentinel.repair.inputs.target import TargetField
+from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
 from sentinel.repair.similarity.strings import LIKE
 from sentinel.sampling import evenly
 
 SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ", ", ")
 SAMPLE = 8
 CLEAR_GAIN = 0.1
+LEAST_LIKENESS = 0.6
+"""Some part of any text is a little alike, so a cut must gain this much and reach this far."""
 
 
 def parts_of(
-    reading: ScoredPage, known: TargetField, slots: Sequence[FieldLocation], best: FieldLocation
+    page: ScoredPage, field: TargetField, locations: Sequence[FieldLocation], best: FieldLocation
 ) -> list[FieldLocation]:
-    """Slots cut by a regex, where the cut is clearly more like the old values than any node."""
-    table = reading.table
+    """Locations cut by a regex, where that is clearly more like the old values than any node."""
+    table = page.table
 
     def quality(values: Sequence[int]) -> float:
-        return float(table.measures[known.name][list(values), LIKE].mean())
+        return float(table.measures[field.name][list(values), LIKE].mean())
 
-    def sample(slot: FieldLocation) -> list[int]:
-        return evenly(slot.values[slot.values > 0].tolist(), SAMPLE)
+    def sample(location: FieldLocation) -> list[int]:
+        return evenly(location.values[location.values > 0].tolist(), SAMPLE)
 
-    def coverage(slot: FieldLocation) -> float:
-        return min(1.0, float((slot.values > 0).mean()) / known.fill)
+    def coverage(location: FieldLocation) -> float:
+        return min(1.0, float((location.values > 0).mean()) / field.fill)
 
-    if not known.values:
+    if not field.values:
         return []
     trials = [
-        (slot, pattern, glued, [part_of(text, pattern) for text in texts])
-        for slot in slots
-        if not slot.spec.regex and (texts := [table.texts[value] for value in sample(slot)])
-        for pattern, glued in _patterns(texts, known)
+        (location, pattern, glued, [part_of(text, pattern) for text in texts])
+        for location in locations
+        if not location.spec.regex and (texts := [table.texts[value] for value in sample(location)])
+        for pattern, glued in _patterns(texts, field)
     ]
     table.numbers(part for *_, parts in trials for part in parts)
     bar = quality(sample(best))
     scored = [
-        (quality(table.numbers(parts).tolist()) + 1.5 * CLEAR_GAIN * glued, slot, pattern)
-        for slot, pattern, glued, parts in trials
+        (quality(table.numbers(parts).tolist()) + 1.5 * CLEAR_GAIN * glued, location, pattern)
+        for location, pattern, glued, parts in trials
     ]
     return [
         replace(
-            slot,
-            spec=replace(slot.spec, regex=pattern),
-            values=table.numbers(part_of(table.texts[value], pattern) for value in slot.values),
+            location,
+            spec=replace(location.spec, regex=pattern),
+            values=table.numbers(part_of(table.texts[value], pattern) for value in location.values),
             kept=False,
         )
-        for score, slot, pattern in sorted(scored, key=lambda t: -t[0] * coverage(t[1]))[:2]
-        if score > max(bar + CLEAR_GAIN, 0.6)
+        for score, location, pattern in sorted(scored, key=lambda t: -t[0] * coverage(t[1]))[:2]
+        if score > max(bar + CLEAR_GAIN, LEAST_LIKENESS)
     ]
 
 
-def _patterns(texts: Sequence[str], known: TargetField) -> Iterator[tuple[str, bool]]:
+def _patterns(texts: Sequence[str], field: TargetField) -> Iterator[tuple[str, bool]]:
     """Each pattern, and whether it only removes a label."""
-    old = evenly(known.values, SAMPLE)
+    old = evenly(field.values, SAMPLE)
     varied = len(set(texts)) > 1
     prefix = commonprefix(list(texts))
     label = LABEL.match(prefix)
@@ -71,20 +73,25 @@ def _patterns(texts: Sequence[str], known: TargetField) -> Iterator[tuple[str, b
     words = suffix[suffix.find(" ") :].strip() if " " in suffix and varied else ""
     if words and not any(value.casefold().endswith(words.casefold()) for value in old):
         yield rf"^(.+?)\s*{_literal(words)}$", False
+    yield from ((pattern, False) for pattern in _splits(texts, old))
+
+
+def _splits(texts: Sequence[str], old: Sequence[str]) -> Iterator[str]:
+    """Patterns for the pieces around a separator that all texts have and old values lacked."""
     for separator in (*SEPARATORS, " ("):
         pieces = min(text.count(separator) for text in texts)
         if not pieces or 2 * sum(separator in value for value in old) > len(old):
             continue
         cut = _literal(separator)
         if separator == " (":
-            yield r"^(.+) \(", False
-            yield r"\(([^()]+)\)$", False
+            yield r"^(.+) \("
+            yield r"\(([^()]+)\)$"
             continue
-        yield f"^(.+?){cut}", False
-        yield f"{cut}(.+)", False
+        yield f"^(.+?){cut}"
+        yield f"{cut}(.+)"
         if pieces > 1:
-            yield f"{cut}(.+?){cut}", False
-            yield f".*{cut}(.+)", False
+            yield f"{cut}(.+?){cut}"
+            yield f".*{cut}(.+)"
 
 
 def removes_label(pattern: str) -> bool:

@@ -1,4 +1,4 @@
-"""Evidence that a set of items, with its fields, is the whole list and nothing else."""
+"""The features of a set of items with its fields. features.toml says what each means."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,107 +10,113 @@ from statistics import fmean
 import numpy as np
 
 from sentinel.extract.tree import Node
-from sentinel.repair.features.field_features import label_likeness, value_evidence, word_likeness
+from sentinel.repair.features.field_features import label_likeness, value_features, word_likeness
 from sentinel.repair.features.weights import Features
 from sentinel.repair.inputs.page_index import HEADINGS, Flags, Indexes
-from sentinel.repair.inputs.scored_page import FieldLocation, ScoredPage
-from sentinel.repair.inputs.target import gaps_between, outline, wholeness
-from sentinel.repair.similarity.strings import NEAR, R_LIKE
+from sentinel.repair.inputs.target import ListContext, Mode, gaps_between, outline, wholeness
+from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
+from sentinel.repair.similarity.strings import NEAR, R_LIKE, SURE_MATCH
 from sentinel.sampling import evenly
 
-SURE_MATCH = 0.8
 NOTICEABLE = 0.1
 """The share of records from which two extractions stop counting as the same."""
 LISTS = frozenset({"ul", "ol", "tbody", "table", "dl"})
 
 
 class ListFeatures:
-    def __init__(self, reading: ScoredPage) -> None:
-        self.reading, self.view, self.memory = reading, reading.view, reading.memory
-        self.anchor = self.memory.anchor
-        self.like = reading.measure(self.anchor)
-        self.on_page = self._old_values_among(np.arange(1, len(reading.table.texts)))
+    """Computes the features of many sets on one page."""
 
-    def evidence(
-        self, items: Indexes, slots: Mapping[str, FieldLocation], placed: Mapping[str, Features]
+    def __init__(self, page: ScoredPage) -> None:
+        self.page, self.index, self.target = page, page.index, page.target
+        self.main_field = self.target.main_field
+        self.old = self.target.old_list or ListContext()
+        self.like = page.measure(self.main_field)
+        self.on_page = self._old_values_among(np.arange(1, len(page.table.texts)))
+
+    def features(
+        self, items: Indexes, locations: Mapping[str, FieldLocation], placed: Mapping[str, Features]
     ) -> Features:
-        """`placed` is the evidence on which each field got its slot."""
-        evidence = self._values(slots)
-        if len(slots) > 1:
-            settings = [placed.get(name, {}) for name in slots]
-            evidence["same_labels"] = fmean(each.get("same_label", 0.0) for each in settings)
-            evidence["named"] = fmean(each.get("named", 0.0) for each in settings)
-        evidence["bias"] = 1.0
-        evidence["many_fields"] = log(len(slots))
-        evidence["cut"] = float(len(slots) == 1 and bool(slots[self.anchor.name].spec.regex))
-        anchor = slots[self.anchor.name]
-        nodes = np.where(anchor.nodes >= 0, anchor.nodes, items)
-        if traces := self.reading.traces:
-            whole = self.reading.values_at(nodes, anchor.spec.attr)
-            evidence["words_missed"] = traces.share_missed(whole)
-            evidence["any_words_missed"] = min(1.0, evidence["words_missed"] / NOTICEABLE)
-            evidence["loose"] = traces.looseness(whole)
-            evidence["kin_missed"] = self._kin_missed(nodes)
+        """All features of a set. `placed` has those by which each field got its location."""
+        features = self._values(locations)
+        if len(locations) > 1:
+            contexts = [placed.get(name, {}) for name in locations]
+            features["same_labels"] = fmean(each.get("same_label", 0.0) for each in contexts)
+            features["named"] = fmean(each.get("named", 0.0) for each in contexts)
+        features["bias"] = 1.0
+        features["many_fields"] = log(len(locations))
+        features["cut"] = float(
+            len(locations) == 1 and bool(locations[self.main_field.name].spec.regex)
+        )
+        main_field = locations[self.main_field.name]
+        nodes = np.where(main_field.nodes >= 0, main_field.nodes, items)
+        if word_overlap := self.page.word_overlap:
+            whole = self.page.values_at(nodes, main_field.spec.attr)
+            features["words_missed"] = word_overlap.share_missed(whole)
+            features["any_words_missed"] = min(1.0, features["words_missed"] / NOTICEABLE)
+            features["loose"] = word_overlap.looseness(whole)
+            features["kin_missed"] = self._kin_missed(nodes)
         return (
-            evidence
+            features
             | self._count(len(items))
-            | self._recall(anchor.values)
-            | self._witness(anchor.values)
+            | self._recall(main_field.values)
+            | self._jsonld(main_field.values)
             | self._extent(items, nodes)
             | self._surroundings(items, nodes)
         )
 
-    def _values(self, slots: Mapping[str, FieldLocation]) -> Features:
-        fields = self.memory.fields
-        judged = [name for name in slots if fields[name].values] or [self.anchor.name]
+    def _values(self, locations: Mapping[str, FieldLocation]) -> Features:
+        fields = self.target.fields
+        judged = [name for name in locations if fields[name].values] or [self.main_field.name]
         columns = {
-            name: value_evidence(self.reading, fields[name], slots[name]) or {"emptier": 1.0}
+            name: value_features(self.page, fields[name], locations[name]) or {"emptier": 1.0}
             for name in judged
         }
         # A redesign changes the form of links far more often than that of texts.
         links = [columns[name] for name in judged if fields[name].is_link]
         texts = [columns[name] for name in judged if not fields[name].is_link] or links
         names = dict.fromkeys(name for column in texts for name in column)
-        evidence = {name: fmean(column.get(name, 0.0) for column in texts) for name in names}
+        features = {name: fmean(column.get(name, 0.0) for column in texts) for name in names}
         if links and texts is not links:
-            evidence["links_like"] = fmean(column.get("like", 0.0) - 0.5 for column in links)
-            evidence["links_repeat"] = max(column.get("repetitive", 0.0) for column in links)
+            features["links_repeat"] = max(column.get("repetitive", 0.0) for column in links)
         emptiest = max(column.get("emptier", 0.0) for column in columns.values())
-        keys = self.reading.table.key_numbers
-        rows = Counter(zip(*(keys[slot.values].tolist() for slot in slots.values()), strict=True))
+        keys = self.page.table.key_numbers
+        rows = Counter(
+            zip(*(keys[location.values].tolist() for location in locations.values()), strict=True)
+        )
         twice = sum(count for count in rows.values() if count > 1) / rows.total()
-        return evidence | {
+        return features | {
             "weakest_field": min(column.get("like", 0.0) for column in texts),
             "emptiest_field": emptiest,
             "has_holes": min(1.0, emptiest / NOTICEABLE),
             "doubled": float(
                 twice > 0.9
-                and (len(rows) > 1 or self.memory.count is None)
-                and self.anchor.distinct > 0.7
+                and (len(rows) > 1 or self.target.mode is not Mode.BASELINE)
+                and self.main_field.distinct > 0.7
             ),
         }
 
     def _count(self, size: int) -> Features:
-        evidence = {"size": log(min(size, 50)), "alone": float(size == 1), "pair": float(size == 2)}
-        if count := self.memory.count:
-            ratio = log(size / count)
-            evidence["more"], evidence["fewer"] = log(1 + max(0, ratio)), log(1 + max(0, -ratio))
-            evidence["same_count"] = float(size == count) * min(1.0, log(count) / 2.5)
-        return evidence
+        features = {"size": log(min(size, 50)), "alone": float(size == 1), "pair": float(size == 2)}
+        if count := self.target.count:
+            features["fewer"] = log(1 + max(0, -log(size / count)))
+            features["same_count"] = float(size == count) * min(1.0, log(count) / 2.5)
+        return features
 
     def _old_values_among(self, values: Indexes) -> float:
-        """How many of the anchor's old values the strings match, exactly or nearly."""
-        table = self.reading.table
-        measures = table.measures[self.anchor.name][values]
+        """How many of the main field's old values the strings match, exactly or nearly."""
+        table = self.page.table
+        measures = table.measures[self.main_field.name][values]
         close = values[np.maximum(measures[:, NEAR], measures[:, R_LIKE]) >= SURE_MATCH]
-        return len({table.old_value_nearest(self.anchor.name, value) for value in close.tolist()})
+        return len(
+            {table.old_value_nearest(self.main_field.name, value) for value in close.tolist()}
+        )
 
     def _recall(self, values: Indexes) -> Features:
-        measures = self.reading.table.measures[self.anchor.name][values]
-        held, wanted = self._old_values_among(values), max(1, len(self.anchor.keys))
+        measures = self.page.table.measures[self.main_field.name][values]
+        held, wanted = self._old_values_among(values), max(1, len(self.main_field.keys))
         matched = np.maximum(measures[:, NEAR], measures[:, R_LIKE]) >= SURE_MATCH
         recall = min(1.0, held / wanted)
-        keys = (self.reading.table.keys[value] for value in values.tolist())
+        keys = (self.page.table.keys[value] for value in values.tolist())
         return {
             # The old page showed these values twice, so this may be what was the other place.
             "echo": fmean(key in self._echoed for key in keys) * (1 - recall) ** 0.5,
@@ -119,147 +125,144 @@ class ListFeatures:
             "passed_over": max(0.0, self.on_page - held) / (self.on_page + 2),
             "strangers": recall**2 * float(1 - matched.mean()) ** 0.5,
             # A list that has only lost records, and many, is more likely an excerpt.
-            "excerpt": float(matched.mean()) ** 2 * (1 - recall) if self.memory.count else 0.0,
+            "excerpt": float(matched.mean()) ** 2 * (1 - recall) if self.target.count else 0.0,
             "r_like_total": min(1.0, float(measures[:, R_LIKE].sum()) / wanted),
         }
 
     @cached_property
     def _echoed(self) -> frozenset[str]:
-        model = self.reading.table.models.get(self.anchor.name)
-        return self.anchor.keys & model.elsewhere.keys if model else frozenset()
+        model = self.page.table.models.get(self.main_field.name)
+        return self.main_field.keys & model.background_text.keys if model else frozenset()
 
-    def _witness(self, values: Indexes) -> Features:
-        statements = self.reading.statements(self.anchor)
-        if not statements:
+    def _jsonld(self, values: Indexes) -> Features:
+        jsonld_values = self.page.jsonld_values(self.main_field)
+        if not jsonld_values:
             return {}
         sample = np.array(evenly(values.tolist(), 30))
-        share = float(self.reading.witnessed(self.anchor, sample).mean())
-        fit = min(len(values), len(statements)) / max(len(values), len(statements))
+        share = float(self.page.in_jsonld(self.main_field, sample).mean())
+        fit = min(len(values), len(jsonld_values)) / max(len(values), len(jsonld_values))
         return {
-            "witnessed": share * fit,
-            "witnessed_in_full": float(share > 0.7 and fit > 0.94),
-            "unwitnessed": (1 - share) * (1.0 if self.anchor.witness_path else 0.5),
+            "in_jsonld": share * fit,
+            "all_in_jsonld": float(share > 0.7 and fit > 0.94),
+            "not_in_jsonld": (1 - share) * (1.0 if self.main_field.jsonld_path else 0.5),
         }
 
     def _extent(self, items: Indexes, nodes: Indexes) -> Features:
-        """Whether the set stops short of the list, or runs over into other things."""
-        view = self.view
-        roles, counts = np.unique(view.role[items], return_counts=True)
-        inside = view.inside(items)
-        outside = ~inside & ~view.hidden & (self.like > 0)
-        alike = _shares(view.role, nodes) & (self.like > 0)
+        """Features of a set that stops short of the list, or runs over into other things."""
+        index = self.index
+        roles, counts = np.unique(index.role[items], return_counts=True)
+        inside = index.inside(items)
+        outside = ~inside & ~index.hidden & (self.like > 0)
+        alike = _shares(index.role, nodes) & (self.like > 0)
         twins = outside & alike
         unread = max(0, int((alike & inside).sum()) - len(nodes))
-        siblings = _shares(view.parent, items) & _shares(view.path, items)
-        siblings &= ~inside & (view.length > 0)
+        siblings = _shares(index.parent, items) & _shares(index.path, items)
+        siblings &= ~inside & (index.length > 0)
         # A second copy of the list is not a part of it that was missed.
-        keys, values = self.reading.table.key_numbers, self.reading.values(self.anchor.spec.attr)
+        keys, values = self.page.table.key_numbers, self.page.values(self.main_field.spec.attr)
         usual = float(np.median(self.like[nodes]))
         own = set(keys[values[nodes]].tolist())
         twins[twins] = [key not in own for key in keys[values[twins]].tolist()]
         missed = float(np.clip((self.like[twins] - usual + 0.2) / 0.2, 0, 1).sum())
-        gaps = gaps_between([view.nodes[index] for index in items])
+        gaps = gaps_between([index.nodes[i] for i in items])
         groups = self._groups(items)
         means = [float(self.like[nodes[group]].mean()) for group in groups]
-        lengths = np.log(view.length[nodes] + 1.0)
+        lengths = np.log(index.length[nodes] + 1.0)
         return {
             "mixed": float(1 - counts.max() / len(items)),
-            "mixed_paths": float(len(set(view.path[items].tolist())) > self.memory.paths),
-            "roles": max(0.0, log(len(roles) / self.memory.roles)),
+            "mixed_paths": float(len(set(index.path[items].tolist())) > self.old.paths),
+            "roles": max(0.0, log(len(roles) / self.old.roles)),
             "twins_missed": (missed / (missed + len(items))) ** 0.5,
             "some_twins_missed": min(1.0, missed / (missed + len(items)) / NOTICEABLE),
             "twins_inside": unread / (unread + len(nodes)),
             "siblings_missed": float(siblings.sum() / (siblings.sum() + len(items))) ** 0.5,
-            "gaps": max(0.0, gaps - self.memory.gaps),
-            "fewer_gaps": max(0.0, self.memory.gaps - gaps),
-            "nested": float((view.stop[items[:-1]] > items[1:]).any()),
+            "gaps": max(0.0, gaps - self.old.gaps),
+            "fewer_gaps": max(0.0, self.old.gaps - gaps),
+            "nested": float((index.stop[items[:-1]] > items[1:]).any()),
             "split": float(len(groups) > 1),
             "weak_group": max(0.0, float(self.like[nodes].mean()) - min(means)),
             "weakest_item": max(0.0, usual - float(self.like[nodes].min())),
             "uneven": min(1.5, float(lengths.std())),
-            "label_items": fmean(view.nodes[i].text.endswith(":") for i in nodes) ** 0.5,
+            "label_items": fmean(index.nodes[i].text.endswith(":") for i in nodes) ** 0.5,
         }
 
     def _kin_missed(self, nodes: Indexes) -> float:
-        """Examples cannot tell whether a list runs over several columns, but likeness can."""
-        view = self.view
-        first, last = view.nodes[nodes[0]], view.nodes[nodes[-1]]
+        """How much is left out of what is alike, on the same tag path, in the same container."""
+        index = self.index
+        first, last = index.nodes[nodes[0]], index.nodes[nodes[-1]]
         around = next((node for node in first.ancestors() if node.contains(last)), first)
-        kin = _shares(view.path, nodes) & ~view.inside(nodes) & ~view.hidden
+        kin = _shares(index.path, nodes) & ~index.inside(nodes) & ~index.hidden
         likes = self.like[around.index : around.stop][kin[around.index : around.stop]]
         missed = np.count_nonzero(likes > np.median(self.like[nodes]) - 0.05)
         return min(1.0, 4 * missed / (missed + len(nodes)))
 
     def _groups(self, items: Indexes) -> list[Indexes]:
         """Runs of items with no other text between them."""
-        view = self.view
-        apart = view.start[items[1:]] - view.start[items[:-1]] - view.length[items[:-1]] > 2
+        index = self.index
+        apart = index.start[items[1:]] - index.start[items[:-1]] - index.length[items[:-1]] > 2
         breaks = np.flatnonzero(apart) + 1
         return np.split(np.arange(len(items)), breaks if 2 * len(breaks) < len(items) else [])
 
     def _surroundings(self, items: Indexes, nodes: Indexes) -> Features:
-        view, memory = self.view, self.memory
-        sample = [view.nodes[index] for index in evenly(items.tolist(), 5)]
-        whole = wholeness([view.nodes[index] for index in nodes])
-        evidence = {
-            "hidden": float(view.hidden[nodes].mean()),
-            "margin": max(0.0, float(view.margin[items].mean()) - memory.margin),
+        index, target = self.index, self.target
+        sample = [index.nodes[i] for i in evenly(items.tolist(), 5)]
+        whole = wholeness([index.nodes[i] for i in nodes])
+        features = {
+            "hidden": float(index.hidden[nodes].mean()),
+            "margin": max(0.0, float(index.margin[items].mean()) - self.old.margin),
             "list_markup": fmean(node.tag in ("li", "tr", "dd", "article") for node in sample),
-            "fragment": max(0.0, memory.wholeness - whole) if len(memory.fields) == 1 else 0.0,
+            "fragment": max(0.0, self.old.wholeness - whole) if len(target.fields) == 1 else 0.0,
         }
-        if memory.items is None:
-            covered = float(view.length[items].sum()) / max(1, len(view.tree.text))
-            evidence["page_share"] = min(1.0, covered) ** 0.5
-            offset = view.offset_of(sample[0])
-            evidence["before_title"] = float(offset < 0)
-            evidence["far_from_title"] = log(1 + max(0, offset) / 2000)
-            evidence["long_items"] = log(1 + float(view.length[nodes].mean()) / 200)
-            evidence["with_digits"] = fmean(any(map(str.isdigit, n.text[:40])) for n in sample)
-            evidence["linked"] = float(view.linked[nodes].mean())
-            return evidence
-        evidence |= self._position(sample[0])
-        headings = view.headings_before(sample[0], 1)
-        evidence["other_heading"] = float(bool(headings) and headings[0] in memory.other_headings)
-        names = [word_likeness(view, memory.items.words, view.words_around(n, 4)) for n in sample]
-        evidence["same_names"] = fmean(names) ** 0.5
-        own = evidence["same_heading"] + evidence["same_lead_in"] + evidence["same_names"]
-        evidence["emptied_list"] = max(0.0, self._emptied_list - own)
-        evidence["old_decoy"] = fmean(outline(node) in memory.decoys for node in sample)
+        if target.old_list is None:
+            offset = index.offset_of(sample[0])
+            features["before_title"] = float(offset < 0)
+            features["far_from_title"] = log(1 + max(0, offset) / 2000)
+            features["long_items"] = log(1 + float(index.length[nodes].mean()) / 200)
+            features["with_digits"] = fmean(any(map(str.isdigit, n.text[:40])) for n in sample)
+            features["linked"] = float(index.linked[nodes].mean())
+            return features
+        same_heading, features["same_lead_in"] = self._position(sample[0])
+        features["same_section"] = _best_likeness(
+            self.old.headings, index.headings_before(sample[0], 2)
+        )
+        headings = index.headings_before(sample[0], 1)
+        features["other_heading"] = float(bool(headings) and headings[0] in self.old.other_headings)
+        names = [
+            word_likeness(index, self.old.items.words, index.words_around(n, 4)) for n in sample
+        ]
+        features["same_names"] = fmean(names) ** 0.5
+        own = same_heading + features["same_lead_in"] + features["same_names"]
+        features["emptied_list"] = max(0.0, self._emptied_list - own)
+        features["old_decoy"] = fmean(outline(node) in self.old.other_outlines for node in sample)
         wraps = [
             n.tag for n in (sample[0], *islice(sample[0].ancestors(), 3)) if n.end == sample[0].end
         ]
-        evidence["same_tag"] = float(memory.items.tag in wraps)
-        if old := self.anchor.setting:
-            evidence["link_change"] = abs(old.linked - float(view.linked[nodes].mean()))
-            is_heading = fmean(view.nodes[index].tag in HEADINGS for index in nodes)
-            evidence["headings"] = 0.0 if old.tag in HEADINGS else is_heading
-        return evidence
+        features["same_tag"] = float(self.old.items.tag in wraps)
+        if old := self.main_field.context:
+            features["link_change"] = abs(old.linked - float(index.linked[nodes].mean()))
+            is_heading = fmean(index.nodes[i].tag in HEADINGS for i in nodes)
+            features["headings"] = 0.0 if old.tag in HEADINGS else is_heading
+        return features
 
-    def _position(self, first: Node) -> Features:
-        """Whether the text that led up to the old items leads up to this node."""
-        memory = self.memory
-        headings, texts = self.view.headings_before(first, 2), self.view.texts_before(first, 4)
-        return {
-            "same_heading": _best_likeness(
-                [*memory.headings[:1], *memory.lead_in[:1]], headings[:1]
-            ),
-            "same_lead_in": _best_likeness([*memory.headings[:1], *memory.lead_in], texts),
-            "same_section": _best_likeness(memory.headings, headings),
-        }
+    def _position(self, first: Node) -> tuple[float, float]:
+        """How like the old list's this node's heading is, and the text that leads up to it."""
+        heading, lead_in = self.old.headings[:1], self.old.lead_in
+        return (
+            _best_likeness([*heading, *lead_in[:1]], self.index.headings_before(first, 1)),
+            _best_likeness([*heading, *lead_in], self.index.texts_before(first, 4)),
+        )
 
     @cached_property
     def _emptied_list(self) -> float:
         """How well some container with nothing in it matches the old list's position."""
-        view, old = self.view, self.memory.items
-        assert old is not None
+        index, old = self.index, self.old.items
         best = 0.0
-        for index in np.flatnonzero(view.length == 0).tolist():
-            node = view.nodes[index]
-            named = not node.children and not old.words.isdisjoint(view.words[index])
+        for i in np.flatnonzero(index.length == 0).tolist():
+            node = index.nodes[i]
+            named = not node.children and not old.words.isdisjoint(index.words[i])
             if node.tag in LISTS or (node.tag == "div" and named):
-                position = self._position(node)
-                names = word_likeness(view, old.words, view.words_around(node, 3)) ** 0.5
-                best = max(best, position["same_heading"] + position["same_lead_in"] + names)
+                names = word_likeness(index, old.words, index.words_around(node, 3)) ** 0.5
+                best = max(best, sum(self._position(node)) + names)
         return best
 
 

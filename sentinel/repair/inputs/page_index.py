@@ -15,7 +15,7 @@ from sentinel.extract.locators import jsonld
 from sentinel.extract.locators.table_columns import Tables
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
-from sentinel.repair.selectors.name_costs import Naming, naming_of
+from sentinel.repair.inputs.names import Naming, naming_of
 
 Indexes = NDArray[np.intp]
 Floats = NDArray[np.floating[Any]]
@@ -31,9 +31,12 @@ HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNO
 HIDING_CLASS = re.compile(r"(?:hidden|hide|d-none|sr-only|visually-?hidden|screen-reader-text)")
 SHOWING_CLASS = re.compile(r"(?:md|lg|xl)[:-](?:block|flex|grid|table|inline)")
 LONGEST_LABEL = 40
+"""A longer text before a value is a sentence, or another value."""
 
 
 class PageIndex:
+    """Arrays with one entry for each node of a page, and look-ups over them."""
+
     def __init__(self, document: Document) -> None:
         self.document = document
         self.tree = document.tree
@@ -44,7 +47,6 @@ class PageIndex:
         self.length: Indexes = np.array([node.end for node in self.nodes], np.intp) - self.start
         self._run_starts = [run[0] for run in self.tree.runs]
         self._matches: dict[str, Indexes] = {}
-        self._words: dict[int, frozenset[str]] = {}
         self._under: dict[str, Flags] = {}
 
     @cached_property
@@ -57,11 +59,11 @@ class PageIndex:
 
     @cached_property
     def _by_token(self) -> dict[str, list[int]]:
-        index = defaultdict(list)
+        i = defaultdict(list)
         for number, tokens in enumerate(self.tokens):
             for _, token in tokens:
-                index[token].append(number)
-        return index
+                i[token].append(number)
+        return i
 
     @cached_property
     def group_names(self) -> list[tuple[str, ...]]:
@@ -129,23 +131,14 @@ class PageIndex:
     @cached_property
     def margin(self) -> Flags:
         """Menus, footers, side bars and the like."""
-        pairs = zip(self.nodes, self.words, strict=True)
-        roots = [node.index for node, words in pairs if self._is_margin(node, words)]
-        return self.inside(np.array(roots, np.intp))
-
-    def in_margin(self, node: Node) -> bool:
-        """As `margin`, without a pass over the whole page."""
-        return any(
-            self._is_margin(each, self._words_of(each)) for each in (node, *node.ancestors())
-        )
-
-    def _is_margin(self, node: Node, words: frozenset[str]) -> bool:
-        if node.tag in MARGIN_TAGS:
-            return True
         # A name such as `has-sidebar` on a node that holds most of the page says nothing.
-        return not MARGIN_WORDS.isdisjoint(words) and 2 * (node.end - node.start) < len(
-            self.tree.text
-        )
+        small = 2 * self.length < len(self.tree.text)
+        roots = [
+            i
+            for i, words in enumerate(self.words)
+            if self.nodes[i].tag in MARGIN_TAGS or (not MARGIN_WORDS.isdisjoint(words) and small[i])
+        ]
+        return self.inside(np.array(roots, np.intp))
 
     @cached_property
     def linked(self) -> Floats:
@@ -162,7 +155,7 @@ class PageIndex:
 
     @cached_property
     def role(self) -> Indexes:
-        """A number shared by nodes with the same `role_of`."""
+        """A number shared by nodes with the same tag path, name and table column."""
         roles: dict[tuple[int, str, int], int] = {}
         columns: list[int] = []
         numbers = []
@@ -183,16 +176,11 @@ class PageIndex:
     def rarity(self, word: str) -> float:
         return 1 / (1 + log(1 + self._word_counts[word]))
 
-    def _words_of(self, node: Node) -> frozenset[str]:
-        if node.index not in self._words:
-            self._words[node.index] = naming_of(node).words
-        return self._words[node.index]
-
     def words_around(self, node: Node, levels: int) -> set[str]:
-        words = set(self._words_of(node))
+        words = set(self.words[node.index])
         for _, ancestor in zip(range(levels), node.ancestors(), strict=False):
             if ancestor.depth > 1:
-                words |= self._words_of(ancestor)
+                words |= self.words[ancestor.index]
         return words
 
     def texts_before(self, node: Node, count: int) -> list[str]:
@@ -246,18 +234,12 @@ class PageIndex:
         return next((match_key(node.text) for node in self.nodes if node.tag == "title"), "")
 
     @cached_property
-    def structured(self) -> dict[str, list[str]]:
+    def jsonld(self) -> dict[str, list[str]]:
         """The page's JSON-LD values by path."""
         values = defaultdict(list)
         for path, text in jsonld.leaves(jsonld.read(self.document.root)):
             values[path].append(text)
         return dict(values)
-
-
-def role_of(node: Node) -> tuple[int, str, int]:
-    """Nodes play the same part if they have the same tag path, name and table column."""
-    cell = next((each for each in (node, *node.ancestors()) if each.tag in ("td", "th")), None)
-    return node.path, naming_of(node).shared[0], cell.position if cell else 0
 
 
 def _hides(node: Node) -> bool:

@@ -1,10 +1,12 @@
-"""What is known about the data before the new page is read."""
+"""The target of a search: the old values, and their context on the good page."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, permutations
 from statistics import fmean, median
 
 import numpy as np
@@ -16,13 +18,30 @@ from sentinel.extract.rows import locate
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 from sentinel.model import Baseline, Field, Frame, Row, Wrapper
-from sentinel.repair.inputs.page_index import PageIndex, role_of
-from sentinel.repair.selectors.name_costs import words_in
-from sentinel.repair.similarity.structured_data import path_that_holds
+from sentinel.repair.inputs.names import words_in
+from sentinel.repair.inputs.page_index import Flags, PageIndex
+from sentinel.repair.inputs.structured_data import path_that_holds
 from sentinel.sampling import evenly
 
 NODES_LOOKED_AT = 4
+"""One template made all nodes of a column, so a few show its context."""
 ENOUGH_ROWS = 40
+"""A shorter list is filled up with earlier values, to show their range."""
+DISTINCTIVE_LENGTH = 30
+"""Beyond this, a longer value tells records apart no better."""
+LINK_DISCOUNT = 9
+"""A redesign often changes every link, so a text is the better main field."""
+
+
+class Mode(Enum):
+    """What a search has to go by."""
+
+    BASELINE = auto()
+    """A wrapper and the whole list that it last gave."""
+    WRAPPER = auto()
+    """A wrapper that has never worked, and perhaps values that a reviewer pointed at."""
+    EXAMPLES = auto()
+    """No wrapper, and some inexact values or none."""
 
 
 @dataclass(frozen=True)
@@ -41,19 +60,19 @@ class NodeContext:
     runs: float = 1.0
 
 
-def context_of(view: PageIndex, nodes: Sequence[Node], levels: int) -> NodeContext:
+def context_of(index: PageIndex, nodes: Sequence[Node], levels: int) -> NodeContext:
     if not nodes:
         return NodeContext()
     sample = evenly(nodes, NODES_LOOKED_AT)
-    header = view.tables.header_over(sample[-1])
+    header = index.tables.header_over(sample[-1])
     return NodeContext(
         tag=Counter(node.tag for node in sample).most_common(1)[0][0],
-        words=frozenset(view.words_around(sample[len(sample) // 2], levels)),
-        label=match_key(header.text) if header else _usual(map(view.label_before, sample)),
-        label_after=_usual(map(view.text_after, sample)),
+        words=frozenset(index.words_around(sample[len(sample) // 2], levels)),
+        label=match_key(header.text) if header else _usual(map(index.label_before, sample)),
+        label_after=_usual(map(index.text_after, sample)),
         own_text=_usual(node.text for node in sample),
-        linked=fmean(view.linked[node.index] for node in sample),
-        runs=median(view.run_count(node) for node in sample),
+        linked=fmean(index.linked[node.index] for node in sample),
+        runs=median(index.run_count(node) for node in sample),
     )
 
 
@@ -65,14 +84,16 @@ def _usual(texts: Iterable[str]) -> str:
 
 @dataclass
 class TargetField:
+    """One field that is looked for."""
+
     name: str
     spec: Field
     column: list[str | None]
     """The last good values, one for each record."""
-    earlier: list[str] = field(default_factory=list)
+    earlier: list[str] = dataclasses.field(default_factory=list)
     """Values from before those, which widen the picture of a short list."""
-    setting: NodeContext | None = None
-    witness_path: str | None = None
+    context: NodeContext | None = None
+    jsonld_path: str | None = None
     """Where the old page's JSON-LD repeated the values."""
     in_title: bool = False
     offset: int | None = None
@@ -115,29 +136,40 @@ class TargetField:
         return words_in(self.name) - {"text", "url"}
 
 
-@dataclass
-class Target:
-    fields: dict[str, TargetField]
-    wrapper: Wrapper | None = None
-    count: int | None = None
-    """None if the values are examples and not a whole list."""
-    other_texts: list[str] = field(default_factory=list)
-    """What the old page and its template said outside the data."""
-    items: NodeContext | None = None
-    item_length: float | None = None
-    headings: list[str] = field(default_factory=list)
-    lead_in: list[str] = field(default_factory=list)
+@dataclass(frozen=True)
+class ListContext:
+    """How the items sat in the good page. The defaults describe a plain list."""
+
+    items: NodeContext = NodeContext()
+    item_length: float = 0.0
+    headings: Sequence[str] = ()
+    lead_in: Sequence[str] = ()
     """The headings and the text before the first item, nearest first."""
-    gaps: float = 0.0
+    other_headings: frozenset[str] = frozenset()
+    other_outlines: frozenset[tuple[str | None, ...]] = frozenset()
+    """Of nodes that never held the data."""
     roles: int = 1
     paths: int = 1
     """How many roles and tag paths the items had among them."""
-    other_headings: set[str] = field(default_factory=set)
-    decoys: set[tuple[str | None, ...]] = field(default_factory=set)
-    """The outlines of nodes that were on the old page and never held the data."""
+    gaps: float = 0.0
     margin: float = 0.0
     wholeness: float = 1.0
-    nested: set[frozenset[str]] = field(default_factory=set)
+
+
+@dataclass
+class Target:
+    """The data that a search looks for."""
+
+    fields: dict[str, TargetField]
+    mode: Mode = Mode.EXAMPLES
+    wrapper: Wrapper | None = None
+    count: int = 0
+    """How many records there were, in `Mode.BASELINE`."""
+    old_list: ListContext | None = None
+    """Known if the good page was kept, and has a list."""
+    other_texts: list[str] = dataclasses.field(default_factory=list)
+    """What the good page and its template said outside the data."""
+    nested: set[frozenset[str]] = dataclasses.field(default_factory=set)
     """Pairs of fields of which one lay in the other, as a title lies in its link."""
 
     @property
@@ -145,14 +177,14 @@ class Target:
         return self.wrapper is not None and self.wrapper.one_record
 
     @cached_property
-    def anchor(self) -> TargetField:
+    def main_field(self) -> TargetField:
         """The field that best tells one record from another."""
 
-        def telling(memory: TargetField) -> float:
-            length = median(map(len, memory.values)) if memory.values else 0
-            return memory.fill * memory.distinct * min(length, 30) / (9 if memory.is_link else 1)
+        def distinctiveness(field: TargetField) -> float:
+            length = min(median(map(len, field.values or [""])), DISTINCTIVE_LENGTH)
+            return field.fill * field.distinct * length / (LINK_DISCOUNT if field.is_link else 1)
 
-        return max(self.fields.values(), key=lambda each: (bool(each.pinned), telling(each)))
+        return max(self.fields.values(), key=lambda f: (bool(f.pinned), distinctiveness(f)))
 
 
 def from_examples(examples: Sequence[Row]) -> Target:
@@ -167,10 +199,8 @@ def from_examples(examples: Sequence[Row]) -> Target:
 
 
 def from_wrapper(wrapper: Wrapper) -> Target:
-    """For a wrapper that has never worked: only the names of its fields are known."""
-    return Target(
-        {name: TargetField(name, spec, []) for name, spec in wrapper.fields.items()}, wrapper
-    )
+    fields = {name: TargetField(name, spec, []) for name, spec in wrapper.fields.items()}
+    return Target(fields, Mode.WRAPPER, wrapper)
 
 
 def from_baseline(baseline: Baseline, good_page: Document | None, frame: Frame) -> Target:
@@ -182,54 +212,67 @@ def from_baseline(baseline: Baseline, good_page: Document | None, frame: Frame) 
         name: TargetField(name, spec, [row.get(name) for row in rows])
         for name, spec in wrapper.fields.items()
     }
-    for name, known in fields.items():
+    for name, field in fields.items():
         older = (row.get(name) for row in baseline.reference[: max(0, ENOUGH_ROWS - len(rows))])
-        known.earlier = [value for value in older if value]
+        field.earlier = [value for value in older if value]
     count = len(rows) if baseline.page_count > 1 else baseline.counts[-1]
-    memory = Target(fields, wrapper, count)
+    target = Target(fields, Mode.BASELINE, wrapper, count)
     if good_page:
-        _study(memory, wrapper, PageIndex(good_page))
-    data = {value for memory in fields.values() for value in memory.values}
-    memory.other_texts += sorted(frame.texts - data)
-    return memory
+        _read_good_page(target, wrapper, PageIndex(good_page))
+    data = {value for field in fields.values() for value in field.values}
+    target.other_texts += sorted(frame.texts - data)
+    return target
 
 
-def _study(memory: Target, wrapper: Wrapper, view: PageIndex) -> None:
-    located = locate(wrapper, view.document)
+def _read_good_page(target: Target, wrapper: Wrapper, index: PageIndex) -> None:
+    located = locate(wrapper, index.document)
     if not located:
         return
     items = [item for item, _ in located]
-    columns = {name: [n for _, nodes in located if (n := nodes[name])] for name in memory.fields}
-    for name, known in memory.fields.items():
+    columns = {name: [n for _, nodes in located if (n := nodes[name])] for name in target.fields}
+    for name, field in target.fields.items():
         if columns[name]:
-            known.setting = context_of(view, columns[name], levels=2 if memory.one_record else 1)
-            known.offset = view.offset_of(columns[name][0])
-        known.witness_path = path_that_holds(known.values, view.structured)
-        known.in_title = any(len(key) > 5 and key in view.title for key in known.keys)
-    _study_record(memory, max((nodes for _, nodes in located), key=_filled))
+            field.context = context_of(index, columns[name], levels=2 if target.one_record else 1)
+            field.offset = index.offset_of(columns[name][0])
+        field.jsonld_path = path_that_holds(field.values, index.jsonld)
+        field.in_title = any(len(key) > 5 and key in index.title for key in field.keys)
+    fullest = max(([(n, at) for n, at in nodes.items() if at] for _, nodes in located), key=len)
+    pairs = permutations(fullest, 2)
+    target.nested = {frozenset((a, b)) for (a, outer), (b, inner) in pairs if outer.contains(inner)}
 
     data = [node for column in columns.values() for node in column]
-    if not memory.one_record:
-        data += items
-        memory.items = context_of(view, items, levels=4)
-        memory.item_length = median(item.end - item.start for item in items)
-        memory.headings = view.headings_before(items[0], 2)
-        memory.lead_in = view.texts_before(items[0], 3)
-        memory.other_headings = view.heading_keys - {*memory.headings, *memory.lead_in}
-        memory.roles = len(set(map(role_of, items)))
-        memory.paths = len({item.path for item in items})
-        memory.gaps = gaps_between(items)
-        memory.margin = fmean(map(view.in_margin, evenly(items, NODES_LOOKED_AT)))
-        memory.wholeness = wholeness(columns[memory.anchor.name] or items)
-    in_data = view.inside(np.array([node.index for node in data], np.intp))
-    related = in_data | view.around(np.flatnonzero(in_data))
-    outlines = (
-        outline(view.nodes[i]) for i in np.flatnonzero(~related & (view.length > 0)).tolist()
+    data += [] if target.one_record else items
+    in_data = index.inside(np.array([node.index for node in data], np.intp))
+    if not target.one_record:
+        target.old_list = _list_context(index, items, columns[target.main_field.name], in_data)
+    text = index.tree.text
+    target.other_texts = [
+        text[s:e] for s, e, parent in index.tree.runs if not in_data[parent.index]
+    ]
+
+
+def _list_context(
+    index: PageIndex, items: Sequence[Node], main_nodes: Sequence[Node], in_data: Flags
+) -> ListContext:
+    def outlines(numbers: Iterable[int]) -> frozenset[tuple[str | None, ...]]:
+        return frozenset(outline(index.nodes[i]) for i in numbers)
+
+    related = in_data | index.around(np.flatnonzero(in_data))
+    own, other = (np.flatnonzero(f & (index.length > 0)).tolist() for f in (related, ~related))
+    headings, lead_in = index.headings_before(items[0], 2), index.texts_before(items[0], 3)
+    return ListContext(
+        items=context_of(index, items, levels=4),
+        item_length=median(item.end - item.start for item in items),
+        headings=headings,
+        lead_in=lead_in,
+        other_headings=frozenset(index.heading_keys - {*headings, *lead_in}),
+        other_outlines=outlines(other) - outlines(evenly(own, 200)) - {("",)},
+        roles=len({index.role[item.index] for item in items}),
+        paths=len({item.path for item in items}),
+        gaps=gaps_between(items),
+        margin=fmean(index.margin[item.index] for item in evenly(items, NODES_LOOKED_AT)),
+        wholeness=wholeness(main_nodes or items),
     )
-    sampled = evenly(np.flatnonzero(related & (view.length > 0)).tolist(), 200)
-    memory.decoys = set(outlines) - {outline(view.nodes[index]) for index in sampled} - {("",)}
-    text = view.tree.text
-    memory.other_texts = [text[s:e] for s, e, parent in view.tree.runs if not in_data[parent.index]]
 
 
 def outline(node: Node) -> tuple[str | None, ...]:
@@ -238,20 +281,6 @@ def outline(node: Node) -> tuple[str | None, ...]:
     above = parent.parent or parent
     classes = (node.attrs.get("class"), parent.attrs.get("class"), above.attrs.get("class"))
     return (node.tag, parent.tag, above.tag, *classes) if any(classes) else ("",)
-
-
-def _filled(nodes: dict[str, Node | None]) -> int:
-    return sum(node is not None for node in nodes.values())
-
-
-def _study_record(memory: Target, record: dict[str, Node | None]) -> None:
-    nodes = {name: node for name, node in record.items() if node}
-    for name, node in nodes.items():
-        memory.nested |= {
-            frozenset((name, other))
-            for other in nodes
-            if other != name and node.contains(nodes[other])
-        }
 
 
 def wholeness(nodes: Sequence[Node]) -> float:

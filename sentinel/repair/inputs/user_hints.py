@@ -1,4 +1,4 @@
-"""A person's word on where a field's value is."""
+"""Values that a reviewer has pasted or clicked."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,34 +9,34 @@ from sentinel.extract.text import collapse
 from sentinel.repair.inputs.target import Target, TargetField
 
 
-def pin(memory: Target, document: Document, pointers: Mapping[str, str | int]) -> None:
-    """A pointer is a pasted value, or the index of a clicked node."""
+def pin(target: Target, document: Document, pointers: Mapping[str, str | int]) -> None:
+    """Makes every candidate hold these values. A pointer is a text, or a node's index."""
     for name, pointer in pointers.items():
-        if name not in memory.fields:
+        if name not in target.fields:
             raise SentinelError(
-                f"There is no field `{name}`. The fields are {', '.join(memory.fields)}."
+                f"There is no field `{name}`. The fields are {', '.join(target.fields)}."
             )
-        known = memory.fields[name]
+        field = target.fields[name]
         if isinstance(pointer, str):
-            node, value = None, document.attribute_value(known.spec.attr or "", collapse(pointer))
+            node, value = None, document.attribute_value(field.spec.attr or "", collapse(pointer))
         else:
-            node, value = _clicked(known, document, pointer)
+            node, value = _clicked(field, document, pointer)
         if not value:
             raise SentinelError(
                 f"That has no value for `{name}`. Point at one that the page shows."
             )
-        memory.fields[name] = replace(
-            known, column=[*known.column, value], pinned=value, pinned_node=node
+        target.fields[name] = replace(
+            field, column=[*field.column, value], pinned=value, pinned_node=node
         )
 
 
-def _clicked(known: TargetField, document: Document, index: int) -> tuple[int | None, str | None]:
-    nodes, attr = document.tree.nodes, known.spec.attr
-    if not 0 <= index < len(nodes):
+def _clicked(field: TargetField, document: Document, i: int) -> tuple[int | None, str | None]:
+    nodes, attr = document.tree.nodes, field.spec.attr
+    if not 0 <= i < len(nodes):
         return None, None
-    node = nodes[index]
+    node = nodes[i]
     if attr is None:
-        return index, node.text
+        return i, node.text
     # A click lands on the text of a link, or on the cell around it.
     for holder in (node, *node.ancestors(), *node.descendants()):
         if holder.depth > 1 and holder.attrs.get(attr):

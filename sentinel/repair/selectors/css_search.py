@@ -1,22 +1,28 @@
 """Writes the selector that a person would have written for a set of nodes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
 from sentinel.extract.text import INVISIBLE
 from sentinel.extract.tree import Node
+from sentinel.repair.inputs.names import HASHED, POSITION, STABLE, TAG, tag_token
 from sentinel.repair.inputs.page_index import Flags, Indexes, PageIndex
-from sentinel.repair.selectors.name_costs import HASHED, POSITION, STABLE, TAG, tag_token
 from sentinel.sampling import evenly
 
-BEAM = 4
+BEAM, MOST_TRIED = 4, 8
 MOST_CONDITIONS = 4
-BARE_TAG_COST = 3.0
-FILTER_COST = 2.5
 MOST_PARTS = 4
+"""A person writes no longer selector, and no longer union."""
+BARE_TAG_COST = 3.0
+"""A tag alone matches whatever else the page gains."""
+FILTER_COST = 2.5
+"""`:has` and `:not` cost more than two stable names, and less than a position."""
+
+Hint = tuple[float, str, float]
+"""The cost, CSS and level of a condition that the caller knows to be meaningful."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +31,13 @@ class Condition:
 
     cost: float
     css: str
-    level: int
-    """0 for the node itself, 1 for its parent, and so on."""
+    level: float
+    """0 for the node itself, 0.5 for the sibling before it, 1 for its parent, and so on."""
     holds: Flags
 
 
 def selector_for(
-    view: PageIndex,
+    index: PageIndex,
     nodes: Indexes,
     harmless: Flags | None = None,
     inner: Sequence[str] = (),
@@ -40,47 +46,67 @@ def selector_for(
 
     `inner` are selectors for things that every wanted node contains.
     """
-    unwanted = np.ones(len(view.nodes), bool) if harmless is None else ~harmless
+    unwanted = np.ones(len(index.nodes), bool) if harmless is None else ~harmless
     unwanted[nodes] = False
-    if found := _search(view, nodes, unwanted, inner):
+    if found := next(_selectors(index, nodes, unwanted, inner), None):
         return found
-    for grouping in (_by_tag, _by_role, _by_parent):
-        keyed = sorted((grouping(view, view.nodes[index]), index) for index in nodes.tolist())
+    for kinds in ([node.tag for node in index.nodes], index.role, index.parent):
+        keyed = sorted((str(kinds[i]), i) for i in nodes.tolist())
         groups = [[i for _, i in group] for _, group in groupby(keyed, key=lambda pair: pair[0])]
         if 1 < len(groups) <= MOST_PARTS:
-            parts = [_search(view, np.array(group), unwanted, inner) for group in sorted(groups)]
+            parts = [
+                next(_selectors(index, np.array(group), unwanted, inner), None)
+                for group in sorted(groups)
+            ]
             if all(parts):
                 written = dict.fromkeys(part for part in parts if part)
                 return sum(cost for cost, _ in written), ", ".join(css for _, css in written)
     return None
 
 
-def _by_tag(view: PageIndex, node: Node) -> str:
-    return node.tag
+def alternatives_for(
+    index: PageIndex, node: Node, others: Sequence[Node], hints: Sequence[Hint]
+) -> Iterator[tuple[float, str]]:
+    """Selectors for a node and none of `others`, for a caller that tries them on more pages."""
+    unwanted = np.isin(np.arange(len(index.nodes)), [other.index for other in others])
+    return _selectors(index, np.array([node.index]), unwanted, (), hints)
 
 
-def _by_role(view: PageIndex, node: Node) -> str:
-    return str(view.role[node.index])
-
-
-def _by_parent(view: PageIndex, node: Node) -> str:
-    return str(node.parent.index if node.parent else 0)
-
-
-def _search(
-    view: PageIndex, nodes: Indexes, unwanted: Flags, inner: Sequence[str]
-) -> tuple[float, str] | None:
-    first = view.nodes[nodes[0]]
-    kin = view.matches(tag_token(first))
+def _selectors(
+    index: PageIndex,
+    nodes: Indexes,
+    unwanted: Flags,
+    inner: Sequence[str] = (),
+    hints: Sequence[Hint] = (),
+) -> Iterator[tuple[float, str]]:
+    """Selectors that match `nodes`, which have one tag, and nothing `unwanted`. Cheapest first."""
+    first = index.nodes[nodes[0]]
+    kin = index.matches(tag_token(first))
     if not np.isin(nodes, kin).all():
-        return None
-    conditions = list(_conditions(view, nodes, kin[unwanted[kin]], inner))
+        return
     strays = kin[unwanted[kin]]
+    conditions = list(_conditions(index, nodes, strays, inner))
+    for hint in hints:
+        condition = Condition(*hint, unwanted)
+        holds = index.flags(_written(first, [condition]))
+        conditions += [replace(condition, holds=holds)] if holds[nodes].all() else []
+    solved = _combinations(conditions, strays)
+    if not len(strays):
+        solved.insert(0, (BARE_TAG_COST if first.tag != "h1" else 0.0, ()))
+    for cost, chosen in sorted(solved, key=lambda pair: pair[0])[: MOST_TRIED + len(hints)]:
+        if _selects(index, css := _written(first, chosen), nodes, unwanted):
+            yield cost, css
+    if (path := _full_path(index, nodes)) and _selects(index, path, nodes, unwanted):
+        yield 3 * HASHED, path
+
+
+def _combinations(
+    conditions: Sequence[Condition], strays: Indexes
+) -> list[tuple[float, tuple[Condition, ...]]]:
+    """Cheap sets of conditions that together shut out all strays, by beam search."""
     keeps = [condition.holds[strays] for condition in conditions]
     solved: list[tuple[float, tuple[Condition, ...]]] = []
     beam: list[tuple[float, tuple[int, ...], Flags]] = [(0.0, (), np.ones(len(strays), bool))]
-    if not len(strays):
-        solved.append((BARE_TAG_COST if first.tag != "h1" else 0.0, ()))
     for _ in range(MOST_CONDITIONS):
         grown = {}
         for cost, used, left in beam:
@@ -97,16 +123,11 @@ def _search(
         open_ends = [entry for entry in grown.values() if entry[0] + STABLE < bar]
         beam = sorted(open_ends, key=lambda e: e[0] + 2 * np.log(1 + e[2].sum()))[:BEAM]
         beam += sorted(open_ends, key=lambda e: e[0])[:1]
-    for cost, chosen_conditions in sorted(solved, key=lambda pair: pair[0])[:8]:
-        css = _written(first, chosen_conditions)
-        if _selects(view, css, nodes, unwanted):
-            return cost, css
-    path = _full_path(view, nodes)
-    return (3 * HASHED, path) if path and _selects(view, path, nodes, unwanted) else None
+    return solved
 
 
-def _selects(view: PageIndex, css: str, nodes: Indexes, unwanted: Flags) -> bool:
-    matched = np.array([node.index for node in view.document.select(css)], np.intp)
+def _selects(index: PageIndex, css: str, nodes: Indexes, unwanted: Flags) -> bool:
+    matched = np.array([node.index for node in index.document.select(css)], np.intp)
     return bool(np.isin(nodes, matched).all() and not unwanted[matched].any())
 
 
@@ -120,26 +141,26 @@ def _written(node: Node, conditions: Sequence[Condition]) -> str:
 
 
 def _conditions(
-    view: PageIndex, nodes: Indexes, strays: Indexes, inner: Sequence[str]
+    index: PageIndex, nodes: Indexes, strays: Indexes, inner: Sequence[str]
 ) -> Iterator[Condition]:
-    first = view.nodes[nodes[0]]
+    first = index.nodes[nodes[0]]
     tag = tag_token(first)
     offered = [
-        Condition(cost + 0.2 * (css[0] == "#"), css, 0, view.flags(css))
-        for cost, css in [*view.tokens[first.index], *_positions(first)]
+        Condition(cost + 0.2 * (css[0] == "#"), css, 0, index.flags(css))
+        for cost, css in [*index.tokens[first.index], *_positions(first)]
         if css != tag
     ]
     for level, ancestor in enumerate(first.ancestors(), 1):
         if ancestor.depth < 2 or level > 14:
             break
         # Far ancestors make a selector depend on the page's frame.
-        for cost, css in [*view.tokens[ancestor.index][:5], *_positions(ancestor)]:
+        for cost, css in [*index.tokens[ancestor.index][:5], *_positions(ancestor)]:
             cost += 0.3 + 0.08 * level + (cost == TAG)
-            offered.append(Condition(cost, css, level, view.under(css)))
+            offered.append(Condition(cost, css, level, index.under(css)))
             if level == 1:
-                offered.append(Condition(cost + 0.3, f"{css} >", 1, view.flags(css)[view.parent]))
+                offered.append(Condition(cost + 0.3, f"{css} >", 1, index.flags(css)[index.parent]))
     if len(strays):
-        offered += _filters(view, first, strays, inner)
+        offered += _filters(index, first, strays, inner)
     return (condition for condition in offered if condition.holds[nodes].all())
 
 
@@ -155,41 +176,43 @@ def _positions(node: Node) -> list[tuple[float, str]]:
 
 
 def _filters(
-    view: PageIndex, first: Node, strays: Indexes, inner: Sequence[str]
+    index: PageIndex, first: Node, strays: Indexes, inner: Sequence[str]
 ) -> list[Condition]:
     """Conditions that shut out header rows, pagers and hidden copies."""
     shown = (child for child in first.children[:6] if child.tag not in INVISIBLE)
     children = dict.fromkeys(f"> {tag_token(child)}" for child in shown)
     has = [
-        Condition(FILTER_COST + len(css) / 30, f":has({css})", 0, view.containing(css))
+        Condition(FILTER_COST + len(css) / 30, f":has({css})", 0, index.containing(css))
         for css in [*children, *inner]
     ]
-    alike = [i for i in strays.tolist() if view.nodes[i].path == first.path] or strays.tolist()
+    alike = [i for i in strays.tolist() if index.nodes[i].path == first.path] or strays.tolist()
     tag = tag_token(first)
     without: dict[str, Condition] = {}
-    for stray in (view.nodes[index] for index in evenly(alike, 3)):
-        for cost, css in view.tokens[stray.index][:4]:
+    for stray in (index.nodes[i] for i in evenly(alike, 3)):
+        for cost, css in index.tokens[stray.index][:4]:
             if css != tag:
                 negated = f":not({css.removeprefix(tag)})"
-                without[negated] = Condition(cost + FILTER_COST, negated, 0, ~view.flags(css))
+                without[negated] = Condition(cost + FILTER_COST, negated, 0, ~index.flags(css))
         for child in stray.children[:1]:
             css = f"> {tag_token(child)}"
             negated = f":not(:has({css}))"
-            without[negated] = Condition(FILTER_COST + 2, negated, 0, ~view.containing(css))
+            without[negated] = Condition(FILTER_COST + 2, negated, 0, ~index.containing(css))
         for hider in (stray, *stray.ancestors()):
             if "hidden" in hider.attrs:
                 negated = ":not([hidden], [hidden] *)"
-                without[negated] = Condition(FILTER_COST, negated, 0, view.flags(f"{tag}{negated}"))
+                without[negated] = Condition(
+                    FILTER_COST, negated, 0, index.flags(f"{tag}{negated}")
+                )
     edges = [
-        Condition(POSITION + 2, css, 0, view.flags(f"{tag}{css}"))
+        Condition(POSITION + 2, css, 0, index.flags(f"{tag}{css}"))
         for css in (":not(:first-child)", ":not(:last-child)")
     ]
     return [*has, *without.values(), *edges]
 
 
-def _full_path(view: PageIndex, nodes: Indexes) -> str | None:
+def _full_path(index: PageIndex, nodes: Indexes) -> str | None:
     """The last resort: every step from the body down, by position where all nodes agree."""
-    level = [view.nodes[index] for index in nodes]
+    level = [index.nodes[i] for i in nodes]
     if len({node.path for node in level}) > 1:
         return None
     steps = []

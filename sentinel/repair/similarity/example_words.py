@@ -10,6 +10,8 @@ from sentinel.sampling import evenly
 from sentinel.whirl.terms import terms_of
 
 MOST_EXAMPLES = 40
+AS_GOOD = 0.95
+"""A text with this share of the best overlap holds the example as well as any."""
 SPARE_TERMS = 12
 """A text may have this many terms beyond twice the example's, and still be what it quotes."""
 
@@ -36,17 +38,17 @@ class WordOverlap:
         self._sizes = np.array(sizes)
         self._example_sizes = np.array([len(terms) for terms in quoted])
         self._best = self._held.max(axis=0)
-        # Words that are on the page by chance are common ones, so they leave a faint trace.
+        # Words that are on the page by chance are common ones, so they count for little.
         self._strength = np.minimum(self._best, 1.0) ** 2
 
     def of_texts(self, values: Indexes) -> Floats:
-        """For each text: the strength of the clearest example that no other text holds better."""
+        """For each text, how clearly it is the page's best match for some example."""
         held = self._rows(values)
-        found: Floats = ((held >= 0.95 * self._best) * self._strength).max(axis=1)
+        found: Floats = ((held >= AS_GOOD * self._best) * self._strength).max(axis=1)
         return found
 
     def share_missed(self, values: Indexes) -> float:
-        """How much of the examples' traces lies outside these texts."""
+        """How much of the examples' words lies outside these texts."""
         missed = 1 - self._rows(values).max(axis=0) / np.maximum(self._best, 1e-9)
         return float(missed @ self._strength / (self._strength.sum() + 0.5))
 
@@ -55,7 +57,7 @@ class WordOverlap:
         values = values[values < len(self._held)]
 
         def least_size(rows: Indexes | slice) -> Floats:
-            holds = self._held[rows] >= 0.95 * self._best
+            holds = self._held[rows] >= AS_GOOD * self._best
             sizes = np.where(holds, self._sizes[rows, None], np.inf).min(axis=0, initial=np.inf)
             least: Floats = np.maximum(sizes, np.maximum(self._example_sizes, 1))
             return least

@@ -38,6 +38,18 @@ LONGEST_READ = 160
 LONGEST_KEY = 2000
 MOST_EXAMPLES = 120
 R_LIKE_FLOOR = 0.5  # the paper's epsilon
+SURE_MATCH = 0.8
+"""The `near` or `r_like` from which a text counts as one of the old values."""
+NEAR_FLOOR = 85
+"""The edit ratio from which a text is an old value, respelt."""
+USUAL_KIND = 0.6
+"""The share of old values that makes their kind the field's."""
+FORM = {"vocabulary": 0.3, "length": 0.2, "characters": 0.2, "shape": 0.15, "edges": 0.15}
+"""The blend by which a new value is like the old ones."""
+FLAW = 0.3
+"""What the blend loses for another kind, an odd length, or having been outside the data."""
+CEILINGS = {"form": 0.9, "same_kind": 0.85, "near": 0.95, "r_like": 0.85, "known": 1.0}
+"""`like` is the best of these measures, and only an old value itself is certain."""
 START, END = "\x02", "\x03"
 UPPER, LOWER, UNCASED, DIGIT, OTHER = range(5)
 SIGNS = (" ", ".", ",", "/", "-–—", ":;", "()[]", "$€£¥%", START, END)
@@ -106,12 +118,10 @@ def _trigrams(codes: Indexes, owner: Indexes) -> tuple[Indexes, Indexes]:
 class FieldModel:
     """Scores strings against one field's old values."""
 
-    def __init__(self, memory: TargetField, elsewhere: "BackgroundText") -> None:
-        self.memory = memory
-        self.elsewhere = elsewhere
-        self.examples = evenly(
-            list(dict.fromkeys([*memory.values, *memory.earlier])), MOST_EXAMPLES
-        )
+    def __init__(self, field: TargetField, background_text: "BackgroundText") -> None:
+        self.field = field
+        self.background_text = background_text
+        self.examples = evenly(list(dict.fromkeys([*field.values, *field.earlier])), MOST_EXAMPLES)
         self.example_keys = [match_key(example) for example in self.examples]
         self.nearest: dict[str, str] = {}
         old = self.old = CharNgrams([_readable(example) for example in self.examples])
@@ -123,16 +133,16 @@ class FieldModel:
         self.usual_mix = min(float((old.mix @ self.mix).mean()), 0.97)
         self.spread = float(old.log_length.std()) + 0.2 + 0.4 / len(self.examples)
         kind, count = Counter(map(kind_of, self.examples)).most_common(1)[0]
-        self.kind = kind if count >= 0.6 * len(self.examples) else None
+        self.kind = kind if count >= USUAL_KIND * len(self.examples) else None
 
     def measure(self, texts: Sequence[str], keys: Sequence[str], new: CharNgrams) -> Floats:
         """One row a string, one column for each of `MEASURES`."""
         old, counts = self.old, self.counts[new.grams]
         shared = new.mean_over_grams((counts > 0) * 1.0)
         vocabulary = np.minimum(shared / max(self.usual_vocabulary, 0.3), 1.0)
-        background = self.elsewhere.background[new.grams]
+        background = self.background_text.background[new.grams]
         contrast = new.mean_over_grams(np.log(0.5 + 0.5 * counts / len(old.grams) / background))
-        other = new.mean_over_grams(((counts == 0) & self.elsewhere.grams[new.grams]) * 1.0)
+        other = new.mean_over_grams(((counts == 0) & self.background_text.grams[new.grams]) * 1.0)
         length = np.exp(-0.5 * ((new.log_length - old.log_length.mean()) / self.spread) ** 2)
         characters = np.exp(8 * np.minimum(new.mix @ self.mix - self.usual_mix, 0))
         shape = new.mean_over_shapes((self.shape_counts[new.shapes] > 0) * 1.0)
@@ -141,19 +151,18 @@ class FieldModel:
         typed = self.kind in ("date", "amount")
         same_kind = (kinds == self.kind) & typed
         other_kind = (kinds != self.kind) & (self.kind is not None) & (typed | (kinds != "text"))
-        known = np.array([key in self.memory.keys and key != "" for key in keys])
-        seen = np.array([key in self.elsewhere.keys for key in keys]) & ~known
+        known = np.array([key in self.field.keys and key != "" for key in keys])
+        seen = np.array([key in self.background_text.keys for key in keys]) & ~known
         near, r_like = self._approximate(texts, keys, known, shared * (length > 0.02))
 
-        like = 0.3 * vocabulary + 0.2 * length + 0.2 * characters + 0.15 * shape + 0.15 * edges
-        like = like * (1 - 0.3 * seen) * (1 - 0.3 * other_kind) * (0.7 + 0.3 * length**0.25)
-        like = np.maximum.reduce([0.9 * like, 0.85 * same_kind, 0.95 * near, 0.85 * r_like, known])
-        return np.column_stack(
-            [
-                *(like, known, near, r_like, vocabulary, np.tanh(contrast), other),
-                *(length, characters, shape, edges, same_kind, other_kind, seen),
-            ]
-        )
+        columns = [known, near, r_like, vocabulary, np.tanh(contrast), other, length, characters]
+        columns += [shape, edges, same_kind, other_kind, seen]
+        named = dict(zip(MEASURES[1:], columns, strict=True))
+        form = sum(weight * named[name] for name, weight in FORM.items())
+        form = form * (1 - FLAW * seen) * (1 - FLAW * other_kind)
+        named["form"] = form * (1 - FLAW + FLAW * length**0.25)
+        like = np.maximum.reduce([ceiling * named[name] for name, ceiling in CEILINGS.items()])
+        return np.column_stack([like, *columns])
 
     def _approximate(
         self, texts: Sequence[str], keys: Sequence[str], known: Floats, shared: Floats
@@ -161,8 +170,9 @@ class FieldModel:
         """Near matches by edit distance, and Cohen's R_like score."""
         near, r_like = known * 1.0, known * 1.0
         # Two dates, links or prices that differ in one digit are not nearly the same thing.
-        if self.kind not in ("text", None) or self.memory.is_link:
+        if self.kind not in ("text", None) or self.field.is_link:
             return near, r_like
+        # Both comparisons are slow, and cannot succeed where few trigrams are shared.
         familiar = (shared > max(0.35, 0.7 * self.usual_vocabulary)) & (known == 0)
         worth: list[int] = np.flatnonzero(familiar).tolist()
         if worth:
@@ -174,7 +184,7 @@ class FieldModel:
                 [keys[i][:LONGEST_READ] for i in worth],
                 [key[:LONGEST_READ] for key in self.example_keys],
                 scorer=fuzz.ratio,
-                score_cutoff=85,
+                score_cutoff=NEAR_FLOOR,
             )
             near[worth] = ratios.max(axis=1) / 100
         return near, r_like
@@ -187,7 +197,7 @@ def _frequency(classes: Indexes) -> Floats:
 
 
 def _readable(text: str) -> str:
-    """A link's host moves more often than its path."""
+    """The text, or a link without its host, which moves more often than its path."""
     return unquote(text.split("/", 3)[-1]) or "/" if kind_of(text) == "link" else text
 
 
@@ -206,13 +216,13 @@ class BackgroundText:
 class ValueTable:
     """Numbers each distinct string, and keeps its measures for every field. 0 is "no value"."""
 
-    def __init__(self, memory: Target) -> None:
-        self.memory = memory
+    def __init__(self, target: Target) -> None:
+        self.target = target
         self.texts: list[str] = [""]
         self.keys: list[str] = [""]
         self.key_numbers: Indexes = np.zeros(1, np.intp)
         self.log_length: Floats = np.zeros(1)
-        self.measures = {name: np.zeros((1, len(MEASURES))) for name in memory.fields}
+        self.measures = {name: np.zeros((1, len(MEASURES))) for name in target.fields}
         self.models: dict[str, FieldModel] = {}
         self._numbers = {"": 0}
         self._key_numbers = {"": 0}
@@ -235,7 +245,7 @@ class ValueTable:
     def old_value_nearest(self, name: str, number: int) -> str:
         """The key of the field's old value that a string is closest to."""
         key, model = self.keys[number], self.models[name]
-        if key in model.memory.keys:
+        if key in model.field.keys:
             return key
         if key not in model.nearest:
             found = process.extractOne(key, model.example_keys, scorer=fuzz.ratio)
@@ -244,25 +254,25 @@ class ValueTable:
 
     def _measure(self, texts: list[str]) -> None:
         keys = [match_key(text[:LONGEST_KEY]) for text in texts]
-        spelling = CharNgrams([_readable(text) for text in texts])
+        ngrams = CharNgrams([_readable(text) for text in texts])
         if len(self.texts) == 1:
-            elsewhere = BackgroundText(self.memory.other_texts, spelling)
+            background_text = BackgroundText(self.target.other_texts, ngrams)
             self.models = {
-                name: FieldModel(known, elsewhere)
-                for name, known in self.memory.fields.items()
-                if known.values
+                name: FieldModel(field, background_text)
+                for name, field in self.target.fields.items()
+                if field.values
             }
         self.texts += texts
         self.keys += keys
         numbered = [self._number_of_key(key) for key in keys]
         self.key_numbers = np.concatenate([self.key_numbers, numbered])
-        self.log_length = np.concatenate([self.log_length, spelling.log_length])
+        self.log_length = np.concatenate([self.log_length, ngrams.log_length])
         for name, measured in self.measures.items():
             if name in self.models:
-                rows = self.models[name].measure(texts, keys, spelling)
+                rows = self.models[name].measure(texts, keys, ngrams)
             else:
                 # With no example, anything of the length of a name or a sentence may be a value.
                 rows = np.zeros((len(texts), len(MEASURES)))
-                usual = np.exp(-0.5 * ((spelling.log_length - 3.9) / 1.5) ** 2)
-                rows[:, LIKE] = 0.8 * (1 if self.memory.fields[name].is_link else usual)
+                usual = np.exp(-0.5 * ((ngrams.log_length - 3.9) / 1.5) ** 2)
+                rows[:, LIKE] = 0.8 * (1 if self.target.fields[name].is_link else usual)
             self.measures[name] = np.concatenate([measured, rows])

@@ -24,6 +24,7 @@ NAMING_ATTRIBUTES = (
 )
 NAMING = frozenset({"id", *NAMING_ATTRIBUTES})
 STABLE, TAG, UTILITY, POSITION, HASHED = 1.0, 1.5, 3.5, 3.0, 7.0
+"""Costs, in the order in which such selectors tend to break."""
 
 MODULE_CLASS = re.compile(r"([A-Za-z][\w-]{4,}?[A-Za-z](?:__|--))_?([\w-]{5,8})")
 GENERATED = re.compile(
@@ -113,7 +114,7 @@ def is_state(token: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def words_in(name: str) -> frozenset[str]:
-    """Cut to five letters, so that `instructions` meets `instruction`."""
+    """The words of a name, cut to five letters so that `instructions` meets `instruction`."""
     return frozenset(word.lower().removesuffix("s")[:5] for word in WORDS.findall(name))
 
 
