@@ -27,6 +27,7 @@ from sentinel.web.auth import Tokens
 from sentinel.web.context import Daemon
 from sentinel.web.server import address_of, listen_on, serving
 from sentinel.workers.pool import WorkerPool
+from tests.support.rows import set_columns
 
 PATHS = {
     "overview": "/",
@@ -68,7 +69,7 @@ def invent_history(db: Connection, names: list[str]) -> None:
             review_id = reviews.add(
                 db, source_id=source.id, reasons=reasons, candidates=candidates, **times
             )
-        sources.update(
+        set_columns(
             db,
             source.id,
             outcome=outcome,

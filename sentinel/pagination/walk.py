@@ -51,7 +51,6 @@ class PageSettings:
     """None where the pages are numbered."""
     first_pages: int | None = None
     max_pages: int = 50
-    max_records: int = 50_000
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ def _add_page(state: SourceState, settings: PageSettings, walk: Walk, document: 
         last=page,
         last_is_full=len(rows) >= page_size,
     )
-    _hold_to_limits(settings, walk)
+    _enforce_max_pages(settings, walk)
     if not rows or walk.pages == settings.first_pages:
         return walk
     if settings.next is None:
@@ -135,15 +134,11 @@ def _add_page(state: SourceState, settings: PageSettings, walk: Walk, document: 
     return (_first_step if walk.pages == 1 else _later_step)(state, settings, walk, document)
 
 
-def _hold_to_limits(settings: PageSettings, walk: Walk) -> None:
+def _enforce_max_pages(settings: PageSettings, walk: Walk) -> None:
     if walk.pages > settings.max_pages:
         raise Incomplete(
             f"The list goes on past `max_pages` ({settings.max_pages}). Raise it, or set "
             "`first_pages` to keep only the start."
-        )
-    if walk.records > settings.max_records:
-        raise Incomplete(
-            f"There are over {settings.max_records:,} records. Raise `max_records` to allow it."
         )
 
 

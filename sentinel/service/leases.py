@@ -1,11 +1,12 @@
 """One check or decision at a time for each source, across all processes."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 from uuid import uuid4
 
 from sqlalchemy import Connection
@@ -16,11 +17,13 @@ from sentinel.store import StoreError
 from sentinel.store.queries import sources
 from sentinel.store.schema import StoredSource
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 # Short, and renewed while its holder lives, so a killed process delays a source only briefly.
 LEASE_TIME = timedelta(seconds=15)
 POLL_SECONDS = 0.1
+"""How often a held source is asked for again. Most checks take about this long."""
 
 
 class Overtaken(Refusal):
@@ -31,25 +34,35 @@ class Overtaken(Refusal):
 
 
 class Discarded(Overtaken):
-    """It happened when the work was done already."""
+    """The source was overtaken when the work was done already, so its result is lost."""
 
 
 @dataclass
 class Lease:
+    """The sole right to change one source, with its row and settings as they were when taken."""
+
     workspace: Workspace
     source: StoredSource
     settings: Source
     until: datetime
     released: bool = False
+    taken_at: datetime = field(default_factory=now)
+    _clock: float = field(default_factory=time.monotonic)
 
-    async def commit(self, change: Callable[[Connection], T]) -> T:
+    @property
+    def seconds_held(self) -> float:
+        return time.monotonic() - self._clock
+
+    async def commit(
+        self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Make the change and release the lease in one transaction, if the lease still holds."""
 
         def checked(db: Connection) -> T:
             # Also if nobody took over: what a frozen process read before is old by now.
             if now() > self.until or not sources.release_unchanged(db, self.source):
                 raise Discarded(self.source.name)
-            return change(db)
+            return change(db, *args, **kwargs)
 
         result = await self.workspace.write_rows(checked)
         self.released = True
@@ -57,6 +70,8 @@ class Lease:
 
 
 class Leases:
+    """Takes leases, and renews those that this process holds."""
+
     def __init__(self, workspace: Workspace, lease_time: timedelta = LEASE_TIME) -> None:
         self._workspace = workspace
         self._lease_time = lease_time
@@ -65,7 +80,7 @@ class Leases:
 
     @asynccontextmanager
     async def hold(self, name: str) -> AsyncIterator[Lease]:
-        """Waits for whoever holds the source now."""
+        """Lease the source, after whoever holds it now."""
         token, lease = uuid4().hex, None
         try:
             while not (source := await self._workspace.write_rows(self._claim, name, token)):

@@ -58,7 +58,9 @@ def test_too_many_records_are_refused_and_none_is_dropped(project):
     project.declare(max_records=8)
     assert project.check(shop.table())["outcome"] == "ok"
     line = project.check(shop.table(shop.MORE_BOOKS))
-    assert line["reasons"] == ["There are 9 records, over 8. Raise `max_records` to allow it."]
+    assert line["reasons"] == [
+        "There are at least 9 records, over 8. Raise `max_records` to allow it."
+    ]
     assert (line["outcome"], project.records()) == ("unavailable", shop.records())
     project.declare(max_records=9)
     assert (project.check()["outcome"], len(project.records())) == ("ok", 9)

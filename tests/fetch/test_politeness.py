@@ -212,7 +212,7 @@ def test_after_a_restart_overdue_sources_queue_and_the_rest_wait(project, site):
     project.write(*tables, defaults={"host_delay": "300ms"})
     for name in names[:4]:
         with project.stored(name) as (db, source):
-            sources.update(db, source.id, due_at=datetime.now(UTC) - timedelta(days=100))
+            sources.reschedule(db, source.id, datetime.now(UTC) - timedelta(days=100))
     site.requests.clear()
     with project.daemon() as daemon:
         eventually(lambda: len(daemon.events("check.finished")) >= 4)

@@ -2,11 +2,12 @@
 
 import pytest
 
-from sentinel.store.queries import outbox, sources
+from sentinel.store.queries import outbox
 from sentinel.store.schema import NOTICES
 from tests.support import shop
 from tests.support.postgres import always_write
 from tests.support.receiver import SECRET
+from tests.support.rows import set_columns
 
 
 def send(project):
@@ -58,7 +59,7 @@ def test_sources_of_one_template_share_an_incident(project, site, receiver):
     serve(shop.table(), *names)
     for name in names:
         with project.stored(name) as (db, source):
-            sources.update(db, source.id, template_group="shop")
+            set_columns(db, source.id, template_group="shop")
     serve(shop.cards(), *names)
     assert [each["data"]["source"] for each in receiver.accepted()] == ["north"]
     assert [each["data"]["source"] for each in receiver.accepted("southern")] == ["south"]

@@ -15,6 +15,7 @@ from sentinel.store.schema import Declaration
 from tests.support import shop
 from tests.support.postgres import PASSWORD, always_write, free_port
 from tests.support.project import eventually
+from tests.support.rows import set_columns
 
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1"
 
@@ -83,9 +84,9 @@ def test_a_restart_between_transactions_goes_unnoticed(store, postgres):
 
 def test_checks_of_two_sources_commit_side_by_side(store, url):
     with closing(Store(url)) as other, store.write_rows() as first:
-        sources.update(first, 1, record_count=1)
+        set_columns(first, 1, record_count=1)
         with other.write_rows() as second:
-            sources.update(second, 2, record_count=2)
+            set_columns(second, 2, record_count=2)
         assert sources.find(first, "coffee").record_count == 2
 
 
@@ -96,9 +97,9 @@ def test_a_process_that_freezes_in_a_transaction_loses_it_and_blocks_nobody(
 
     monkeypatch.setitem(BEGIN, "write_rows", BEGIN["write_rows"].replace("'15s'", "'500ms'"))
     with closing(Store(url)) as other, pytest.raises(StoreError), store.write_rows() as frozen:
-        sources.update(frozen, 1, record_count=1)
+        set_columns(frozen, 1, record_count=1)
         with other.write() as db:
-            sources.update(db, 2, record_count=2)
+            set_columns(db, 2, record_count=2)
     with store.read() as db:
         assert [sources.find(db, name).record_count for name in ("tea", "coffee")] == [0, 2]
 

@@ -14,6 +14,7 @@ from sentinel.store import Store, StoreError
 from sentinel.store.migrations import VERSION_TABLE
 from sentinel.store.queries import baselines, change_feed, records, snapshots, sources
 from sentinel.store.schema import Declaration, metadata
+from tests.support.rows import set_columns
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 SECOND = timedelta(seconds=1)
@@ -77,7 +78,7 @@ def test_values_come_back_as_they_went_in(store):
         saved = [snapshots.save(db, source.id, snapshot, "u", "digest") for _ in range(2)]
         baselines.save(db, source.id, baseline, saved[0])
         records.replace(db, source, published, (), 1, NOW)
-        sources.update(db, source.id, trouble=trouble, due_at=trouble.since)
+        set_columns(db, source.id, trouble=trouble, due_at=trouble.since)
     with store.read() as db:
         assert saved[0] == saved[1]
         assert snapshots.load(db, saved[0]) == snapshot
@@ -96,7 +97,7 @@ def test_a_failed_transaction_stores_nothing(store):
 
 def test_a_lease_excludes_others_until_it_runs_out(store):
     with store.write() as db:
-        sources.update(db, 1, due_at=NOW, settings_digest="d")
+        set_columns(db, 1, due_at=NOW, settings_digest="d")
         first = sources.claim(db, "tea", "first", NOW, NOW + SECOND)
         assert sources.claim(db, "tea", "second", NOW, NOW + SECOND) is None
         assert sources.due(db, NOW) == []
@@ -112,7 +113,7 @@ def test_writers_that_open_a_new_database_together_lose_nothing(database):
             for _ in range(25):
                 with store.write() as db:
                     source = sources.find(db, "n") or sources.add(db, "n", Declaration(""))
-                    sources.update(db, source.id, record_count=source.record_count + 1)
+                    set_columns(db, source.id, record_count=source.record_count + 1)
 
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(count, range(4)))
@@ -124,7 +125,7 @@ def test_a_read_sees_one_moment_and_blocks_no_writer(store):
     with store.read() as early:
         assert sources.find(early, "tea").record_count == 0
         with store.write() as db:
-            sources.update(db, 1, record_count=5)
+            set_columns(db, 1, record_count=5)
         assert sources.find(early, "tea").record_count == 0
 
 
@@ -137,7 +138,7 @@ def test_a_reader_of_the_feed_gets_each_event_once_while_writers_commit_and_fail
                 number = sources.add(db, name, Declaration("")).id
             for turn in range(rounds):
                 with suppress(ZeroDivisionError), own.write_rows() as db:
-                    sources.update(db, number, checked_at=NOW)
+                    set_columns(db, number, checked_at=NOW)
                     rows = [{"turn": turn, "n": n} for n in range(3)]
                     records.replace(db, sources.find(db, name), rows, ["n"], 1, NOW)
                     # Commits are held back unevenly, so that a later one can try to overtake.

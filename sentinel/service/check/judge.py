@@ -2,27 +2,33 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import TypeVar
 
-from sentinel.config import Source
 from sentinel.decide import decide
 from sentinel.decide.inspection import RepairNeeded, SearchNeeded
 from sentinel.errors import SentinelError
-from sentinel.model import Decision, Failure, Page, Snapshot, SourceState
-from sentinel.service.check.size_limits import hold_to_max_records, screen
+from sentinel.model import Decision, Failure, Snapshot, SourceState
+from sentinel.service.check.size_limits import enforce_max_records, refuse_oversized
+from sentinel.service.leases import Lease
+from sentinel.service.workspace import now
 from sentinel.store import StoreError
+from sentinel.store.queries import baselines
 from sentinel.workers.runner import OverLimit, Runner
 
 T = TypeVar("T")
 
 REFUSAL_HOLDS = timedelta(minutes=10)
+"""How long a snapshot that passed a limit is not tried again. Load may have been the cause."""
 MOST_REPAIRS_WAITING = 12
 """Each holds its pages, its lease and a place among the running checks."""
 LONGEST_POSTPONEMENT_SECONDS = 600
+"""A few slow searches must not push the rest far into the future."""
+FIRST_GUESS_SECONDS = 0.5
+"""About what the search of an ordinary page takes. Measured times soon replace it."""
 
 
 class BacklogFull(Exception):
@@ -30,18 +36,6 @@ class BacklogFull(Exception):
 
     def __init__(self, wait: timedelta) -> None:
         self.wait = wait
-
-
-@dataclass(frozen=True)
-class JudgeRequest:
-    settings: Source
-    state: SourceState
-    """It may lack its good page."""
-    good_page: Callable[[], Awaitable[Page | None]]
-    snapshot: Snapshot
-    digest: str
-    at: datetime
-    may_postpone: bool
 
 
 @dataclass(frozen=True)
@@ -55,94 +49,93 @@ class _OverLimitSnapshot:
 
 
 class RepairBacklog:
-    """The repairs under way. Those that find it full get appointments, at the pace it moves."""
+    """Limits how many repair searches wait.
 
-    def __init__(self) -> None:
+    Further ones are rescheduled, at the rate at which searches end, so that a mass redesign cannot
+    starve the checks of healthy sources.
+    """
+
+    def __init__(self, search_workers: int) -> None:
+        # A mere doubt, which most often ends in `ok`, then queues behind one repair at most.
+        self._running = asyncio.Semaphore(search_workers + 1)
         self._length = 0
-        self._pace = 0.5
-        self._last_move = self._last_appointment = 0.0
+        self._seconds_each = FIRST_GUESS_SECONDS
+        self._last_move = self._last_booked = 0.0
 
-    def join(self, *, may_postpone: bool) -> None:
-        now = time.monotonic()
+    @asynccontextmanager
+    async def slot(self, *, may_postpone: bool) -> AsyncIterator[None]:
+        """Wait until a repair may run. With `may_postpone`, a full backlog raises BacklogFull."""
+        clock = time.monotonic()
         if may_postpone and self._length >= MOST_REPAIRS_WAITING:
-            earliest = max(self._last_appointment, now + self._length * self._pace)
-            self._last_appointment = min(earliest + self._pace, now + LONGEST_POSTPONEMENT_SECONDS)
-            raise BacklogFull(timedelta(seconds=self._last_appointment - now))
+            free_at = max(self._last_booked, clock + self._length * self._seconds_each)
+            latest = clock + LONGEST_POSTPONEMENT_SECONDS
+            self._last_booked = min(free_at + self._seconds_each, latest)
+            raise BacklogFull(timedelta(seconds=self._last_booked - clock))
         if not self._length:
-            self._last_move = now
+            self._last_move = clock
         self._length += 1
-
-    def leave(self) -> None:
-        now = time.monotonic()
-        self._pace += (now - self._last_move - self._pace) / MOST_REPAIRS_WAITING
-        self._length, self._last_move = self._length - 1, now
+        try:
+            async with self._running:
+                yield
+        finally:
+            clock = time.monotonic()
+            took = clock - self._last_move
+            self._seconds_each += (took - self._seconds_each) / MOST_REPAIRS_WAITING
+            self._length, self._last_move = self._length - 1, clock
 
 
 class Judge:
-    """`routine` only extracts and verifies. `searches` does what takes a hundred times as long."""
+    """Gets a snapshot decided in the right pool of workers.
 
-    def __init__(self, routine: Runner, searches: Runner, searchers: int) -> None:
+    The `routine` pool only extracts and verifies. `searches` does what takes a hundred times as
+    long, so a healthy source never waits for another's repair.
+    """
+
+    def __init__(self, routine: Runner, searches: Runner, search_workers: int) -> None:
         self._routine = routine
         self._searches = searches
-        self._refused: dict[str, _OverLimitSnapshot] = {}
-        self._repairs = RepairBacklog()
-        # A mere doubt, which most often ends in `ok`, then queues behind one repair at most.
-        self._repair_turns = asyncio.Semaphore(searchers + 1)
+        self._over_limit: dict[str, _OverLimitSnapshot] = {}
+        self._backlog = RepairBacklog(search_workers)
 
-    async def answer(self, question: JudgeRequest) -> Decision:
-        """Raises Crowded, if the question allows that."""
-        settings, state, at = question.settings, question.state, question.at
-        digests, most = (settings.digest, question.digest), settings.max_records
-        refused = self._refused.get(settings.name)
-        if refused and refused.digests == digests and at < refused.until:
-            return decide(state, Failure(refused.reason), at)
+    async def decide(
+        self, lease: Lease, state: SourceState, snapshot: Snapshot, digest: str, may_postpone: bool
+    ) -> Decision:
+        """The decision on a snapshot. One that cannot be read counts as a failed fetch."""
+        settings, at = lease.settings, now()
+        digests, most = (settings.digest, digest), settings.max_records
+        last = self._over_limit.get(settings.name)
+        if last and last.digests == digests and at < last.until:
+            return decide(state, Failure(last.reason), at)
         try:
-            await screen(self._routine, question.snapshot, state.wrapper, most)
-            decision = await self.run(
-                decide,
-                state,
-                question.snapshot,
-                at,
-                may_postpone=question.may_postpone,
-                good_page=question.good_page,
-            )
+            await refuse_oversized(self._routine, snapshot, state.wrapper, most)
+            decision = await self.run(lease, decide, state, snapshot, at, may_postpone=may_postpone)
             best = decision.candidates[0].records if decision.candidates else ()
-            hold_to_max_records(len(decision.records or best), most)
+            enforce_max_records(len(decision.records or best), most)
         except StoreError:
             raise
         except SentinelError as error:
             if isinstance(error, OverLimit):
-                self._refused[settings.name] = _OverLimitSnapshot(
-                    digests, str(error), at + REFUSAL_HOLDS
-                )
+                until = at + REFUSAL_HOLDS
+                self._over_limit[settings.name] = _OverLimitSnapshot(digests, str(error), until)
             return decide(state, Failure(str(error)), at)
-        return replace(
-            decision, candidates=tuple(c for c in decision.candidates if len(c.records) <= most)
-        )
+        allowed = tuple(each for each in decision.candidates if len(each.records) <= most)
+        return replace(decision, candidates=allowed)
 
     async def run(
         self,
+        lease: Lease,
         job: Callable[..., T],
         state: SourceState,
         *args: object,
         may_postpone: bool,
-        good_page: Callable[[], Awaitable[Page | None]] | None = None,
     ) -> T:
-        """The result of `job(state, *args)`, from a search worker only if it needs one."""
+        """The result of `job(state, *args)`. Only if it must search is the good page loaded."""
         try:
             return await self._routine.run(job, state, *args, may_search=False)
         except SearchNeeded as needed:
             is_repair = isinstance(needed, RepairNeeded) or (state.trouble and state.trouble.breaks)
-        async with self._repair_turn(may_postpone) if is_repair else nullcontext():
-            if good_page:
-                state = replace(state, good_page=await good_page())
-            return await self._searches.run(job, state, *args)
-
-    @asynccontextmanager
-    async def _repair_turn(self, may_postpone: bool) -> AsyncIterator[None]:
-        self._repairs.join(may_postpone=may_postpone)
-        try:
-            async with self._repair_turns:
-                yield
-        finally:
-            self._repairs.leave()
+        async with self._backlog.slot(may_postpone=may_postpone) if is_repair else nullcontext():
+            page = state.good_page or await lease.workspace.read(
+                baselines.good_page, lease.source.id
+            )
+            return await self._searches.run(job, replace(state, good_page=page), *args)

@@ -1,38 +1,45 @@
 """Joins a fetch, which gets pages, to the worker, which reads where each one leads."""
 
-from sentinel.config import Source
 from sentinel.model import Page, Snapshot, SourceState
 from sentinel.pagination import PageSettings, Walk, start_walk, step
 from sentinel.service.check.judge import Judge
-from sentinel.service.check.size_limits import screen
+from sentinel.service.check.size_limits import enforce_max_records, refuse_oversized
+from sentinel.service.leases import Lease
 from sentinel.workers.runner import Runner
 
 
 class PageWalker:
-    """The `Pager` of one fetch."""
+    """Tells one fetch of a list which page comes next, as its `Pager`."""
 
     def __init__(
-        self, runner: Runner, judge: Judge, source: Source, state: SourceState, may_postpone: bool
+        self, runner: Runner, judge: Judge, lease: Lease, state: SourceState, may_postpone: bool
     ) -> None:
+        source = lease.settings
+        self._lease = lease
         self._runner = runner
         self._judge = judge
         self._state = state
         self._may_postpone = may_postpone
-        self._settings = PageSettings(
-            source.next, source.first_pages, source.max_pages, source.max_records
-        )
+        self._settings = PageSettings(source.next, source.first_pages, source.max_pages)
+        self._max_records = source.max_records
         self._walk = Walk()
 
     async def after(self, page: Page | None) -> str | int | None:
         if page:
-            await screen(self._runner, Snapshot((page,)), None, self._settings.max_records)
+            await refuse_oversized(self._runner, Snapshot((page,)), None, self._max_records)
         if self._walk.pages:
             self._walk = await self._runner.run(step, self._state, self._settings, self._walk, page)
         else:
             # After a redesign the first page needs a search, which must wait its turn.
             self._walk = await self._judge.run(
-                start_walk, self._state, self._settings, page, may_postpone=self._may_postpone
+                self._lease,
+                start_walk,
+                self._state,
+                self._settings,
+                page,
+                may_postpone=self._may_postpone,
             )
+        enforce_max_records(self._walk.records, self._max_records)
         return self._walk.onward
 
     def snapshot(self, pages: list[Page]) -> Snapshot:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection
@@ -9,7 +10,6 @@ from sqlalchemy import Connection
 from sentinel.decide import advance
 from sentinel.model import Candidate, Decision, Outcome, Snapshot, SourceState, Wrapper
 from sentinel.service.check.load_state import LoadedSource
-from sentinel.service.sources.sync_config import end_trouble
 from sentinel.store.queries import (
     baselines,
     check_log,
@@ -19,6 +19,7 @@ from sentinel.store.queries import (
     sources,
     wrapper_versions,
 )
+from sentinel.store.queries.sources import CheckResult, NextCheck
 from sentinel.store.schema import Author, NoticeKind, ReviewStatus, StoredReview, StoredSource
 
 
@@ -32,6 +33,8 @@ class StoredFetch:
 
 @dataclass(frozen=True)
 class Report:
+    """What came of a check, or of a person's decision."""
+
     source: str
     outcome: Outcome
     wrapper_version: int | None
@@ -43,33 +46,47 @@ class Report:
 
 
 @dataclass(frozen=True)
-class ReviewAnswer:
-    """A person's decision, as opposed to a check's."""
+class ManualAction:
+    """Who published by hand, and how."""
 
     actor: str
-    verdict: ReviewStatus
-    """What closes the open review."""
+    closes_as: ReviewStatus
+    """The status that the open review gets."""
     author: Author = Author.REVIEW
 
 
 def publish(
     db: Connection,
-    known: LoadedSource,
+    loaded: LoadedSource,
     decision: Decision,
     snapshot: Snapshot,
-    seen: StoredFetch,
+    fetch: StoredFetch,
     now: datetime,
-    answer: ReviewAnswer | None = None,
+    by: NextCheck | ManualAction,
 ) -> Report:
-    source = known.source
-    after = advance(known.state, decision, snapshot)
-    version = _save_wrappers(db, known, decision, after, now, answer)
-    records.replace(db, source, decision.records, known.key, version, now)
+    """Replace the published records, and store what was learned. A check brings its next one."""
+    source = loaded.source
+    action, next_check = (by, None) if isinstance(by, ManualAction) else (None, by)
+    after = advance(loaded.state, decision, snapshot)
+    version = _save_wrappers(db, loaded, decision, after, now, action)
+    records.replace(db, source, decision.records, loaded.key, version, now)
     if decision.baseline:
-        baselines.save(db, source.id, decision.baseline, seen.snapshot_id)
-    end_trouble(db, source, answer.verdict if answer else ReviewStatus.RECOVERED, now)
+        baselines.save(db, source.id, decision.baseline, fetch.snapshot_id)
+    reviews.close(db, source.review_id, action.closes_as if action else ReviewStatus.RECOVERED, now)
     report = Report(source.name, decision.outcome, version, decision.reasons, len(decision.records))
-    log_check(db, source, report, seen, now, trouble=after.trouble)
+    result = log_check(db, source, report, fetch, now)
+    sources.note_published(db, source.id, result, version, fetch.fetched_at, next_check)
+    return report
+
+
+def republish(db: Connection, source: StoredSource, now: datetime, next_check: NextCheck) -> Report:
+    """Store a check that got the last verified page again: its records only get younger."""
+    assert source.snapshot_id is not None
+    # Notes on the data still hold. The reasons for a repair are past.
+    notes = source.reasons if source.outcome is Outcome.OK else ()
+    report = Report(source.name, Outcome.OK, source.published_version, notes, source.record_count)
+    result = log_check(db, source, report, StoredFetch(source.snapshot_id, now), now)
+    sources.note_published(db, source.id, result, source.published_version, now, next_check)
     return report
 
 
@@ -77,17 +94,19 @@ def hold(
     db: Connection,
     source: StoredSource,
     decision: Decision,
-    seen: StoredFetch | None,
+    fetch: StoredFetch | None,
     now: datetime,
+    due_at: datetime,
 ) -> Report:
-    """Leave the last good records published."""
+    """Store a check that leaves the last good records published, and any review that it needs."""
     review = reviews.find(db, source.review_id)
     review_id = source.review_id
     is_open = review is not None and review.status is ReviewStatus.OPEN
     if decision.outcome is Outcome.REVIEW:
-        snapshot_id = seen.snapshot_id if seen else None
+        snapshot_id = fetch.snapshot_id if fetch else None
         if review is None or is_open or _is_news(review, decision, snapshot_id):
-            review_id = _ask(db, source, review if is_open else None, decision, snapshot_id, now)
+            open_one = review if is_open else None
+            review_id = _open_review(db, source, open_one, decision, snapshot_id, now)
             is_open = True
     report = Report(
         source.name,
@@ -97,41 +116,30 @@ def hold(
         source.record_count,
         review_id if is_open else None,
     )
-    log_check(db, source, report, seen, now, trouble=decision.trouble, review_id=review_id)
+    result = log_check(db, source, report, fetch, now)
+    sources.note_held(db, source.id, result, decision.trouble, review_id, due_at)
     return report
 
 
 def log_check(
-    db: Connection,
-    source: StoredSource,
-    report: Report,
-    seen: StoredFetch | None,
-    now: datetime,
-    **changes: Any,
-) -> None:
-    """Add the check to the history, make it the source's latest, and put any news in the outbox."""
-    common = {"checked_at": now, "outcome": report.outcome, "reasons": report.reasons}
-    published = seen if report.outcome.publishes else None
+    db: Connection, source: StoredSource, report: Report, fetch: StoredFetch | None, now: datetime
+) -> CheckResult:
+    """Add the check to the history, and any news to the outbox. The caller updates the source."""
+    published = report.outcome.publishes
     version_before = source.published_version if published else source.wrapper_version
     check_log.add(
         db,
-        notable=(report.outcome, report.wrapper_version) != (source.outcome, version_before),
         source_id=source.id,
+        checked_at=now,
+        outcome=report.outcome,
+        reasons=report.reasons,
+        notable=(report.outcome, report.wrapper_version) != (source.outcome, version_before),
         wrapper_version=report.wrapper_version,
         record_count=report.records if published else None,
-        snapshot_id=seen.snapshot_id if seen else None,
-        fetched_at=seen.fetched_at if seen else None,
-        **common,
+        snapshot_id=fetch.snapshot_id if fetch else None,
+        fetched_at=fetch.fetched_at if fetch else None,
     )
-    if seen:
-        changes["snapshot_id"] = seen.snapshot_id
-    if published:
-        changes |= {
-            "published_version": report.wrapper_version,
-            "published_at": published.fetched_at,
-        }
     if kind := _news(source, report):
-        changes["announced"] = kind is NoticeKind.BROKE
         outbox.add(
             db,
             kind,
@@ -142,7 +150,9 @@ def log_check(
             review_id=report.review,
             wrapper_version=report.wrapper_version,
         )
-    sources.update(db, source.id, **common, **changes)
+    snapshot_id = fetch.snapshot_id if fetch else source.snapshot_id
+    announced = kind is NoticeKind.BROKE if kind else source.announced
+    return CheckResult(now, report.outcome, report.reasons, snapshot_id, announced)
 
 
 def _news(source: StoredSource, report: Report) -> NoticeKind | None:
@@ -158,18 +168,18 @@ def _news(source: StoredSource, report: Report) -> NoticeKind | None:
 
 def _save_wrappers(
     db: Connection,
-    known: LoadedSource,
+    loaded: LoadedSource,
     decision: Decision,
     after: SourceState,
     now: datetime,
-    answer: ReviewAnswer | None,
+    action: ManualAction | None,
 ) -> int | None:
     """Store the wrappers of the next state. Gives the version that extracted the records."""
-    source, before = known.source, known.state
-    versions, current = dict(known.versions), source.wrapper_version
+    source, before = loaded.source, loaded.state
+    versions, current = dict(loaded.versions), source.wrapper_version
     if after.wrapper and after.wrapper != before.wrapper:
-        author = answer.author if answer else Author.REPAIR if versions else Author.EXAMPLES
-        actor = answer.actor if answer else None
+        author = action.author if action else Author.REPAIR if versions else Author.EXAMPLES
+        actor = action.actor if action else None
         current = wrapper_versions.add(
             db, source.id, after.wrapper, author, decision.reasons, now, decision.confidence, actor
         )
@@ -178,19 +188,10 @@ def _save_wrappers(
     def number_of(wrapper: Wrapper) -> int:
         return next(number for number, each in versions.items() if each == wrapper)
 
-    if (after.wrapper, after.earlier, after.rejected) != (
-        before.wrapper,
-        before.earlier,
-        before.rejected,
-    ):
+    wrappers_of = attrgetter("wrapper", "earlier", "rejected")
+    if wrappers_of(after) != wrappers_of(before):
         earlier = tuple(map(number_of, after.earlier))
-        sources.update(
-            db,
-            source.id,
-            wrapper_version=current,
-            earlier_versions=earlier,
-            rejected=after.rejected,
-        )
+        sources.switch_wrapper(db, source.id, current, earlier, after.rejected)
     return number_of(decision.wrapper) if decision.wrapper else current
 
 
@@ -201,7 +202,7 @@ def _is_news(rejected: StoredReview, decision: Decision, snapshot_id: int | None
     return bool(decision.candidates) or rejected.snapshot_id is None
 
 
-def _ask(
+def _open_review(
     db: Connection,
     source: StoredSource,
     review: StoredReview | None,

@@ -1,4 +1,4 @@
-"""Refuses a snapshot quickly where deciding on it would only run into a limit."""
+"""The limits on a snapshot: its depth and `max_records`. One far past them is refused quickly."""
 
 import re
 from collections import Counter
@@ -17,38 +17,41 @@ EMPTY = frozenset(b"area base br col embed hr img input link meta param source t
 ENDED_BY_TWIN = frozenset(b"a button dd dt form li nobr option p tbody td th tr".split())
 
 
-async def screen(
+async def refuse_oversized(
     runner: Runner, snapshot: Snapshot, wrapper: Wrapper | None, max_records: int
 ) -> None:
-    """Raises OverLimit. An ordinary page costs no job."""
+    """Raise OverLimit before a decision would run into a limit. An ordinary page costs no job."""
     if _has_many_tags(snapshot, max_records):
-        await runner.run(_screen, snapshot, wrapper, max_records)
+        await runner.run(_measure, snapshot, wrapper, max_records)
 
 
 def _has_many_tags(snapshot: Snapshot, max_records: int) -> bool:
-    """Parses nothing. With fewer tags than this, neither limit can be passed."""
+    """Whether there are enough tags to pass either limit. Parses nothing."""
     least = min(DEEPEST, max_records)
     bodies = [page.body for page in snapshot.pages]
     return sum(map(len, bodies)) > least and sum(body.count(b"<") for body in bodies) > least
 
 
-def _screen(snapshot: Snapshot, wrapper: Wrapper | None, max_records: int) -> None:
+def _measure(snapshot: Snapshot, wrapper: Wrapper | None, max_records: int) -> None:
     if any(_too_deep(page.body) for page in snapshot.pages):
         raise OverLimit(f"The page's elements are nested over {DEEPEST:,} deep.")
     if wrapper and sum(page.body.count(b"<") for page in snapshot.pages) > max_records:
         documents = [Document(page) for page in snapshot.pages]
         if sum(len(document.matches(wrapper.item)) for document in documents) > max_records:
             count = sum(len(extract_rows(wrapper, document)) for document in documents)
-            hold_to_max_records(count, max_records)
+            enforce_max_records(count, max_records)
 
 
-def hold_to_max_records(count: int, max_records: int) -> None:
+def enforce_max_records(count: int, max_records: int) -> None:
+    """Raise OverLimit for too many records. Later pages of a list may not have been counted."""
     if count > max_records:
-        raise OverLimit(f"There are {count:,} records, over {max_records:,}.", "max_records")
+        raise OverLimit(
+            f"There are at least {count:,} records, over {max_records:,}.", "max_records"
+        )
 
 
 def _too_deep(body: bytes) -> bool:
-    """An estimate that errs towards shallow: the worker's time limit catches the rest."""
+    """Estimates the nesting, and errs towards shallow: a worker's time limit catches the rest."""
     stack: list[bytes] = []
     opened: Counter[bytes] = Counter()
     for found in MARKUP.finditer(body.lower()):

@@ -1,4 +1,4 @@
-"""A person's answers: approve a candidate, accept the page, reject, or give other selectors."""
+"""What a person can do: approve a candidate, accept the page, reject, or give other selectors."""
 
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,8 @@ from sentinel import decide
 from sentinel.errors import SentinelError
 from sentinel.model import Candidate, Decision, Outcome, Record, Snapshot, Wrapper
 from sentinel.service.check.load_state import LoadedSource, load_source
-from sentinel.service.check.save_outcome import Report, ReviewAnswer, StoredFetch, publish
+from sentinel.service.check.save_outcome import ManualAction, Report, StoredFetch, publish
+from sentinel.service.check.size_limits import enforce_max_records
 from sentinel.service.leases import Lease, Leases
 from sentinel.service.review.preview import snapshot_of
 from sentinel.service.review.queue import Review, load_open_review, load_review, rest_of_incident
@@ -16,11 +17,13 @@ from sentinel.service.workspace import NotFound, Refusal, Workspace, now
 from sentinel.store.queries import check_log, reviews, snapshots, sources
 from sentinel.store.queries.reviews import Waiting
 from sentinel.store.schema import Author, ReviewStatus, StoredReview
-from sentinel.workers.runner import Runner
+from sentinel.workers.runner import OverLimit, Runner
 
 
 @dataclass(frozen=True)
 class Approval:
+    """What came of approving a review."""
+
     report: Report
     others: tuple[Report, ...] = ()
     """Of the rest of the incident, if it was asked for: `repaired`, or still in `review`."""
@@ -28,16 +31,16 @@ class Approval:
 
 @dataclass(frozen=True)
 class _Case:
-    """A source that is held, and the snapshot that an answer publishes from."""
+    """A source under its lease, and the snapshot that a person publishes from."""
 
     lease: Lease
-    known: LoadedSource
+    loaded: LoadedSource
     snapshot: Snapshot
-    seen: StoredFetch
+    fetch: StoredFetch
 
 
 class Reviewer:
-    """Where a method takes `shown`, that is the snapshot that the person looked at."""
+    """Carries out one person's decisions. `shown` is always the snapshot that they looked at."""
 
     def __init__(self, workspace: Workspace, runner: Runner, actor: str) -> None:
         self._workspace = workspace
@@ -72,7 +75,7 @@ class Reviewer:
             decision = replace(decision, reasons=(why, *stored.reasons))
             author = Author.REVIEW if candidate else Author.EDIT
             report = await self._publish(case, decision, ReviewStatus.APPROVED, author)
-        baseline, fix = case.known.state.baseline, decision.wrapper
+        baseline, fix = case.loaded.state.baseline, decision.wrapper
         if not (incident and baseline and fix):
             return Approval(report)
         rest = await self._workspace.read(rest_of_incident, review)
@@ -86,9 +89,9 @@ class Reviewer:
             if review.snapshot_id is None:
                 raise Refusal(f"review {review_id} has no page to accept: none could be fetched.")
             case = await self._workspace.read(_load, lease, review.snapshot_id)
-            if case.known.state.wrapper is None:
+            if case.loaded.state.wrapper is None:
                 raise Refusal("the source has no wrapper yet. Approve a candidate instead.")
-            decision = await self._commit(case, case.known.state.wrapper, shown)
+            decision = await self._commit(case, case.loaded.state.wrapper, shown)
             _require_records(decision, "the current wrapper finds nothing to publish on this page")
             decision = replace(decision, reasons=(f"The page of review {review_id} was accepted.",))
             return await self._publish(case, decision, ReviewStatus.ACCEPTED)
@@ -98,8 +101,8 @@ class Reviewer:
         async with self._leases.hold(await self._source_of(review_id)) as lease:
 
             def store(db: Connection) -> Review:
-                offered = (c.wrapper for c in load_open_review(db, review_id).stored.candidates)
-                sources.update(db, lease.source.id, rejected=(*lease.source.rejected, *offered))
+                offered = load_open_review(db, review_id).stored.candidates
+                sources.reject(db, lease.source, [candidate.wrapper for candidate in offered])
                 reviews.close(db, review_id, ReviewStatus.REJECTED, now())
                 return load_review(db, review_id)
 
@@ -115,7 +118,7 @@ class Reviewer:
             if replaces not in (None, current):
                 raise Refusal(f"version {replaces} is no longer the current one. Look again.")
             case = await self._workspace.read(_load, lease)
-            if wrapper == case.known.state.wrapper and not lease.source.trouble:
+            if wrapper == case.loaded.state.wrapper and not lease.source.trouble:
                 raise Refusal("these are the current selectors. There is nothing to change.")
             decision = await self._commit(case, wrapper, shown)
             _require_records(decision, "the wrapper does not hold on the newest page")
@@ -123,7 +126,7 @@ class Reviewer:
             return await self._publish(case, decision, ReviewStatus.SUPERSEDED, Author.EDIT)
 
     async def _try_candidate(self, case: _Case, offered: Candidate, shown: int | None) -> Decision:
-        wrapper = offered.wrapper.with_rules_of(case.known.state.wrapper)
+        wrapper = offered.wrapper.with_rules_of(case.loaded.state.wrapper)
         # Later checks refresh a candidate's records, so a snapshot tells better what was seen.
         decision = await self._commit(case, wrapper, shown, None if shown else offered.records)
         return replace(decision, confidence=offered.confidence)
@@ -136,19 +139,19 @@ class Reviewer:
         records: tuple[Record, ...] | None = None,
     ) -> Decision:
         """The decision on `wrapper`, given the snapshot or the records that the person saw."""
-        if missing := [name for name in case.known.key if name not in wrapper.fields]:
+        if missing := [name for name in case.loaded.key if name not in wrapper.fields]:
             raise Refusal(f"the wrapper lacks `{missing[0]}`, which the source's `key` names.")
-        state = case.known.state
-        if shown not in (None, case.seen.snapshot_id):
+        state = case.loaded.state
+        if shown not in (None, case.fetch.snapshot_id):
             shown = await self._workspace.read(snapshot_of, case.lease.source, shown)
-            seen = await self._workspace.read(snapshots.load, shown)
-            records, _ = await self._runner.run(decide.replay, wrapper, None, seen, state.policy)
+            viewed = await self._workspace.read(snapshots.load, shown)
+            records, _ = await self._runner.run(decide.replay, wrapper, None, viewed, state.policy)
         return await self._runner.run(decide.commit, state, wrapper, case.snapshot, records)
 
     async def _carry_over(
         self, other: Waiting, approved: Review, broken: Wrapper, fix: Wrapper
     ) -> Report | None:
-        """None if its review was closed meanwhile. One source's trouble never stops the rest."""
+        """Apply a fix to another source of the incident. None if its review has closed."""
         reasons: tuple[str, ...]
         try:
             async with self._leases.hold(other.source) as lease:
@@ -157,7 +160,7 @@ class Reviewer:
                 await self._workspace.read(load_open_review, lease.source.review_id)
                 case = await self._workspace.read(_load, lease)
                 decision = await self._runner.run(
-                    decide.share_fix, case.known.state, broken, fix, case.snapshot
+                    decide.share_fix, case.loaded.state, broken, fix, case.snapshot
                 )
                 if decision.outcome.publishes:
                     why = (
@@ -167,6 +170,7 @@ class Reviewer:
                     return await self._publish(case, decision, ReviewStatus.APPROVED)
                 reasons = decision.reasons
         except SentinelError as error:
+            # One source's trouble never stops the rest.
             reasons = (str(error),)
         source = await self._workspace.read(sources.find, other.source)
         assert source is not None, "a source is never deleted"
@@ -174,18 +178,16 @@ class Reviewer:
         return Report(other.source, Outcome.REVIEW, version, reasons, count, source.review_id)
 
     async def _publish(
-        self, case: _Case, decision: Decision, verdict: ReviewStatus, author: Author = Author.REVIEW
+        self, case: _Case, decision: Decision, status: ReviewStatus, author: Author = Author.REVIEW
     ) -> Report:
-        source = case.lease.source
-        if len(decision.records) > (most := case.lease.settings.max_records):
-            raise Refusal(f"that gives more than the {most:,} records of `max_records`.")
-
-        def store(db: Connection) -> Report:
-            answer = ReviewAnswer(self._actor, verdict, author)
-            sources.update(db, source.id, shortcut=None)
-            return publish(db, case.known, decision, case.snapshot, case.seen, now(), answer)
-
-        return await case.lease.commit(store)
+        try:
+            enforce_max_records(len(decision.records), case.lease.settings.max_records)
+        except OverLimit as error:
+            raise Refusal(str(error)) from None
+        action = ManualAction(self._actor, status, author)
+        return await case.lease.commit(
+            lambda db: publish(db, case.loaded, decision, case.snapshot, case.fetch, now(), action)
+        )
 
     async def _source_of(self, review_id: int) -> str:
         return (await self._workspace.read(load_open_review, review_id)).source
@@ -195,9 +197,9 @@ def _load(db: Connection, lease: Lease, snapshot_id: int | None = None) -> _Case
     snapshot_id = snapshot_of(db, lease.source, snapshot_id)
     fetched_at = check_log.last_of_snapshot(db, lease.source.id, snapshot_id).fetched_at
     assert fetched_at is not None
-    known = load_source(db, lease.source, lease.settings)
+    loaded = load_source(db, lease.source, lease.settings)
     return _Case(
-        lease, known, snapshots.load(db, snapshot_id), StoredFetch(snapshot_id, fetched_at)
+        lease, loaded, snapshots.load(db, snapshot_id), StoredFetch(snapshot_id, fetched_at)
     )
 
 
@@ -208,7 +210,7 @@ def _candidate(review: StoredReview, number: int) -> Candidate:
     way_out = (
         f"Choose from 1 to {count}."
         if count
-        else f"Edit the selectors, or vouch for the page: `sentinel review accept {review.id}`."
+        else f"Edit the selectors, or accept the page: `sentinel review accept {review.id}`."
     )
     raise NotFound(f"review {review.id} has no candidate {number}. {way_out}")
 

@@ -8,12 +8,12 @@ from sentinel import decide
 from sentinel.model import Decision, Outcome, SourceState, Wrapper
 from sentinel.service.check.save_outcome import Report, log_check
 from sentinel.service.leases import Lease, Leases
-from sentinel.service.sources.sync_config import end_trouble
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now, source_named
 from sentinel.store.queries import (
     baselines,
     check_log,
     records,
+    reviews,
     snapshots,
     sources,
     wrapper_versions,
@@ -24,6 +24,8 @@ from sentinel.workers.runner import Runner
 
 @dataclass(frozen=True)
 class History:
+    """A source with all its wrapper versions, oldest first."""
+
     source: StoredSource
     versions: list[StoredVersion]
 
@@ -77,9 +79,7 @@ async def roll_back(
             restored = (good, decision) if decision.outcome.publishes else None
         undone = [v.wrapper for v in history.versions if v.version > target.version]
         reasons = (f"Rolled back from version {current.version} to version {target.version}.",)
-        return await lease.commit(
-            lambda db: _store_rollback(db, lease, wrapper, undone, restored, reasons, actor)
-        )
+        return await lease.commit(_store_rollback, lease, wrapper, undone, restored, reasons, actor)
 
 
 def _target(history: History, current: StoredVersion, to: int | None) -> StoredVersion:
@@ -111,7 +111,7 @@ def _store_rollback(
     version = wrapper_versions.add(
         db, source.id, wrapper, Author.ROLLBACK, reasons, time, actor=actor
     )
-    end_trouble(db, source, ReviewStatus.SUPERSEDED, time)
+    reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, time)
     baselines.forget(db, source.id)
     good, decision = restored or (None, Decision(Outcome.SUSPECT))
     records.replace(db, source, decision.records, lease.settings.key, version, time)
@@ -123,16 +123,9 @@ def _store_rollback(
             rejected.append(other)
     reasons = (*reasons, "It has not been checked against today's page yet.")
     report = Report(source.name, Outcome.SUSPECT, version, reasons, len(decision.records))
-    log_check(db, source, report, None, time)
-    sources.update(
-        db,
-        source.id,
-        wrapper_version=version,
-        earlier_versions=(),
-        rejected=tuple(rejected),
-        shortcut=None,
-        due_at=time,
-        published_version=version if good else None,
-        published_at=good.fetched_at if good else None,
-    )
+    result = log_check(db, source, report, None, time)
+    published, fetched_at = (version, good.fetched_at) if good else (None, None)
+    sources.note_published(db, source.id, result, published, fetched_at, next_check=None)
+    sources.switch_wrapper(db, source.id, version, (), tuple(rejected))
+    sources.reschedule(db, source.id, time)
     return report

@@ -23,7 +23,7 @@ def status_of(db: Connection, name: str) -> Status:
 async def define_source(
     workspace: Workspace, definition: Mapping[str, Any], actor: str, *, replacing: bool = False
 ) -> Status:
-    """`definition` is a [[sources]] table. A name that was removed gets its history back."""
+    """Add or replace a source, given as a [[sources]] table. A removed name regains its history."""
     settings = untrusted_source(definition, workspace.config)
     name = settings.name
     written = {key: value for key, value in definition.items() if value is not None}
@@ -35,41 +35,43 @@ async def define_source(
         if source and not replacing and (source.definition or source.settings_digest):
             raise Refusal(f'there is a source "{name}" already. Choose another name.')
         source = source or sources.add(db, name, Declaration(settings.public_url))
-        sources.update(db, source.id, definition=written)
+        sources.define(db, source.id, written)
 
     await workspace.redefine(store, actor)
     return await workspace.read(status_of, name)
 
 
 async def remove_source(workspace: Workspace, name: str, actor: str) -> Status:
-    """As when a source leaves the file: its checks stop, and its records and history stay."""
+    """Stop the checks of a source that was made through the API. Its records and history stay."""
 
     def store(db: Connection) -> None:
         source = source_named(db, name)
         _refuse_if_in_file(workspace, name)
-        sources.update(db, source.id, definition=None, paused=False)
+        sources.remove_definition(db, source.id)
 
     await workspace.redefine(store, actor)
     return await workspace.read(status_of, name)
 
 
 def set_paused(workspace: Workspace, name: str, paused: bool) -> Status:
-    """A source that is resumed is due at once."""
+    """Pause or resume a source. One that is resumed is due at once."""
     workspace.settings_of(name)
     with workspace.store.write() as db:
         source = source_named(db, name)
         if source.paused != paused:
-            sources.update(db, source.id, paused=paused, due_at=now())
+            sources.set_paused(db, source.id, paused, now())
         return statuses.of_source(db, source.id)
 
 
 async def suggest_wrappers(
     workspace: Workspace, checker: Checker, runner: Runner, definition: Mapping[str, Any]
 ) -> list[Candidate]:
-    """For a source that is not made yet, under the rules that it would have."""
+    """Candidates for a source that is not made yet, under the rules that it would have."""
     unnamed = {"name": "preview", "key": [], **definition}
     settings = untrusted_source(unnamed, workspace.config)
-    return await runner.run(page_jobs.suggest, await checker.look_at(settings), settings.examples)
+    return await runner.run(
+        page_jobs.suggest, await checker.first_page(settings), settings.examples
+    )
 
 
 def _refuse_if_in_file(workspace: Workspace, name: str) -> None:

@@ -17,7 +17,7 @@ from sentinel.store.schema import Author, Declaration, ReviewStatus, StoredSourc
 
 @dataclass(frozen=True)
 class _Edit:
-    """Who made it, and when."""
+    """Who edited the settings, and when."""
 
     author: Author
     actor: str | None
@@ -35,7 +35,7 @@ class _Edit:
 
 
 def apply_config(db: Connection, config: Config, now: datetime, actor: str | None = None) -> None:
-    """`config` includes the sources that were made through the API, where `actor` edits."""
+    """Bring the store in step with `config`, in which `actor` edits the API's sources."""
     applied = sources.settings_digests(db)
     for name, settings in config.sources.items():
         if applied.get(name) != settings.digest:
@@ -47,16 +47,14 @@ def apply_config(db: Connection, config: Config, now: datetime, actor: str | Non
             _apply_settings(db, settings, edit)
     for name, digest in applied.items():
         if digest and name not in config.sources and (source := sources.find(db, name)):
-            end_trouble(db, source, ReviewStatus.SUPERSEDED, now)
-            sources.update(db, source.id, settings_digest=None, due_at=None)
+            _end_trouble(db, source, now)
+            sources.retire(db, source.id)
     sources.set_config_digest(db, config.digest)
 
 
-def end_trouble(db: Connection, source: StoredSource, status: ReviewStatus, now: datetime) -> None:
-    """Start afresh: an open review is closed with `status`."""
-    if source.trouble or source.review_id:
-        reviews.close(db, source.review_id, status, now)
-        sources.update(db, source.id, trouble=None, review_id=None)
+def _end_trouble(db: Connection, source: StoredSource, now: datetime) -> None:
+    reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, now)
+    sources.end_trouble(db, source.id)
 
 
 def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
@@ -73,17 +71,7 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
         _apply_declaration(db, source, declared, edit)
     elif source.due_at and source.checked_at and not source.trouble:
         due_at = settings.schedule.next_after(source.checked_at)
-    sources.update(
-        db,
-        source.id,
-        url=declared.url,
-        declaration=declared,
-        kept_encodings=source.kept_encodings if declared.url == before.url else None,
-        definition=None if settings.trusted else source.definition,
-        settings_digest=settings.digest,
-        shortcut=None,
-        due_at=due_at,
-    )
+    sources.apply_settings(db, source, declared, settings.digest, due_at, in_file=settings.trusted)
 
 
 def _apply_declaration(
@@ -91,7 +79,7 @@ def _apply_declaration(
 ) -> None:
     before, written = source.declaration, declared.wrapper
     current = wrapper_versions.wrapper(db, source.id, source.wrapper_version)
-    end_trouble(db, source, ReviewStatus.SUPERSEDED, edit.now)
+    _end_trouble(db, source, edit.now)
     if written is None:
         if declared.examples != before.examples:
             _start_over(db, source, None, edit)
@@ -102,7 +90,8 @@ def _apply_declaration(
         # Only selectors that a person wrote are trusted on another page. A repair must prove
         # itself there against the baseline.
         if other_page and written.selects_like(current):
-            _set_baseline_aside(db, source)
+            baselines.forget(db, source.id)
+            sources.forget_earlier_versions(db, source.id)
     else:
         _start_over(db, source, written, edit)
 
@@ -117,7 +106,7 @@ def _change_rules(
         version = edit.add_version(
             db, source, wrapper, "The fields' rules or their order were edited"
         )
-        sources.update(db, source.id, wrapper_version=version)
+        sources.switch_wrapper(db, source.id, version, source.earlier_versions, source.rejected)
 
 
 def _start_over(db: Connection, source: StoredSource, wrapper: Wrapper | None, edit: _Edit) -> None:
@@ -127,13 +116,8 @@ def _start_over(db: Connection, source: StoredSource, wrapper: Wrapper | None, e
         verb = "edited" if source.declaration.wrapper else "written"
         version = edit.add_version(db, source, wrapper, f"The selectors were {verb}")
         rejected = tuple(other for other in rejected if not other.selects_like(wrapper))
-    sources.update(db, source.id, wrapper_version=version, rejected=rejected)
-    _set_baseline_aside(db, source)
-
-
-def _set_baseline_aside(db: Connection, source: StoredSource) -> None:
+    sources.switch_wrapper(db, source.id, version, (), rejected)
     baselines.forget(db, source.id)
-    sources.update(db, source.id, earlier_versions=())
 
 
 def _field_names(wrapper: Wrapper | None) -> list[str]:

@@ -34,7 +34,7 @@ def replace(
         return
     before = db.scalars(_LINES, {"source": source.id}).all()
     _write(db, source.id, before, lines)
-    sources.update(db, source.id, record_count=len(lines), records_digest=digest)
+    sources.note_records(db, source.id, len(lines), digest)
     # Most lines stay, and those need not be read.
     gone = _parsed(change_feed.unmatched(before, lines))
     found = change_feed.differences(gone, _parsed(change_feed.unmatched(lines, before)), key)

@@ -1,23 +1,22 @@
-"""Sources: their state, their due times and their leases."""
+"""The sources table: look-ups, leases, and a named transition for each way that a row changes."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select
-from sqlalchemy import update as sql_update
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
-from sentinel.store.schema import FACTS, SOURCES, Declaration, StoredSource
+from sentinel.model import Outcome, Trouble, Wrapper
+from sentinel.store.schema import FACTS, SOURCES, Declaration, LastVerifiedFetch, StoredSource
 
 CONFIG_DIGEST = "config_digest"
 
 # Built once: these run on every check.
 _NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
-_UPDATE = sql_update(SOURCES).where(SOURCES.c.id == bindparam("source"))
+_UPDATE = update(SOURCES).where(SOURCES.c.id == bindparam("source"))
 _IS_FREE = or_(SOURCES.c.leased_until.is_(None), SOURCES.c.leased_until < bindparam("now"))
-_CLAIM = (
-    sql_update(SOURCES).where(SOURCES.c.name == bindparam("source"), _IS_FREE).returning(SOURCES)
-)
+_CLAIM = update(SOURCES).where(SOURCES.c.name == bindparam("source"), _IS_FREE).returning(SOURCES)
 _RELEASE_UNCHANGED = _UPDATE.where(
     SOURCES.c.lease == bindparam("held"),
     SOURCES.c.settings_digest == bindparam("digest"),
@@ -28,7 +27,25 @@ _DUE = (
     .where(SOURCES.c.due_at <= bindparam("now"), ~SOURCES.c.paused, _IS_FREE)
     .order_by(SOURCES.c.due_at)
 )
-_COLUMNS = SOURCES.c.keys()
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """The columns that every check sets, as does a person's decision."""
+
+    checked_at: datetime
+    outcome: Outcome
+    reasons: tuple[str, ...]
+    snapshot_id: int | None
+    announced: bool
+
+
+@dataclass(frozen=True)
+class NextCheck:
+    """When a healthy source is checked again, and the fetch that then needs no second look."""
+
+    due_at: datetime
+    last_verified: LastVerifiedFetch
 
 
 def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
@@ -49,14 +66,6 @@ def find(db: Connection, name: str) -> StoredSource | None:
     return None if row is None else _source(row)
 
 
-def name_of(db: Connection, source_id: int) -> str:
-    return str(db.scalar(select(SOURCES.c.name).where(SOURCES.c.id == source_id)))
-
-
-def update(db: Connection, source_id: int, **changes: Any) -> None:
-    db.execute(_UPDATE, {"source": source_id, **changes})
-
-
 def due(db: Connection, now: datetime) -> Sequence[str]:
     """The names of the due sources that nobody is checking, longest due first."""
     return db.scalars(_DUE, {"now": now}).all()
@@ -66,18 +75,17 @@ def claim(
     db: Connection, name: str, lease: str, now: datetime, until: datetime
 ) -> StoredSource | None:
     """Take the source's lease, unless someone holds it."""
-    rows = db.execute(
-        _CLAIM, {"source": name, "now": now, "lease": lease, "leased_until": until}
-    ).all()
-    return _source(dict(zip(_COLUMNS, rows[0], strict=True))) if rows else None
+    values = {"source": name, "now": now, "lease": lease, "leased_until": until}
+    row = db.execute(_CLAIM, values).mappings().one_or_none()
+    return None if row is None else _source(row)
 
 
 def renew(db: Connection, leases: Collection[str], until: datetime) -> None:
-    db.execute(sql_update(SOURCES).where(SOURCES.c.lease.in_(leases)).values(leased_until=until))
+    db.execute(update(SOURCES).where(SOURCES.c.lease.in_(leases)).values(leased_until=until))
 
 
 def release(db: Connection, name: str, lease: str) -> None:
-    held = sql_update(SOURCES).where(SOURCES.c.name == name, SOURCES.c.lease == lease)
+    held = update(SOURCES).where(SOURCES.c.name == name, SOURCES.c.lease == lease)
     db.execute(held.values(lease=None, leased_until=None))
 
 
@@ -98,7 +106,7 @@ def settings_digests(db: Connection) -> dict[str, str | None]:
 
 
 def definitions(db: Connection) -> dict[str, dict[str, Any]]:
-    """Of the sources that were made through the API, oldest first."""
+    """The settings of the sources that were made through the API, oldest first."""
     query = select(SOURCES.c.name, SOURCES.c.definition).where(SOURCES.c.definition.is_not(None))
     return {row.name: row.definition for row in db.execute(query.order_by(SOURCES.c.id))}
 
@@ -109,7 +117,7 @@ def paused(db: Connection) -> set[str]:
 
 
 def config_digest(db: Connection) -> str | None:
-    """Of the config that was applied last."""
+    """The digest of the config that was applied last."""
     digest: str | None = db.scalar(select(FACTS.c.value).where(FACTS.c.name == CONFIG_DIGEST))
     return digest
 
@@ -117,6 +125,119 @@ def config_digest(db: Connection) -> str | None:
 def set_config_digest(db: Connection, digest: str) -> None:
     db.execute(delete(FACTS).where(FACTS.c.name == CONFIG_DIGEST))
     db.execute(insert(FACTS).values(name=CONFIG_DIGEST, value=digest))
+
+
+def define(db: Connection, source_id: int, definition: dict[str, Any]) -> None:
+    """Keep the settings that the API was given."""
+    _update(db, source_id, definition=definition)
+
+
+def remove_definition(db: Connection, source_id: int) -> None:
+    _update(db, source_id, definition=None, paused=False)
+
+
+def apply_settings(
+    db: Connection,
+    source: StoredSource,
+    declaration: Declaration,
+    digest: str,
+    due_at: datetime,
+    *,
+    in_file: bool,
+) -> None:
+    """Take over edited settings. Under them, even an unchanged page must be verified again."""
+    same_url = declaration.url == source.declaration.url
+    _update(
+        db,
+        source.id,
+        url=declaration.url,
+        declaration=declaration,
+        kept_encodings=source.kept_encodings if same_url else None,
+        definition=None if in_file else source.definition,
+        settings_digest=digest,
+        shortcut=None,
+        due_at=due_at,
+    )
+
+
+def retire(db: Connection, source_id: int) -> None:
+    """Stop the checks of a source that nothing declares any more."""
+    _update(db, source_id, settings_digest=None, due_at=None)
+
+
+def set_paused(db: Connection, source_id: int, paused: bool, now: datetime) -> None:
+    _update(db, source_id, paused=paused, due_at=now)
+
+
+def reschedule(db: Connection, source_id: int, due_at: datetime) -> None:
+    _update(db, source_id, due_at=due_at)
+
+
+def end_trouble(db: Connection, source_id: int) -> None:
+    _update(db, source_id, trouble=None, review_id=None)
+
+
+def switch_wrapper(
+    db: Connection,
+    source_id: int,
+    version: int | None,
+    earlier: tuple[int, ...],
+    rejected: tuple[Wrapper, ...],
+) -> None:
+    """Make `version` current, with the versions to fall back on and the wrappers never to use."""
+    _update(db, source_id, wrapper_version=version, earlier_versions=earlier, rejected=rejected)
+
+
+def forget_earlier_versions(db: Connection, source_id: int) -> None:
+    _update(db, source_id, earlier_versions=())
+
+
+def reject(db: Connection, source: StoredSource, wrappers: Sequence[Wrapper]) -> None:
+    _update(db, source.id, rejected=(*source.rejected, *wrappers))
+
+
+def note_records(db: Connection, source_id: int, count: int, digest: str) -> None:
+    """Note that the published records were replaced."""
+    _update(db, source_id, record_count=count, records_digest=digest)
+
+
+def note_published(
+    db: Connection,
+    source_id: int,
+    result: CheckResult,
+    version: int | None,
+    fetched_at: datetime | None,
+    next_check: NextCheck | None,
+) -> None:
+    """Note what is published now, which ends any trouble. A person leaves the schedule alone."""
+    _update(
+        db,
+        source_id,
+        **vars(result),
+        published_version=version,
+        published_at=fetched_at,
+        trouble=None,
+        review_id=None,
+        shortcut=next_check.last_verified if next_check else None,
+        **({"due_at": next_check.due_at} if next_check else {}),
+    )
+
+
+def note_held(
+    db: Connection,
+    source_id: int,
+    result: CheckResult,
+    trouble: Trouble | None,
+    review_id: int | None,
+    due_at: datetime,
+) -> None:
+    """Note a check that published nothing."""
+    changes = {"trouble": trouble, "review_id": review_id, "shortcut": None, "due_at": due_at}
+    _update(db, source_id, **vars(result), **changes)
+
+
+def _update(db: Connection, source_id: int, **changes: object) -> None:
+    db.execute(_UPDATE, {"source": source_id, **changes})
 
 
 def _source(row: Any) -> StoredSource:

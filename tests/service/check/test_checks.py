@@ -10,6 +10,7 @@ from sentinel.service.workspace import now, open_workspace
 from sentinel.store.queries import sources
 from sentinel.workers.runner import JobFailed
 from tests.support import shop
+from tests.support.rows import set_columns
 
 
 def wait_of(status):
@@ -64,7 +65,7 @@ def test_an_outage_is_retried_less_often_the_longer_it_lasts(project):
     assert timedelta(seconds=30) < wait_of(project.status()) <= timedelta(minutes=1)
     with project.stored() as (db, source):
         earlier = replace(source.trouble, since=now() - timedelta(hours=2))
-        sources.update(db, source.id, trouble=earlier)
+        set_columns(db, source.id, trouble=earlier)
     project.check()
     assert timedelta(minutes=119) < wait_of(project.status()) < timedelta(hours=3)
 
@@ -116,7 +117,7 @@ def test_a_stuck_etag_is_not_believed_for_ever(project, site):
     serve_with_etag(site, shop.table(shop.MORE_BOOKS), '"stuck"')
     with project.stored() as (db, source):
         old = replace(source.shortcut, downloaded_at=now() - timedelta(days=2))
-        sources.update(db, source.id, shortcut=old)
+        set_columns(db, source.id, shortcut=old)
     assert project.check()["records"] == 9
 
 

@@ -68,7 +68,7 @@ def test_a_crowd_of_repairs_is_put_off_and_holds_up_no_healthy_source(project, m
     for name in names:
         project.site.serve(f"/{name}", shop.cards())
         with project.stored(name) as (db, source):
-            sources.update(db, source.id, due_at=now())
+            sources.reschedule(db, source.id, now())
     project.site.serve("/healthy", shop.table(shop.MORE_BOOKS))
 
     async def crowd(workspace):
