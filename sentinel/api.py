@@ -11,7 +11,8 @@ from sentinel.detect.baseline import start_baseline
 from sentinel.errors import SentinelError
 from sentinel.extract import Document, parse_wrapper
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Page, Policy, Record, Row, Snapshot, SourceState, Wrapper
+from sentinel.extract.text import as_rows
+from sentinel.model import Page, Policy, Record, Snapshot, SourceState, Wrapper
 
 __all__ = ["Candidate", "SentinelError", "Verdict", "extract", "repair", "verify"]
 
@@ -70,7 +71,10 @@ def repair(
     if wrapper is not None and good_html is not None and not examples:
         state = _state(wrapper, good_html, url)
     elif wrapper is None and good_html is None and examples:
-        state = SourceState(None, policy=Policy(examples=_rows(examples)))
+        rows = as_rows([examples] if isinstance(examples, str | Mapping) else examples)
+        if not rows:
+            return []
+        state = SourceState(None, policy=Policy(examples=tuple(rows)))
     else:
         raise SentinelError("repair needs either `wrapper` and `good_html`, or `examples`.")
     options = shortlist(Inspection(state, Snapshot((_page(html, url),))))
@@ -92,12 +96,6 @@ def _wrapper(written: _Wrapper) -> Wrapper:
     if not isinstance(written, Mapping):
         raise SentinelError('A wrapper is a dict, such as {"item": "li", "fields": {"name": "b"}}.')
     return parse_wrapper(written)
-
-
-def _rows(examples: Sequence[str | Mapping[str, str]]) -> tuple[Row, ...]:
-    listed = [examples] if isinstance(examples, str | Mapping) else examples
-    rows = ({"text": each} if isinstance(each, str) else each for each in listed)
-    return tuple({n: None if v is None else str(v) for n, v in row.items()} for row in rows)
 
 
 def _state(wrapper: _Wrapper, good_html: _Html, url: str) -> SourceState:

@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +14,7 @@ from sentinel.config.operations import Channel, Operations, Retention, fill_in_u
 from sentinel.config.settings import Config, ConfigError, ProcessSettings, Source
 from sentinel.errors import WrapperError
 from sentinel.extract import parse_wrapper
+from sentinel.extract.wrapper_syntax import unknown_key
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileError, FileReader
 from sentinel.model import Wrapper
@@ -313,18 +313,12 @@ def _misplaced_setting_hint(written: Mapping[str, Any], error: WrapperError) -> 
 def _refuse_unknown(
     table: Mapping[str, Any], known: tuple[str, ...], *, may_be_a_source_key: bool = True
 ) -> None:
-    for key in table:
-        if key in known:
-            continue
-        if key in TOP_KEYS:
-            way_out = "Move it to the top of the file, above every [table]."
-        elif may_be_a_source_key and key in SOURCE_KEYS:
-            way_out = "Move it below [defaults] or [[sources]]."
-        elif close := get_close_matches(key.lower(), known, 1):
-            way_out = f"Did you mean `{close[0]}`?"
-        else:
-            way_out = f"Use one of {', '.join(sorted(known))}."
-        raise ValueError(f"unknown key `{key}`. {way_out}")
+    """Raises ValueError, which says where a misplaced key belongs."""
+    misplaced = SOURCE_KEYS if may_be_a_source_key else ()
+    hints = dict.fromkeys(misplaced, "Move it below [defaults] or [[sources]].")
+    hints |= dict.fromkeys(TOP_KEYS, "Move it to the top of the file, above every [table].")
+    if problem := unknown_key(table, known, hints):
+        raise ValueError(problem)
 
 
 def explain(error: ValidationError) -> Iterable[tuple[str, str]]:

@@ -24,6 +24,7 @@ from sentinel.config.operations import Operations
 from sentinel.config.request import Duration, Request, Selector, Settings
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
+from sentinel.extract.text import as_rows
 from sentinel.model import Policy, Row, Wrapper
 
 NAME = re.compile(r"\w[\w.-]{0,199}")
@@ -130,12 +131,7 @@ class Source(Request):
             )
         if not all(isinstance(value, str) for example in examples for value in example.values()):
             raise ValueError("has a value without quotes. Quote it as the page writes it.")
-        names = dict.fromkeys(name for example in examples for name in example)
-        rows: list[Row] = [
-            {name: " ".join(example.get(name, "").split()) or None for name in names}
-            for example in examples
-        ]
-        if not all(any(row.values()) for row in rows):
+        if len(rows := as_rows(examples)) < len(examples):
             raise ValueError("has an empty example. Remove it.")
         return rows
 

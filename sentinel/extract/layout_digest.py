@@ -9,7 +9,9 @@ from selectolax.lexbor import LexborNode
 from sentinel.extract.document import Document
 from sentinel.model import Wrapper
 
-VARYING = re.compile(r"\d+|\b(?:odd|even|first|last|active)\b|\s+")
+POSITION_CLASSES = "odd|even|first|last|active"
+"""A pattern for the class names that tell the items of one list apart."""
+VARYING = re.compile(rf"\d+|\b(?:{POSITION_CLASSES})\b|\s+")
 DEEPEST = 40
 
 

@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 
 from selectolax.lexbor import LexborNode
+
+from sentinel.model import Row
 
 INVISIBLE = frozenset({"script", "style", "template", "noscript"})
 
@@ -21,6 +24,14 @@ NOT_LETTERS_OR_DIGITS = re.compile(r"[\W_]+")
 
 def collapse(text: str) -> str:
     return " ".join(text.split())
+
+
+def as_rows(examples: Iterable[str | Mapping[str, object]]) -> list[Row]:
+    """Examples as a page's rows would be: white space collapsed, the same fields, none empty."""
+    tables = ({"text": each} if isinstance(each, str) else each for each in examples)
+    given = [{n: collapse(str(v)) if v is not None else "" for n, v in t.items()} for t in tables]
+    names = dict.fromkeys(name for example in given for name in example)
+    return [{name: e.get(name) or None for name in names} for e in given if any(e.values())]
 
 
 def match_key(text: str | None) -> str:

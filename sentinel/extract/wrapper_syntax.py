@@ -1,7 +1,7 @@
 """Reads a wrapper as a person writes it, and says what is wrong with it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields as dataclass_fields
 from difflib import get_close_matches
 from functools import lru_cache
@@ -32,7 +32,8 @@ HINTS = {
 
 def parse_wrapper(data: Mapping[str, Any]) -> Wrapper:
     """Takes `item`, `fields` and `next`. With no fields, the item's text is the field `text`."""
-    _refuse_unknown(data, ["item", "fields", "next"], "the wrapper")
+    if problem := unknown_key(data, ["item", "fields", "next"]):
+        raise WrapperError(f"the wrapper has an {problem}")
     if data.get("item") is None:
         raise WrapperError(
             '`item` is missing. Give a CSS selector that matches once for each record, or "html" '
@@ -55,7 +56,8 @@ def _field(name: str, written: Any) -> Field:
     if not isinstance(written, str | Mapping):
         raise WrapperError(f'{place} must be a selector, or a table such as {{ css = "a" }}.')
     spec: dict[str, Any] = {"css": written} if isinstance(written, str) else dict(written)
-    _refuse_unknown(spec, FIELD_KEYS, place)
+    if problem := unknown_key(spec, FIELD_KEYS):
+        raise WrapperError(f"{place} has an {problem}")
     for key, value in spec.items():
         _check_value(f"`fields.{name}.{key}`", key, value)
     if short := SHORTHAND.match(spec.get("css", "")):
@@ -99,12 +101,16 @@ def _check_value(place: str, key: str, value: Any) -> None:
             ) from error
 
 
-def _refuse_unknown(data: Mapping[str, Any], known: list[str], place: str) -> None:
-    for key in data:
-        if key not in known:
-            close = get_close_matches(key, known, 1)
-            way_out = f"Did you mean `{close[0]}`?" if close else f"Use {', '.join(known)}."
-            raise WrapperError(f"{place} has an unknown key `{key}`. {way_out}")
+def unknown_key(
+    table: Mapping[str, Any], known: Sequence[str], hints: Mapping[str, str] | None = None
+) -> str | None:
+    """The first key that is not `known`, and the way out. `hints` has one for misplaced keys."""
+    key = next((key for key in table if key not in known), None)
+    if key is None:
+        return None
+    close = get_close_matches(key.lower(), known, 1)
+    way_out = f"Did you mean `{close[0]}`?" if close else f"Use one of {', '.join(sorted(known))}."
+    return f"unknown key `{key}`. {(hints or {}).get(key, way_out)}"
 
 
 def _selector(css: Any, place: str) -> str:

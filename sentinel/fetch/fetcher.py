@@ -17,12 +17,12 @@ from sentinel.fetch.http.client import SourceClient
 from sentinel.fetch.http.decompress import TooLarge
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
 from sentinel.fetch.http.ssrf import Network
-from sentinel.fetch.jobs import RunHere, Runner
 from sentinel.fetch.politeness.host_queues import http_date
 from sentinel.fetch.politeness.pacing import LocalPacer, Pacer
 from sentinel.fetch.politeness.robots import Robots
 from sentinel.fetch.redaction import Redactor, holds_no_secret
 from sentinel.model import Failure, KeptEncodings, Page, Snapshot
+from sentinel.workers.runner import InlineRunner, Runner
 
 MISSING = (204, 404, 410)
 
@@ -67,7 +67,7 @@ class Fetcher:
         pacer: Pacer | None = None,
         network: Network | None = None,
     ) -> None:
-        self._runner = runner or RunHere()
+        self._runner = runner or InlineRunner()
         self._wire = Sender(network or Network(), pacer or LocalPacer())
         self._robots = Robots(self._wire)
         self._browser = Browser(machine or ProcessSettings())

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from sentinel.extract.text import collapse
+from sentinel.extract.text import as_rows
 from sentinel.files.csv_table import read_sheet
 from sentinel.files.text import FileError, FileReader
 from sentinel.model import Row
 
-EXPORT_COLUMNS = ["source", "wrapper_version", "fetched_at"]
+EXPORT_COLUMNS = ("source", "wrapper_version", "fetched_at", "stale")
 """What `sentinel export` writes before each record's own fields."""
 STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 NOT_SPACE = re.compile(r"\S")
 
 
 def read_examples(path: Path, reader: FileReader) -> list[Row]:
+    """The examples in a file, whose name or first signs tell its form."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     examples: Iterable[Mapping[str, str | None]]
     if suffix in (".csv", ".tsv"):
@@ -36,17 +37,11 @@ def read_examples(path: Path, reader: FileReader) -> list[Row]:
     )
 
 
-def as_rows(examples: Iterable[Mapping[str, str | None]]) -> list[Row]:
-    """The examples that hold something, all with the same fields."""
-    given = [{name: collapse(value or "") for name, value in e.items()} for e in examples]
-    names = dict.fromkeys(name for example in given for name in example)
-    return [{name: e.get(name) or None for name in names} for e in given if any(e.values())]
-
-
 def _from_sheet(path: Path, reader: FileReader) -> list[dict[str, str]]:
     sheet = read_sheet(path, reader)
-    skip = len(EXPORT_COLUMNS) if list(sheet.columns[:3]) == EXPORT_COLUMNS else 0
-    names = sheet.columns[skip:]
+    is_export = tuple(sheet.columns[: len(EXPORT_COLUMNS)]) == EXPORT_COLUMNS
+    skip = len(EXPORT_COLUMNS) if is_export else 0
+    names = [name.removeprefix("record.") if is_export else name for name in sheet.columns[skip:]]
     if twice := [name for name in names if names.count(name) > 1]:
         raise FileError(f'{path}: two columns are named "{twice[0]}". Rename one.')
     return [dict(zip(names, row[skip:], strict=True)) for row in sheet.rows]

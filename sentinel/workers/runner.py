@@ -14,12 +14,21 @@ class JobFailed(SentinelError):
 
 
 class OverLimit(JobFailed):
-    """The same job would fail in the same way again."""
+    """A job passed its time or memory limit, and would do so again."""
 
     def __init__(self, reason: str, setting: str | None = None) -> None:
         super().__init__(f"{reason} Raise `{setting}` to allow it." if setting else reason)
 
 
 class Runner(Protocol):
+    """Runs the jobs that parse a page."""
+
     async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """The result of a pure function. Raises JobFailed, or the job's own SentinelError."""
+
+
+class InlineRunner:
+    """A Runner with no process and no limits, for a command that parses its one page anyway."""
+
+    async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return job(*args, **kwargs)

@@ -5,6 +5,7 @@ import pytest
 from sentinel.files.csv_table import read_sheet
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileError, FileReader
+from tests.support import shop
 
 PLAIN = 'name,place\nZoë,"Köln, Süd"\nAda,Cork\n'
 ROWS = [["Zoë", "Köln, Süd"], ["Ada", "Cork"]]
@@ -139,11 +140,19 @@ FIELDS = [{"name": "Tea", "price": "4.20"}, {"name": "Jam", "price": None}]
         ("e", '{"name": "Tea", "price": 4.20}\n\n{"name": "Jam"}', FIELDS),
         ("e.json", '[\n{"name": "Tea", "price": "4.20"},\n{"name": "Jam", "price": null}]', FIELDS),
         ("export.jsonl", '{"source": "s", "record": {"name": "Tea", "price": "4.20"}}', FIELDS[:1]),
-        ("export.csv", "source,wrapper_version,fetched_at,name,price\ns,1,t,Tea,4.20", FIELDS[:1]),
     ],
 )
 def test_examples_in_each_form(name, content, examples, save, reader):
     assert read_examples(save(content, name), reader) == examples
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_an_export_reads_back_as_examples(form, project, site, save, reader):
+    site.serve("/books", shop.table())
+    project.write(project.source())
+    project.run("check")
+    exported = save(project.run("export", "--format", form).stdout, f"export.{form}")
+    assert read_examples(exported, reader) == shop.records()
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from sentinel.cli.shared.output import print_table, say, warn
 from sentinel.cli.shared.views import counted
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
-from sentinel.files.examples import as_rows, read_examples
+from sentinel.extract.text import as_rows
+from sentinel.files.examples import read_examples
 from sentinel.files.text import FileReader, as_typed
 from sentinel.model import Record, Wrapper
 from sentinel.tools.find_wrapper import Suggestion, SuggestOptions

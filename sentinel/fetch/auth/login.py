@@ -11,8 +11,8 @@ from sentinel.fetch.failures import FetchError, RateLimited, as_refusal, status_
 from sentinel.fetch.http.client import FORM, SourceClient, is_same_site
 from sentinel.fetch.http.cookies import SourceCookies
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, web_address
-from sentinel.fetch.jobs import Runner
 from sentinel.model import Page
+from sentinel.workers.runner import Runner
 
 TURNED_AWAY = (401, 403, 419, 440)
 NO_FORM_HERE = (400, 401, 403, 404, 405, 501)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tinycss2.serializer import serialize_identifier, serialize_string_value
 
+from sentinel.extract.layout_digest import POSITION_CLASSES
 from sentinel.extract.tree import Node
 
 NAMING_ATTRIBUTES = (
@@ -33,10 +34,12 @@ GENERATED = re.compile(
     r"|.*[a-z][A-Z][^aeiouy]*$)"
 )
 STATE = re.compile(
-    r"(?:^|[-_])(?:odd|even|first|last|active|selected|current|open|alt|new|featured|\d+)$"
+    rf"(?:^|[-_])(?:{POSITION_CLASSES}|selected|current|open|alt|new|featured|\d+)$"
     r"|^(?:is|has)-"
 )
-ALTERNATING = re.compile(r"odd|even(?!t)|first|last|active|alt(?:ern|row|$)|row-?\d", re.IGNORECASE)
+ALTERNATING = re.compile(
+    rf"(?!event)(?:{POSITION_CLASSES})|alt(?:ern|row|$)|row-?\d", re.IGNORECASE
+)
 STYLING = re.compile(
     r"[:\[/!]|^-?(?:[mp][trblxyse]?|[wh]|d|gap|col|text|bg|font|border|flex|grid|items|justify"
     r"|align|space|rounded|leading|tracking|float|pull|min|max|overflow|shadow|z|xs|sm|md|lg|xl"

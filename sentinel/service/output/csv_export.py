@@ -5,10 +5,10 @@ import io
 import re
 from collections.abc import Sequence
 
+from sentinel.files.examples import EXPORT_COLUMNS
 from sentinel.service.output.published import Published
 from sentinel.service.serialize import origin_line
 
-ORIGIN = ("source", "wrapper_version", "fetched_at", "stale")
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 PLAIN_NUMBER = re.compile(r"[+-]?\.?[0-9]+([.,][0-9]+)*")
 
@@ -17,11 +17,11 @@ def as_csv(tables: Sequence[Published]) -> str:
     fields = list(dict.fromkeys(name for table in tables for name in table.fields))
     text = io.StringIO()
     writer = csv.writer(text)
-    headers = [f"record.{name}" if name in ORIGIN else name for name in fields]
-    writer.writerow([*ORIGIN, *map(_inert, headers)])
+    headers = [f"record.{name}" if name in EXPORT_COLUMNS else name for name in fields]
+    writer.writerow([*EXPORT_COLUMNS, *map(_inert, headers)])
     for table in tables:
         line = origin_line(table) | {"stale": "true" if table.stale else "false"}
-        origin = [line[key] for key in ORIGIN]
+        origin = [line[key] for key in EXPORT_COLUMNS]
         writer.writerows(
             [*origin, *(_inert(r.get(name)) for name in fields)] for r in table.records
         )
