@@ -1,7 +1,8 @@
 """sentinel.toml: reading it, validating it, and writing wrappers in its form."""
 
-from sentinel.config.load import load_config, parse_config, read_toml_text, read_wrapper
+from sentinel.config.load import load_config, parse_config, read_wrapper
 from sentinel.config.settings import Config, ConfigError, Source
+from sentinel.config.toml_file import read_toml_text
 from sentinel.config.toml_writer import wrapper_toml
 from sentinel.config.untrusted import untrusted_source
 

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from sentinel.config.env_vars import SECRET_NAME
-from sentinel.config.load import build_source, explain
+from sentinel.config.problems import explain
 from sentinel.config.request import SECRET_KEYS
 from sentinel.config.settings import Config, ConfigError, Source
+from sentinel.config.source_table import build_source
 from sentinel.errors import WrapperError
 
 FILE_ONLY = {

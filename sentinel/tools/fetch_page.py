@@ -16,7 +16,7 @@ def fetch_page(url: str, machine: "ProcessSettings | None" = None, **settings: A
     # Every command and worker imports this package, and most of them never fetch.
     from pydantic import ValidationError
 
-    from sentinel.config.load import explain
+    from sentinel.config.problems import explain
     from sentinel.config.settings import Request
     from sentinel.fetch import Fetched, Fetcher, NotModified
 
