@@ -3,11 +3,12 @@
 from functools import cached_property
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborNode, SelectolaxError
 
 from sentinel.errors import WrapperError
 from sentinel.extract.encoding import decode, garbled_signs
-from sentinel.extract.text import collapse
+from sentinel.extract.readers import reader_for
+from sentinel.extract.text import collapse, text_of
 from sentinel.extract.tree import Node, Tree
 from sentinel.model import Page
 
@@ -15,12 +16,14 @@ URL_ATTRIBUTES = frozenset({"href", "src"})
 
 
 class Document:
+    """A page as a tree, whatever its format. Wrappers find nodes and values through it."""
+
     def __init__(self, page: Page) -> None:
         self.page = page
         text = decode(page)
         self.garbled = garbled_signs(page, text)
         """Characters that come from a wrong encoding. A value that has one is not published."""
-        self.parser = LexborHTMLParser(text)
+        self.parser = reader_for(page)(text)
         assert self.parser.root is not None
         self.root: LexborNode = self.parser.root
         self._resolved: dict[str, str] = {}
@@ -28,12 +31,12 @@ class Document:
 
     @cached_property
     def tree(self) -> Tree:
-        """Built on first use: a healthy check does not need it."""
+        """The page as plain objects. Built on first use: a healthy check does not need it."""
         return Tree(self.root)
 
     @cached_property
     def rough_text(self) -> str:
-        """Quicker than `tree.text`, with scripts left in."""
+        """All text, with scripts left in. Quicker than `tree.text`."""
         return collapse(self.root.text())
 
     @cached_property
@@ -65,6 +68,7 @@ class Document:
         return [node for identity, node in found.items() if identity not in unseen]
 
     def first_below(self, scope: LexborNode, css: str) -> LexborNode | None:
+        """The first match inside `scope`, which itself does not count."""
         try:
             first = scope.css_first(css)
         except SelectolaxError as error:
@@ -81,6 +85,10 @@ class Document:
         """`matches`, as nodes of `tree`."""
         by_id = self.tree.by_id
         return [by_id[node.mem_id] for node in self.matches(css) if node.mem_id in by_id]
+
+    def value_of(self, node: LexborNode, attr: str | None) -> str | None:
+        """A field's value at `node`: that attribute, or else the visible text."""
+        return self.attribute_value(attr, node.attributes.get(attr)) if attr else text_of(node)
 
     def attribute_value(self, name: str, raw: str | None) -> str | None:
         """An attribute as a field gives it: trimmed, and absolute if it is an address."""

@@ -10,7 +10,6 @@ from sentinel.extract.document import Document
 from sentinel.extract.locators import jsonld
 from sentinel.extract.locators.labels import beside_label
 from sentinel.extract.locators.table_columns import Tables
-from sentinel.extract.text import text_of
 from sentinel.extract.tree import Node
 from sentinel.model import Field, Row, Wrapper
 
@@ -67,14 +66,7 @@ def _rows(wrapper: Wrapper, document: Document, items: Sequence[LexborNode]) -> 
 
 
 def _value(place: Place, spec: Field, document: Document) -> str | None:
-    if place is None:
-        return None
-    if isinstance(place, str):
-        text: str | None = place
-    elif spec.attr:
-        text = document.attribute_value(spec.attr, place.attributes.get(spec.attr))
-    else:
-        text = text_of(place)
+    text = document.value_of(place, spec.attr) if isinstance(place, LexborNode) else place
     return part_of(text, spec.regex) if text and spec.regex else text or None
 
 
