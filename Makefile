@@ -5,13 +5,17 @@ BIN := .venv/bin
 # Set in many container images. Each process would compile every dependency again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format wheel install
+.PHONY: demo test test-quick lint format wheel install
 
 demo: install
 	$(BIN)/sentinel demo $(ARGS)
 
 test: install
 	$(BIN)/pytest -n auto $(ARGS)
+
+# No browser, database server or daemon. tests/support/groups.py says which tests these are.
+test-quick: install
+	$(BIN)/pytest -m "not slow" $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

@@ -2,10 +2,11 @@ import os
 
 import pytest
 
+from tests.support.inline import InlinePool
 from tests.support.project import Project
 from tests.support.site import Site
 
-pytest_plugins = ["tests.support.postgres"]
+pytest_plugins = ["tests.support.groups", "tests.support.postgres"]
 
 # A developer's own settings must not reach the tests.
 for variable in ("SENTINEL_CONFIG", "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"):
@@ -46,11 +47,7 @@ def other_site():
 
 
 @pytest.fixture
-def project(tmp_path, site, monkeypatch):
-    """Commands run in this process, and so do their jobs: a worker takes a second to start."""
-
-    async def run_here(self, job, /, *args, **kwargs):
-        return job(*args, **kwargs)
-
-    monkeypatch.setattr("sentinel.workers.pool.WorkerPool.run", run_here)
-    return Project(tmp_path, site)
+def project(tmp_path, site, request):
+    """Commands run in this process, and so do their jobs."""
+    is_slow = request.node.get_closest_marker("slow") is not None
+    return Project(tmp_path, site, InlinePool, may_start_daemon=is_slow)

@@ -9,6 +9,7 @@ import click
 
 from sentinel.cli.shared.output import json_option, print_json, print_table, progress_bar, warn
 from sentinel.cli.shared.views import outcome_cell, remarks
+from sentinel.cli.shared.workers import pool_class
 from sentinel.daemon.checker_setup import open_checker
 from sentinel.errors import SentinelError
 from sentinel.service.check.save_outcome import Report
@@ -44,7 +45,7 @@ def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
 
 
 async def _check_all(workspace: Workspace, names: list[str]) -> list[Report | SentinelError]:
-    async with open_checker(workspace, Metrics()) as checker:
+    async with open_checker(workspace, Metrics(), pool_class=pool_class()) as checker:
         with progress_bar() as progress:
             bar = progress.add_task("Checking", total=len(names))
 

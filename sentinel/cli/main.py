@@ -74,4 +74,4 @@ class Commands(click.Group):
 @click.pass_context
 def main(ctx: click.Context, config: Path) -> None:
     """Keep web scrapers alive: verify each extraction, and repair what breaks."""
-    ctx.obj = config
+    ctx.meta["sentinel.pool_class"], ctx.obj = ctx.obj, config

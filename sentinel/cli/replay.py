@@ -7,6 +7,7 @@ import click
 
 from sentinel.cli.shared.output import json_option, plain, print_json, print_table, say, warn
 from sentinel.cli.shared.views import ago, counted, outcome_cell, print_records
+from sentinel.cli.shared.workers import with_worker
 from sentinel.config import read_wrapper
 from sentinel.files.text import FileReader
 from sentinel.model import Wrapper
@@ -15,7 +16,6 @@ from sentinel.service.review.replay import Replayed, last_incident, replay_snaps
 from sentinel.service.review.rollback import wrapper_history
 from sentinel.service.serialize import timestamp
 from sentinel.service.workspace import Workspace, open_workspace
-from sentinel.workers.pool import with_worker
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 

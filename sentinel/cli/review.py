@@ -9,6 +9,7 @@ import click
 
 from sentinel.cli.shared.output import json_option, print_json, print_table, say
 from sentinel.cli.shared.views import actor, ago, counted, print_records
+from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
 from sentinel.model import Record
@@ -21,7 +22,6 @@ from sentinel.service.review.queue import Review, find_review, open_reviews, res
 from sentinel.service.serialize import review_line
 from sentinel.service.workspace import Workspace, open_workspace
 from sentinel.store.schema import ReviewStatus
-from sentinel.workers.pool import with_worker
 from sentinel.workers.runner import Runner
 
 T = TypeVar("T")

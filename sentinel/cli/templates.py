@@ -10,13 +10,13 @@ import click
 from rich.filesize import decimal as size
 
 from sentinel.cli.shared.output import json_option, print_json, print_table, progress_bar, say, warn
+from sentinel.cli.shared.workers import pool_class
 from sentinel.errors import SentinelError
 from sentinel.service.output.wording import counted
 from sentinel.telemetry import configure_logging
 from sentinel.template.grouping import Thresholds
 from sentinel.tools.page_folder import OutputFolder, PageFolder
 from sentinel.tools.strip_templates import PageGroup, Saving, TemplateFinder
-from sentinel.workers.pool import WorkerPool
 
 PAPER = Thresholds()
 UNTRUSTED_ROWS = 10
@@ -82,7 +82,7 @@ def command(
 async def _run(
     folder: PageFolder, names: Sequence[str], thresholds: Thresholds, output: OutputFolder | None
 ) -> tuple[list[PageGroup], list[Saving]]:
-    async with aclosing(WorkerPool()) as pool:
+    async with aclosing(pool_class()()) as pool:
         finder = TemplateFinder(folder, pool, on_skip=_report_skip, on_copy=_report_copy)
         with progress_bar() as progress:
             groups = await finder.group(progress.track(names, description="Grouping"), thresholds)

@@ -7,13 +7,13 @@ import click
 
 from sentinel.cli.shared.output import json_option, print_json, print_table, say
 from sentinel.cli.shared.views import actor, ago, counted
+from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
 from sentinel.service.output.wording import percent
 from sentinel.service.review.rollback import History, roll_back, wrapper_history
 from sentinel.service.serialize import version_line
 from sentinel.service.workspace import open_workspace
 from sentinel.store.schema import StoredVersion
-from sentinel.workers.pool import with_worker
 
 
 @click.group()

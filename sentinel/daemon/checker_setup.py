@@ -19,13 +19,17 @@ LOOKUP_THREADS = 100
 
 @asynccontextmanager
 async def open_checker(
-    workspace: Workspace, metrics: Metrics, pacer: Pacer | None = None
+    workspace: Workspace,
+    metrics: Metrics,
+    pacer: Pacer | None = None,
+    pool_class: type[WorkerPool] = WorkerPool,
 ) -> AsyncIterator[Checker]:
+    """A Checker with its fetcher and its two pools of workers."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS))
     machine = workspace.config.machine
     async with (
-        aclosing(WorkerPool(limits=Limits.of(machine))) as pool,
-        aclosing(WorkerPool(limits=Limits.of(machine), manner=SEARCHING)) as searches,
+        aclosing(pool_class(limits=Limits.of(machine))) as pool,
+        aclosing(pool_class(limits=Limits.of(machine), manner=SEARCHING)) as searches,
         aclosing(Fetcher(machine, pool, pacer or StoredPauses(workspace))) as fetcher,
     ):
         yield Checker(workspace, fetcher, pool, Judge(pool, searches, searches.size), metrics)

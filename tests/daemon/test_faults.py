@@ -16,6 +16,7 @@ from benchmarks.faults.run import Plan, fault_run
 from benchmarks.faults.shelves import Shelf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 def test_kills_outages_and_a_full_disk_lose_nothing(kind, tmp_path):
     if kind == "postgresql" and not find_binaries():

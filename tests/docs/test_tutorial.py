@@ -73,6 +73,7 @@ class Reader:
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+@pytest.mark.slow
 def test_each_command_of_the_tutorial_prints_what_the_page_shows(tmp_path):
     text = TUTORIAL.read_text(encoding="utf-8")
     commands_run = 0

@@ -16,7 +16,10 @@ from tests.support import shop
 from tests.support.project import eventually
 
 pytest.importorskip("playwright")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH"),
+]
 
 JSON = {"Content-Type": "application/json"}
 FILL = "fetch('/data').then(r => r.json()).then(html => root.innerHTML = html)"

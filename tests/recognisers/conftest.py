@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from sentinel.cli.main import main
+from tests.support.inline import InlinePool
 
 BOARD = """<!doctype html><meta charset="utf-8"><title>Board</title>
 <nav><a href="/">Home</a> <a href="/about">About</a></nav><h1>Trustees</h1>
@@ -31,7 +32,9 @@ def sentinel(tmp_path, monkeypatch):
     Path("board.html").write_text(BOARD, "utf-8")
 
     def run(*arguments, input=None):
-        result = CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
+        result = CliRunner().invoke(
+            main, arguments, input=input, obj=InlinePool, catch_exceptions=False
+        )
         result.lines = [json.loads(x) for x in result.stdout.splitlines() if x.startswith("{")]
         return result
 

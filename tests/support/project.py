@@ -26,10 +26,12 @@ def eventually(condition, seconds=90):
 
 
 class Project:
-    def __init__(self, folder, site):
+    def __init__(self, folder, site, pool_class=None, may_start_daemon=True):
+        self.may_start_daemon = may_start_daemon
         self.folder = folder
         self.site = site
         self.config = folder / "sentinel.toml"
+        self.pool_class = pool_class
 
     def source(self, name="books", **settings):
         """The shop's table, unless `settings` say otherwise. None leaves a setting out."""
@@ -48,7 +50,9 @@ class Project:
 
     def run(self, *arguments):
         arguments = ["--config", self.config, *arguments]
-        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        return CliRunner().invoke(
+            main, list(map(str, arguments)), obj=self.pool_class, catch_exceptions=False
+        )
 
     def lines(self, *arguments):
         result = self.run(*arguments, "--json")
@@ -83,6 +87,7 @@ class Project:
 
     @contextmanager
     def daemon(self):
+        assert self.may_start_daemon, "a test that starts a daemon must not be marked `quick`"
         daemon = Daemon(self)
         try:
             daemon.address = eventually(lambda: daemon.events("daemon.started"))[0]["address"]

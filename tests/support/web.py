@@ -17,7 +17,6 @@ from sentinel.web.app import create_app
 from sentinel.web.auth import Tokens
 from sentinel.web.context import Daemon
 from sentinel.web.server import address_of, listen_on, serving
-from sentinel.workers.pool import WorkerPool
 
 OFFLINE = [
     "--disable-background-networking",
@@ -63,7 +62,11 @@ class Web(ExitStack):
 
     async def _serve(self, listener, tokens, started):
         stop, metrics, workspace = asyncio.Event(), Metrics(), self.workspace
-        async with open_checker(workspace, metrics) as checker, aclosing(WorkerPool(1)) as pool:
+        pool_class = self.project.pool_class
+        async with (
+            open_checker(workspace, metrics, pool_class=pool_class) as checker,
+            aclosing(pool_class(1)) as pool,
+        ):
             app = create_app(Daemon(workspace, checker, pool, metrics, tokens, lambda: True))
             async with serving(app, listener):
                 started.set_result((asyncio.get_running_loop(), stop, Grouper(workspace, pool)))

@@ -2,17 +2,18 @@ import errno
 import gzip
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-from sentinel.cli import templates
 from sentinel.cli.main import main
 from sentinel.extract.document import Document
 from sentinel.model import Page
 from sentinel.tools import page_folder
 from sentinel.workers.pool import Limits, WorkerPool
+from tests.support.inline import InlinePool
 from tests.template import sites
 
 
@@ -22,21 +23,6 @@ def save(folder, site, count):
         (folder / f"{site}{number}.html").write_bytes(sites.page(site, number).body)
 
 
-class NoWorkers:
-    """Starting real workers for every test would take most of their time."""
-
-    async def run(self, job, *args):
-        return job(*args)
-
-    async def aclose(self):
-        pass
-
-
-@pytest.fixture(autouse=True)
-def no_workers(monkeypatch):
-    monkeypatch.setattr(templates, "WorkerPool", NoWorkers)
-
-
 @pytest.fixture
 def pages(tmp_path):
     save(tmp_path / "pages", "Oak", 10)
@@ -44,8 +30,8 @@ def pages(tmp_path):
     return tmp_path / "pages"
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, ["templates", *map(str, arguments)])
+def run(*arguments, pool_class=InlinePool):
+    return CliRunner().invoke(main, ["templates", *map(str, arguments)], obj=pool_class)
 
 
 def groups(*arguments):
@@ -142,11 +128,11 @@ def test_a_folder_without_pages_is_an_error(tmp_path, name, cause):
     assert (result.exit_code, cause in result.stderr) == (2, True)
 
 
-def test_a_page_that_is_too_much_for_the_parser_is_skipped(pages, tmp_path, monkeypatch):
-    monkeypatch.setattr(templates, "WorkerPool", lambda: WorkerPool(1, Limits(megabytes=200)))
+def test_a_page_that_is_too_much_for_the_parser_is_skipped(pages, tmp_path):
+    small_pool = partial(WorkerPool, 1, Limits(megabytes=200))
     unclosed = "".join(f"<b id={number}>" for number in range(1500))
     (pages / "Oak4-bad.html").write_text(f"<p>{unclosed}{'<p>x' * 3000}")
-    result = run(pages, "--strip", tmp_path / "out")
+    result = run(pages, "--strip", tmp_path / "out", pool_class=small_pool)
     assert result.stderr == "Skipped Oak4-bad.html: Reading the page takes over 200 MB of memory.\n"
     assert "Wrote 12 pages" in result.stdout
     assert text(files(tmp_path / "out")["Oak5.html"]) == "Story 5 of Oak Story 5 of Oak"

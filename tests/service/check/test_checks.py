@@ -10,6 +10,7 @@ from sentinel.service.workspace import now, open_workspace
 from sentinel.store.queries import sources
 from sentinel.workers.runner import JobFailed
 from tests.support import shop
+from tests.support.inline import InlinePool
 from tests.support.rows import set_columns
 
 
@@ -88,11 +89,16 @@ def test_a_source_with_only_examples_learns_its_wrapper(project):
     assert project.authors() == ["examples"]
 
 
-def test_an_unchanged_page_is_not_parsed_again(project, monkeypatch):
+class TooSlow(InlinePool):
+    async def run(self, *_, **__):
+        raise JobFailed("Reading the page takes over 30 seconds.")
+
+
+def test_an_unchanged_page_is_not_parsed_again(project):
     project.declare()
     project.check(shop.table())
     first = project.status()["fetched_at"]
-    monkeypatch.delattr("sentinel.workers.pool.WorkerPool.run")
+    project.pool_class = TooSlow
     assert project.check()["outcome"] == "ok"
     assert project.status()["fetched_at"] > first
 
@@ -121,13 +127,10 @@ def test_a_stuck_etag_is_not_believed_for_ever(project, site):
     assert project.check()["records"] == 9
 
 
-def test_a_page_past_the_workers_limits_is_unavailable(project, monkeypatch):
-    async def too_much(*_, **options):
-        raise JobFailed("Reading the page takes over 30 seconds.")
-
+def test_a_page_past_the_workers_limits_is_unavailable(project):
     project.declare()
     project.check(shop.table())
-    monkeypatch.setattr("sentinel.workers.pool.WorkerPool.run", too_much)
+    project.pool_class = TooSlow
     line = project.check(shop.cards())
     assert (line["outcome"], line["records"]) == ("unavailable", 8)
     assert line["reasons"] == ["Reading the page takes over 30 seconds."]

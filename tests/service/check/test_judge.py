@@ -16,6 +16,7 @@ from sentinel.service.workspace import now, open_workspace
 from sentinel.store.queries import sources
 from sentinel.telemetry import Metrics
 from tests.support import shop
+from tests.support.inline import InlinePool
 
 WRAPPER = parse_wrapper(shop.TABLE_WRAPPER)
 
@@ -58,7 +59,7 @@ def test_a_routine_worker_loads_no_large_library():
     assert {"numpy", "sqlalchemy", "pydantic"}.isdisjoint(loaded)
 
 
-def test_a_crowd_of_repairs_is_put_off_and_holds_up_no_healthy_source(project, monkeypatch):
+def test_repairs_past_the_backlog_are_put_off_and_hold_up_no_healthy_source(project, monkeypatch):
     monkeypatch.setattr(judge, "MOST_REPAIRS_WAITING", 1)
     names = ["first", "second", "third", "healthy"]
     project.write(*map(project.source, names))
@@ -71,27 +72,26 @@ def test_a_crowd_of_repairs_is_put_off_and_holds_up_no_healthy_source(project, m
             sources.reschedule(db, source.id, now())
     project.site.serve("/healthy", shop.table(shop.MORE_BOOKS))
 
-    async def crowd(workspace):
+    async def check_all(workspace):
         searching, may_end = asyncio.Event(), asyncio.Event()
 
-        async def run(self, job, /, *args, **options):
-            if job is decide and not options:
-                searching.set()
-                await may_end.wait()
-            return job(*args, **options)
+        class HeldSearches(InlinePool):
+            async def run(self, job, /, *args, **options):
+                if job is decide and not options:
+                    searching.set()
+                    await may_end.wait()
+                return await super().run(job, *args, **options)
 
-        with monkeypatch.context() as patch:
-            patch.setattr("sentinel.workers.pool.WorkerPool.run", run)
-            async with open_checker(workspace, Metrics()) as checker:
-                first = asyncio.create_task(checker.check_if_due("first"))
-                await searching.wait()
-                for name in names[1:]:
-                    await checker.check_if_due(name)
-                may_end.set()
-                await first
+        async with open_checker(workspace, Metrics(), pool_class=HeldSearches) as checker:
+            first = asyncio.create_task(checker.check_if_due("first"))
+            await searching.wait()
+            for name in names[1:]:
+                await checker.check_if_due(name)
+            may_end.set()
+            await first
 
     with open_workspace(project.config) as workspace:
-        asyncio.run(crowd(workspace))
+        asyncio.run(check_all(workspace))
     assert project.records("healthy") == shop.records(shop.MORE_BOOKS)
     assert project.status("first")["outcome"] == "suspect"
     due = []
