@@ -1,9 +1,10 @@
 """The CPU of one check, beside the floor and the tools that Sentinel replaces.
 
-uv run python -m benchmarks.speed
+uv run python -m benchmarks.speed [--beside CHECKOUT]
 
 Every tool gets the same pages from the same server, equally often. Sentinel's figure is that of
 the daemon and all its workers, on their own schedule, divided by the checks that they stored.
+With --beside, a changed page is measured in this tree and in another checkout instead.
 """
 
 import argparse
@@ -40,8 +41,12 @@ def other_cost(tool: others.Tool, sources: Sources, rounds: int) -> float:
     return others.milliseconds_per_check(tool, [list(sources.values())] * (rounds + 1))
 
 
-def sentinel_cost(sources: Sources, kind: str, rounds: int, every: int, warm_up: int) -> Reading:
-    with running(sources, {"every": f"{every}s", "host_delay": "0s"}) as sentinel:
+def sentinel_cost(
+    sources: Sources, kind: str, rounds: int, every: int, warm_up: int, checkout: Path | None = None
+) -> Reading:
+    with running(
+        sources, {"every": f"{every}s", "host_delay": "0s"}, checkout=checkout
+    ) as sentinel:
         sentinel.settle()
         time.sleep(warm_up * every)
         first = sentinel.read()
@@ -95,6 +100,31 @@ def compare(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
         )
 
 
+def compare_checkouts(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
+    """Prints the cost of a changed page here and there. They take turns at going first."""
+    trees = [None, options.beside.resolve()]
+    ratios = []
+    print("| tree | CPU a check | daemon | routine workers | searches |\n|---|---|---|---|---|")
+    for repeat in range(options.repeats):
+        costs = {}
+        for tree in reversed(trees) if repeat % 2 else trees:
+            # The same names give both trees the same pages, and the same moments to ask.
+            with Sites(specimens) as sites:
+                sources = sources_on(sites, specimens, "changed", f"sentinel{repeat}")
+                used = sentinel_cost(
+                    sources, "changed", ROUNDS, options.every, FORMATIVE_ROUNDS, tree
+                )
+            costs[tree] = used.milliseconds_per_check
+            cpus = (used.cpu, *_parts(used).values())
+            cells = " | ".join(f"{1000 * cpu / used.checks:.2f} ms" for cpu in cpus)
+            print(f"| {tree or 'this one'} | {cells} |", flush=True)
+        ratios.append(costs[trees[0]] / costs[trees[1]])
+    print(
+        f"A changed page costs {statistics.median(ratios):.2f} times what it does in {trees[1]} "
+        f"({min(ratios):.2f} to {max(ratios):.2f})."
+    )
+
+
 def _parts(used: Reading) -> dict[str, float]:
     rest = used.cpu - used.daemon_cpu - used.routine_cpu
     return {"daemon": used.daemon_cpu, "routine workers": used.routine_cpu, "searches": rest}
@@ -106,8 +136,13 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--every", type=int, default=EVERY, help="seconds between rounds")
     parser.add_argument("--histories", action="store_true", help="real snapshots, in their order")
+    parser.add_argument("--beside", type=Path, help="another checkout, with its own .venv")
     options = parser.parse_args()
-    if options.histories:
+    if options.beside:
+        if not (options.beside / ".venv/bin/python").exists():
+            parser.error(f"{options.beside} has no .venv. Run `make install` there.")
+        compare_checkouts(edited_pages(options.corpus), options)
+    elif options.histories:
         compare([each for each in histories(options.corpus) if len(each.bodies) > 40], options)
     else:
         compare(edited_pages(options.corpus), options)

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from operator import sub
 from pathlib import Path
@@ -12,11 +12,10 @@ from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
-from sqlalchemy import text
+from sqlalchemy import Engine, create_engine, text
 
 from sentinel.config.toml_writer import wrapper_toml
 from sentinel.model import Wrapper
-from sentinel.store import Store
 from sentinel.store.queries import template_groups
 from sentinel.template.frames import by_host
 from tests.support.processes import Process
@@ -49,7 +48,7 @@ class Reading:
 
 
 class Installation:
-    def __init__(self, config: Path, processes: Sequence[Process], store: Store) -> None:
+    def __init__(self, config: Path, processes: Sequence[Process], store: Engine) -> None:
         self.config, self.processes, self._store = config, processes, store
         self._metrics = f"{processes[0].address}/metrics"
 
@@ -58,21 +57,21 @@ class Installation:
             return bytes(response.read())
 
     def count(self, query: str) -> int:
-        with self._store.read() as db:
+        with self._store.connect() as db:
             return db.scalar(text(query)) or 0
 
     def read(self) -> Reading:
         tables = ("checks", "snapshots", "changes")
         query = ", ".join(f"(SELECT coalesce(max(id), 0) FROM {table})" for table in tables)
-        with self._store.read() as db:
+        with self._store.connect() as db:
             counts = db.execute(text(f"SELECT {query}")).one()
         pids = [each.process.pid for each in self.processes]
         own = sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
         routine = 0.0
-        for process in (process for pid in pids for process in _family(pid)):
-            with suppress(psutil.Error):
-                if "sentinel.decide.unattended" in process.cmdline():
-                    routine += cpu_of(process.pid)
+        for process in (process for pid in pids for process in _family(pid)[1:]):
+            with suppress(psutil.Error, OSError):
+                if not _has_searched(process):
+                    routine += sum(process.cpu_times()[:2])
         return Reading(time.time(), sum(map(cpu_of, pids)), own, routine, *counts)
 
     def megabytes(self) -> float:
@@ -100,7 +99,7 @@ class Installation:
 
     @property
     def _grouping(self) -> bool:
-        with self._store.read() as db:
+        with self._store.connect() as db:
             hosts = by_host(
                 {name: page.url for name, page in template_groups.good_pages(db).items()}
             )
@@ -116,17 +115,26 @@ class Installation:
 
 @contextmanager
 def running(
-    sources: Sources, defaults: Mapping[str, object], database: str | None = None, workers: int = 0
+    sources: Sources,
+    defaults: Mapping[str, object],
+    database: str | None = None,
+    workers: int = 0,
+    checkout: Path | None = None,
 ) -> Iterator[Installation]:
+    """Runs this tree, or another `checkout` from its own .venv."""
+    other = {"python": checkout / ".venv/bin/python", "cwd": checkout} if checkout else {}
     with ExitStack() as stack:
         config = Path(stack.enter_context(TemporaryDirectory())) / "sentinel.toml"
         database = database or f"sqlite:///{config.parent}/sentinel.db"
         config.write_text(_config(sources, defaults, database))
         processes = []
         for command in ["run", *["worker"] * workers]:
-            processes.append(stack.enter_context(Process(config, command)))
+            processes.append(stack.enter_context(Process(config, command, **other)))
             _ = processes[-1].address
-        yield Installation(config, processes, stack.enter_context(closing(Store(database))))
+        # Not a Store, which would migrate the database of an older checkout.
+        store = create_engine(database.replace("postgresql:", "postgresql+psycopg:"))
+        stack.callback(store.dispose)
+        yield Installation(config, processes, store)
 
 
 def cpu_of(pid: int) -> float:
@@ -136,6 +144,11 @@ def cpu_of(pid: int) -> float:
         with suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def _has_searched(worker: psutil.Process) -> bool:
+    """Only a search loads numpy."""
+    return "numpy" in Path(f"/proc/{worker.pid}/maps").read_text()
 
 
 def _family(pid: int) -> list[psutil.Process]:

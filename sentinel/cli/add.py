@@ -1,4 +1,4 @@
-"""`sentinel add`."""
+"""The `sentinel add` command."""
 
 import re
 import sys

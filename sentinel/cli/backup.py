@@ -1,4 +1,4 @@
-"""sentinel backup"""
+"""The `sentinel backup` command."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""sentinel changes"""
+"""The `sentinel changes` command."""
 
 from pathlib import Path
 
@@ -6,10 +6,11 @@ import click
 
 from sentinel.cli.shared.output import print_json
 from sentinel.service.output.published import read_changes
-from sentinel.service.serialize import change_line
+from sentinel.service.output.serialize import change_line
 from sentinel.service.workspace import open_workspace
 
 BATCH = 1000
+"""Events read in one transaction, so that a long feed takes little memory."""
 
 
 @click.command()

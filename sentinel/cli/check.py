@@ -1,4 +1,4 @@
-"""sentinel check"""
+"""The `sentinel check` command."""
 
 import asyncio
 import logging

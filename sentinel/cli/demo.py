@@ -1,4 +1,4 @@
-"""sentinel demo"""
+"""The `sentinel demo` command."""
 
 import shlex
 import signal

@@ -1,4 +1,4 @@
-"""sentinel export"""
+"""The `sentinel export` command."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from sentinel.cli.shared.output import CONTROL_CHARACTERS, print_json, warn
 from sentinel.cli.shared.views import ago
 from sentinel.service.output.csv_export import as_csv
 from sentinel.service.output.published import Published, published
-from sentinel.service.serialize import record_lines
+from sentinel.service.output.serialize import record_lines
 from sentinel.service.workspace import open_workspace
 
 

@@ -1,4 +1,4 @@
-"""sentinel init"""
+"""The `sentinel init` command."""
 
 from pathlib import Path
 

@@ -36,10 +36,14 @@ COMMANDS = {
 
 
 class BadInput(click.ClickException):
+    """A SentinelError as click shows it, with exit code 2."""
+
     exit_code = 2
 
 
 class Commands(click.Group):
+    """The group of commands. Each is imported only when it is run, so `--help` is quick."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -1,4 +1,4 @@
-"""sentinel notify"""
+"""The `sentinel notify` command."""
 
 import asyncio
 import base64
@@ -13,7 +13,7 @@ from sentinel.config import load_config
 from sentinel.config.durations import roughly
 from sentinel.notify import Undelivered
 from sentinel.service.output.outbox_delivery import backlogs, channels_named, deliver_due, send_test
-from sentinel.service.serialize import timestamp
+from sentinel.service.output.serialize import timestamp
 from sentinel.service.workspace import Refusal, now, open_workspace
 from sentinel.store.queries import outbox
 from sentinel.telemetry import configure_logging

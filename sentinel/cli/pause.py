@@ -1,16 +1,18 @@
-"""sentinel pause"""
+"""The `sentinel pause` command."""
 
 from pathlib import Path
 
 import click
 
 from sentinel.cli.shared.output import json_option, print_json, say
-from sentinel.service.serialize import status_line
+from sentinel.service.output.serialize import status_line
 from sentinel.service.sources.manage import set_paused
 from sentinel.service.workspace import open_workspace
 
 
 def switch(paused: bool, summary: str) -> click.Command:
+    """Pause or resume the named sources, and report it."""
+
     @click.command(help=summary)
     @click.argument("names", metavar="NAME...", nargs=-1, required=True)
     @json_option

@@ -1,4 +1,4 @@
-"""sentinel prune"""
+"""The `sentinel prune` command."""
 
 import asyncio
 from pathlib import Path

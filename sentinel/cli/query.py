@@ -1,4 +1,4 @@
-"""`sentinel query`."""
+"""The `sentinel query` command."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""sentinel replay"""
+"""The `sentinel replay` command."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -11,10 +11,10 @@ from sentinel.cli.shared.workers import with_worker
 from sentinel.config import read_wrapper
 from sentinel.files.text import FileReader
 from sentinel.model import Wrapper
+from sentinel.service.output.serialize import timestamp
 from sentinel.service.review.fixtures import load_fixture, run_fixture, save_fixture
 from sentinel.service.review.replay import Replayed, last_incident, replay_snapshots
 from sentinel.service.review.rollback import wrapper_history
-from sentinel.service.serialize import timestamp
 from sentinel.service.workspace import Workspace, open_workspace
 
 FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -1,4 +1,4 @@
-"""sentinel restore"""
+"""The `sentinel restore` command."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""sentinel resume"""
+"""The `sentinel resume` command."""
 
 from sentinel.cli.pause import switch
 

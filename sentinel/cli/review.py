@@ -1,4 +1,4 @@
-"""sentinel review"""
+"""The `sentinel review` command."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
@@ -15,11 +15,11 @@ from sentinel.errors import SentinelError
 from sentinel.model import Record
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.output.published import published
+from sentinel.service.output.serialize import review_line
 from sentinel.service.output.wording import percent
 from sentinel.service.review.actions import Reviewer
-from sentinel.service.review.preview import open_drafts
+from sentinel.service.review.preview import load_previewer
 from sentinel.service.review.queue import Review, find_review, open_reviews, rest_of_incident
-from sentinel.service.serialize import review_line
 from sentinel.service.workspace import Workspace, open_workspace
 from sentinel.store.schema import ReviewStatus
 from sentinel.workers.runner import Runner
@@ -161,8 +161,8 @@ async def _as_it_stands(workspace: Workspace, runner: Runner, review: Review) ->
     """What `accept` would publish."""
     if review.stored.snapshot_id is None:
         return ()
-    drafts = await open_drafts(workspace, runner, review.source, review.stored.snapshot_id)
-    return (await drafts.preview(drafts.state.wrapper))[0] if drafts.state.wrapper else ()
+    previewer = await load_previewer(workspace, runner, review.source, review.stored.snapshot_id)
+    return (await previewer.preview(previewer.state.wrapper))[0] if previewer.state.wrapper else ()
 
 
 def _print_choices(workspace: Workspace, review: Review) -> None:

@@ -1,4 +1,4 @@
-"""sentinel run"""
+"""The `sentinel run` command."""
 
 import asyncio
 import socket
@@ -10,7 +10,7 @@ import click
 import structlog
 
 from sentinel.daemon.checker_setup import open_checker
-from sentinel.daemon.config_reload import Hangups
+from sentinel.daemon.config_reload import SighupFlag
 from sentinel.daemon.dispatch import Dispatcher, LocalDispatcher
 from sentinel.daemon.gauges import DelayGauges
 from sentinel.daemon.process import Process
@@ -37,7 +37,7 @@ def command(path: Path) -> None:
     SENTINEL_TOKEN and SENTINEL_READ_TOKEN are the tokens. SIGHUP reloads the config. SIGTERM or
     Ctrl-C stops it.
     """
-    hangups = Hangups()
+    sighup = SighupFlag()
     configure_logging()
     tokens = Tokens.from_environment()
     with (
@@ -45,33 +45,33 @@ def command(path: Path) -> None:
         listen_on(*workspace.config.listen, has_token=tokens.required) as listener,
     ):
         require_usable_channels(workspace.config)
-        asyncio.run(_run(workspace, hangups, tokens, listener))
+        asyncio.run(_run(workspace, sighup, tokens, listener))
     log.info("daemon.stopped")
 
 
 async def _run(
-    workspace: Workspace, hangups: Hangups, tokens: Tokens, listener: socket.socket
+    workspace: Workspace, sighup: SighupFlag, tokens: Tokens, listener: socket.socket
 ) -> None:
-    life = Process(workspace, hangups, applies_config=True)
-    life.metrics.registry.register(DelayGauges(workspace))
+    process = Process(workspace, sighup, applies_config=True)
+    process.metrics.registry.register(DelayGauges(workspace))
     pool = WorkerPool(1, Limits.of(workspace.config.machine), OCCASIONAL)
-    async with _open_dispatcher(workspace, life) as dispatcher, aclosing(pool):
-        scheduler = Scheduler(workspace, life.chores, dispatcher, Grouper(workspace, pool))
+    async with _open_dispatcher(workspace, process) as dispatcher, aclosing(pool):
+        scheduler = Scheduler(workspace, process.tasks, dispatcher, Grouper(workspace, pool))
         checker = dispatcher.checker
-        daemon = Daemon(workspace, checker, pool, life.metrics, tokens, scheduler.is_ready)
+        daemon = Daemon(workspace, checker, pool, process.metrics, tokens, scheduler.is_ready)
         async with aclosing(scheduler), serving(create_app(daemon), listener):
             count = len(workspace.config.sources)
             log.info("daemon.started", address=address_of(listener), sources=count)
-            await life.run()
+            await process.run()
 
 
 @asynccontextmanager
-async def _open_dispatcher(workspace: Workspace, life: Process) -> AsyncIterator[Dispatcher]:
+async def _open_dispatcher(workspace: Workspace, process: Process) -> AsyncIterator[Dispatcher]:
     if file_of(workspace.config.database):
-        async with open_checker(workspace, life.metrics) as checker:
-            yield LocalDispatcher(workspace, checker, life.chores)
+        async with open_checker(workspace, process.metrics) as checker:
+            yield LocalDispatcher(workspace, checker, process.tasks)
     else:
         from sentinel.daemon.cluster import join_cluster
 
-        async with join_cluster(workspace, life.metrics, life.chores) as member:
-            yield member
+        async with join_cluster(workspace, process.metrics, process.tasks) as node:
+            yield node

@@ -1,4 +1,4 @@
-"""sentinel status"""
+"""The `sentinel status` command."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import click
 from sentinel.cli.shared.output import json_option, plain, print_json, print_table, warn
 from sentinel.cli.shared.views import ago, outcome_cell, remarks
 from sentinel.service.output.published import statuses
-from sentinel.service.serialize import status_line
+from sentinel.service.output.serialize import status_line
 from sentinel.service.workspace import open_workspace
 from sentinel.store.queries.statuses import Status
 

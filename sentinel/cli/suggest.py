@@ -1,4 +1,4 @@
-"""`sentinel suggest`."""
+"""The `sentinel suggest` command."""
 
 from typing import Any
 

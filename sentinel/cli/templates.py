@@ -20,6 +20,7 @@ from sentinel.tools.strip_templates import PageGroup, Saving, TemplateFinder
 
 PAPER = Thresholds()
 UNTRUSTED_ROWS = 10
+"""Small groups can number thousands, and would bury the trusted ones."""
 
 
 @click.command("templates", context_settings={"show_default": True})

@@ -1,4 +1,4 @@
-"""sentinel validate"""
+"""The `sentinel validate` command."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""sentinel worker"""
+"""The `sentinel worker` command."""
 
 import asyncio
 import socket
@@ -10,7 +10,7 @@ import structlog
 
 from sentinel.config import load_config
 from sentinel.config.load import listen_address
-from sentinel.daemon.config_reload import Hangups
+from sentinel.daemon.config_reload import SighupFlag
 from sentinel.daemon.process import Process
 from sentinel.service.workspace import Refusal, Workspace, workspace_for
 from sentinel.store.db.sqlite import file_of
@@ -33,7 +33,7 @@ def command(path: Path, listen: str | None) -> None:
 
     SIGTERM or Ctrl-C stops it.
     """
-    hangups = Hangups()
+    sighup = SighupFlag()
     configure_logging()
     try:
         address = None if listen is None else listen_address(listen)
@@ -49,26 +49,26 @@ def command(path: Path, listen: str | None) -> None:
     with ExitStack() as stack:
         listener = address and stack.enter_context(listen_on(*address, has_token=tokens.required))
         workspace = stack.enter_context(workspace_for(config, apply=False))
-        asyncio.run(_run(workspace, hangups, tokens, listener, address[0] if address else ""))
+        asyncio.run(_run(workspace, sighup, tokens, listener, address[0] if address else ""))
     log.info("worker.stopped")
 
 
 async def _run(
     workspace: Workspace,
-    hangups: Hangups,
+    sighup: SighupFlag,
     tokens: Tokens,
     listener: socket.socket | None,
     host: str,
 ) -> None:
     from sentinel.daemon.cluster import join_cluster
 
-    life = Process(workspace, hangups, applies_config=False)
+    process = Process(workspace, sighup, applies_config=False)
     async with (
-        join_cluster(workspace, life.metrics, life.chores) as member,
+        join_cluster(workspace, process.metrics, process.tasks) as node,
         aclosing(WorkerPool(1, Limits.of(workspace.config.machine))) as pool,
     ):
-        worker = Daemon(workspace, member.checker, pool, life.metrics, tokens, member.is_ready)
+        worker = Daemon(workspace, node.checker, pool, process.metrics, tokens, node.is_ready)
         app = create_monitoring_app(worker, host)
         async with serving(app, listener) if listener else nullcontext():
             log.info("worker.started", address=listener and address_of(listener))
-            await life.run()
+            await process.run()

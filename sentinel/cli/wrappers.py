@@ -1,4 +1,4 @@
-"""sentinel wrappers"""
+"""The `sentinel wrappers` command."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -9,9 +9,9 @@ from sentinel.cli.shared.output import json_option, print_json, print_table, say
 from sentinel.cli.shared.views import actor, ago, counted
 from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
+from sentinel.service.output.serialize import version_line
 from sentinel.service.output.wording import percent
 from sentinel.service.review.rollback import History, roll_back, wrapper_history
-from sentinel.service.serialize import version_line
 from sentinel.service.workspace import open_workspace
 from sentinel.store.schema import StoredVersion
 

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from sentinel.config import Source
 from sentinel.daemon.checker_setup import open_checker
 from sentinel.daemon.dispatch import attempt_check
-from sentinel.daemon.periodic import GRACE_SECONDS, PeriodicTasks
+from sentinel.daemon.periodic import GRACE_SECONDS, STALLED_SECONDS, PeriodicTasks
 from sentinel.fetch import Host, host_of
 from sentinel.service.check.checker import MOST_AT_ONCE, MOST_AT_ONCE_PER_HOST, Checker
 from sentinel.service.check.shared_pacing import SharedPacer
@@ -22,29 +22,30 @@ from sentinel.store.queries import sources
 from sentinel.telemetry import Metrics
 
 RESTART_SECONDS = 1
+"""How soon taking jobs resumes after the server was lost."""
 SWEEP_SECONDS = 1
-STALLED_SECONDS = 60
+"""How often the jobs of dead processes are dropped, so that their sources can be queued again."""
 
 # Each tick asks for the host of every due source.
 _host_of = lru_cache(maxsize=2**17)(host_of)
 
 
 class ClusterNode:
-    """One process of the cluster. It takes jobs from the moment that its chores start."""
+    """One process of the cluster. It takes jobs from the moment that its periodic tasks start."""
 
     def __init__(
-        self, workspace: Workspace, checker: Checker, chores: PeriodicTasks, queue: Queue
+        self, workspace: Workspace, checker: Checker, tasks: PeriodicTasks, queue: Queue
     ) -> None:
         self.checker = checker
         self._workspace = workspace
-        self._chores = chores
+        self._tasks = tasks
         self._queue = queue
         self._last_sweep = float("-inf")
-        chores.every(RESTART_SECONDS, self._take_jobs)
+        tasks.every(RESTART_SECONDS, self._take_jobs)
 
     def is_ready(self) -> bool:
         recent = time.monotonic() - self._queue.last_fetch < STALLED_SECONDS
-        return recent and not self._chores.stopping
+        return recent and not self._tasks.stopping
 
     async def dispatch(self) -> None:
         if time.monotonic() - self._last_sweep > SWEEP_SECONDS:
@@ -57,22 +58,23 @@ class ClusterNode:
             await self._queue.add(names)
 
     async def _take_jobs(self) -> None:
-        check = partial(attempt_check, self.checker, self._chores)
-        await self._chores.until_stopping(self._queue.work(check, MOST_AT_ONCE, GRACE_SECONDS))
+        check = partial(attempt_check, self.checker, self._tasks)
+        await self._tasks.until_stopping(self._queue.work(check, MOST_AT_ONCE, GRACE_SECONDS))
 
 
 @asynccontextmanager
 async def join_cluster(
-    workspace: Workspace, metrics: Metrics, chores: PeriodicTasks
+    workspace: Workspace, metrics: Metrics, tasks: PeriodicTasks
 ) -> AsyncIterator[ClusterNode]:
+    """Run this process as a node, with the queue and the hosts' limits that all nodes share."""
     await asyncio.to_thread(queue_schema.prepare, workspace.store)
     async with (
         open_queue(workspace.config.database) as queue,
         aclosing(SharedPacer(workspace, queue)) as pacer,
         open_checker(workspace, metrics, pacer) as checker,
     ):
-        chores.every(LEASE_TIME.total_seconds() / 3, pacer.renew)
-        yield ClusterNode(workspace, checker, chores, queue)
+        tasks.every(LEASE_TIME.total_seconds() / 3, pacer.renew)
+        yield ClusterNode(workspace, checker, tasks, queue)
 
 
 def _admitted(

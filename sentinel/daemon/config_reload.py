@@ -15,12 +15,13 @@ from sentinel.store.db.sqlite import file_of
 from sentinel.store.queries import outbox, sources
 
 CONFIG_SECONDS = 1
+"""How often to look. It costs one small query."""
 
 log = structlog.get_logger()
 
 
-class Hangups:
-    """Made first of all, so that an early SIGHUP neither ends the process nor gets lost."""
+class SighupFlag:
+    """Notes a SIGHUP. It is made first of all, so that an early one neither kills nor gets lost."""
 
     def __init__(self) -> None:
         self.pending = False
@@ -31,10 +32,12 @@ class Hangups:
 
 
 class Reloader:
-    def __init__(self, workspace: Workspace, hangups: Hangups, *, applies: bool) -> None:
+    """Reloads the config when asked to, or when the store shows that another process has."""
+
+    def __init__(self, workspace: Workspace, sighup: SighupFlag, *, applies: bool) -> None:
         """A daemon `applies` its file to the store. A worker only reads its own."""
         self._workspace = workspace
-        self._hangups = hangups
+        self._sighup = sighup
         self._applies = applies
         self._alone = file_of(workspace.config.database) is not None
         self._at_start = _read_at_start_only(workspace.config)
@@ -51,7 +54,7 @@ class Reloader:
         """Reload on SIGHUP, and when another process has applied a config to the store."""
         workspace = self._workspace
         applied = await workspace.read(sources.config_digest)
-        requested, self._hangups.pending = self._hangups.pending, False
+        requested, self._sighup.pending = self._sighup.pending, False
         if not requested and applied in (None, workspace.config.digest):
             self._out_of_step, self._last_attempt = False, None
             return
@@ -61,7 +64,7 @@ class Reloader:
         try:
             await self._reload(stamp, requested=requested)
         except StoreError:
-            self._hangups.pending |= requested
+            self._sighup.pending |= requested
             raise
         except SentinelError as error:
             if requested or str(error) != self._refusal:

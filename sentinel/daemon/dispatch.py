@@ -12,11 +12,14 @@ from sentinel.store import StoreError
 from sentinel.store.queries import sources
 
 PAUSE_AFTER_EDIT_SECONDS = 1
+"""Long enough for this process to load the edited config."""
 
 log = structlog.get_logger()
 
 
 class Dispatcher(Protocol):
+    """Gets due sources checked: in this process, or through the cluster's queue."""
+
     checker: Checker
 
     async def dispatch(self) -> None:
@@ -24,27 +27,29 @@ class Dispatcher(Protocol):
 
 
 class LocalDispatcher:
-    def __init__(self, workspace: Workspace, checker: Checker, chores: PeriodicTasks) -> None:
+    """Starts each due check as a task of this process."""
+
+    def __init__(self, workspace: Workspace, checker: Checker, tasks: PeriodicTasks) -> None:
         self.checker = checker
         self._workspace = workspace
-        self._chores = chores
+        self._tasks = tasks
 
     async def dispatch(self) -> None:
         for name in await self._workspace.read(sources.due, now()):
-            self._chores.launch(name, attempt_check, self.checker, self._chores, name)
+            self._tasks.launch(name, attempt_check, self.checker, self._tasks, name)
 
 
-async def attempt_check(checker: Checker, chores: PeriodicTasks, name: str) -> None:
-    """The source stays due after any error. The pause keeps it from looping."""
+async def attempt_check(checker: Checker, tasks: PeriodicTasks, name: str) -> None:
+    """Check a source if it is due. After an error it stays due, and a pause stops a loop."""
     try:
         await checker.check_if_due(name)
     except Overtaken as error:
         if isinstance(error, Discarded):
             log.warning("check.discarded", source=name)
-        await chores.pause(PAUSE_AFTER_EDIT_SECONDS)
+        await tasks.pause(PAUSE_AFTER_EDIT_SECONDS)
     except StoreError as error:
         # The page may have been fetched, and a full disk must not make us hammer its site.
-        await chores.wait_for_store(error, LEASE_TIME.total_seconds())
+        await tasks.wait_for_store(error, LEASE_TIME.total_seconds())
     except Exception:
         log.exception("check.crashed", source=name)
-        await chores.pause(PAUSE_AFTER_CRASH_SECONDS)
+        await tasks.pause(PAUSE_AFTER_CRASH_SECONDS)

@@ -16,6 +16,8 @@ from sentinel.store.queries.statuses import LEAST_GRACE
 
 
 class ProcessGauges(Collector):
+    """Whether this process can read the store, and has the current config."""
+
     def __init__(self, workspace: Workspace, reloader: Reloader) -> None:
         self._workspace = workspace
         self._reloader = reloader
@@ -34,6 +36,8 @@ class ProcessGauges(Collector):
 
 
 class DelayGauges(Collector):
+    """How long checks, reviews, fresh records and notifications have been waiting."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
 

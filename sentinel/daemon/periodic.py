@@ -14,14 +14,22 @@ from sentinel.service.workspace import now
 from sentinel.store import StoreError
 
 PAUSE_AFTER_CRASH_SECONDS = 30
+"""A bug would strike again at once, and fill the log."""
 PAUSE_WITHOUT_STORE_SECONDS = 2
+"""Short, since a database is often back in seconds."""
 GRACE_SECONDS = 5
+"""For running work at a stop. Docker kills a process after ten seconds."""
 REPEAT_ERROR_SECONDS = 60
+"""One line a minute shows that an outage lasts."""
+STALLED_SECONDS = 60
+"""A process that has not looked for work in this time is not ready. Load alone delays it less."""
 
 log = structlog.get_logger()
 
 
 class PeriodicTasks:
+    """Runs a process's background tasks, logs their errors, and ends them when it stops."""
+
     def __init__(self) -> None:
         self._timer = AsyncIOScheduler(timezone=UTC)
         self._running: dict[Hashable, asyncio.Task[None]] = {}
@@ -48,10 +56,12 @@ class PeriodicTasks:
         await asyncio.sleep(0)
         self._timer.shutdown(wait=False)
 
-    def every(self, seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    def every(self, seconds: float, task: Callable[[], Awaitable[None]]) -> None:
+        """Run `task` now and then at this interval, never twice at once."""
+
         async def tick() -> None:
             # As a task of ours it is neither cancelled by APScheduler nor reported as overrunning.
-            self.launch(chore, self.do, chore)
+            self.launch(task, self.do, task)
 
         self._timer.add_job(
             tick,
@@ -66,31 +76,32 @@ class PeriodicTasks:
     def launch(
         self, key: Hashable, work: Callable[..., Coroutine[Any, Any, None]], *args: object
     ) -> None:
-        """Unless work with this key is running already."""
+        """Start `work` as a task, unless one with this key is running already."""
         if key not in self._running and not self.stopping:
             self._running[key] = asyncio.create_task(work(*args))
             self._running[key].add_done_callback(lambda _: self._running.pop(key))
 
-    async def do(self, chore: Callable[..., Awaitable[None]], *args: object) -> None:
+    async def do(self, task: Callable[..., Awaitable[None]], *args: object) -> None:
+        """Run `task` once. An error is logged, and followed by a pause."""
         try:
-            await chore(*args)
+            await task(*args)
         except StoreError as error:
             await self.wait_for_store(error)
         except Exception:
-            log.exception("chore.crashed", chore=chore.__name__.lstrip("_"))
+            log.exception("chore.crashed", chore=task.__name__.lstrip("_"))
             await self.pause(PAUSE_AFTER_CRASH_SECONDS)
 
     async def wait_for_store(
         self, error: StoreError, seconds: float = PAUSE_WITHOUT_STORE_SECONDS
     ) -> None:
-        """Everything fails at once when the store does, and one line says it all."""
+        """Pause after a store error. Everything fails at once then, so few of them are logged."""
         if time.monotonic() - self._last_store_error > REPEAT_ERROR_SECONDS:
             self._last_store_error = time.monotonic()
             log.error("store.unavailable", error=str(error))
         await self.pause(seconds)
 
     async def until_stopping(self, work: Coroutine[Any, Any, None]) -> None:
-        """For work that would never end. It is cancelled as soon as the stop begins."""
+        """Run work that would never end, and cancel it as soon as the stop begins."""
         task, stop = asyncio.create_task(work), asyncio.create_task(self._stopping.wait())
         stop.add_done_callback(lambda _: task.cancel())
         try:
@@ -104,5 +115,6 @@ class PeriodicTasks:
             raise error
 
     async def pause(self, seconds: float) -> None:
+        """Sleep, but no longer than until the stop begins."""
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopping.wait(), seconds)

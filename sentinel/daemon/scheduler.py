@@ -5,7 +5,7 @@ import time
 import structlog
 
 from sentinel.daemon.dispatch import Dispatcher
-from sentinel.daemon.periodic import PeriodicTasks
+from sentinel.daemon.periodic import STALLED_SECONDS, PeriodicTasks
 from sentinel.service.maintenance.pruning import prune
 from sentinel.service.output.outbox_delivery import OutboxSender
 from sentinel.service.sources.regroup import Grouper
@@ -13,39 +13,44 @@ from sentinel.service.workspace import Workspace
 from sentinel.store import StoreError
 
 DISPATCH_SECONDS = 0.25
-NEWCOMERS_SECONDS = 1
+"""The most that a check starts late on an idle daemon."""
+NEW_SOURCES_SECONDS = 1
 OUTBOX_SECONDS = 1
 HOUSEKEEPING_SECONDS = 3600
+"""Pruning and regrouping read every source, and neither is urgent."""
 REST_FOR_EACH_SECOND_OF_GROUPING = 5
+"""Leaves most of the time to the checks."""
 LONGEST_REST_SECONDS = 30
-STALLED_SECONDS = 60
+"""A new source still gets its group soon after one slow round."""
 
 log = structlog.get_logger()
 
 
 class Scheduler:
+    """The daemon's periodic work: checks, notifications, template groups and pruning."""
+
     def __init__(
-        self, workspace: Workspace, chores: PeriodicTasks, dispatcher: Dispatcher, grouper: Grouper
+        self, workspace: Workspace, tasks: PeriodicTasks, dispatcher: Dispatcher, grouper: Grouper
     ) -> None:
         self._workspace = workspace
-        self._chores = chores
+        self._tasks = tasks
         self._dispatcher = dispatcher
         self._grouper = grouper
-        self._courier = OutboxSender(workspace)
+        self._outbox = OutboxSender(workspace)
         self._last_dispatch = float("-inf")
-        chores.every(DISPATCH_SECONDS, self._dispatch)
-        chores.every(OUTBOX_SECONDS, self._dispatch_messages)
-        chores.every(NEWCOMERS_SECONDS, self._place_newcomers)
-        chores.every(HOUSEKEEPING_SECONDS, self._keep_house)
-        chores.every(HOUSEKEEPING_SECONDS, self._prune)
+        tasks.every(DISPATCH_SECONDS, self._dispatch)
+        tasks.every(OUTBOX_SECONDS, self._dispatch_messages)
+        tasks.every(NEW_SOURCES_SECONDS, self._group_new_sources)
+        tasks.every(HOUSEKEEPING_SECONDS, self._optimize_and_regroup)
+        tasks.every(HOUSEKEEPING_SECONDS, self._prune)
 
     async def aclose(self) -> None:
-        await self._courier.aclose()
+        await self._outbox.aclose()
 
     def is_ready(self) -> bool:
         """Whether due sources are being read from the store and started."""
         recent = time.monotonic() - self._last_dispatch < STALLED_SECONDS
-        return recent and not self._chores.stopping
+        return recent and not self._tasks.stopping
 
     async def _dispatch(self) -> None:
         try:
@@ -57,17 +62,17 @@ class Scheduler:
 
     async def _dispatch_messages(self) -> None:
         # A task for each, so that a receiver that hangs delays no other.
-        for key in await self._courier.due():
-            self._chores.launch(key, self._chores.do, self._courier.deliver, key)
+        for key in await self._outbox.due():
+            self._tasks.launch(key, self._tasks.do, self._outbox.deliver, key)
 
-    async def _place_newcomers(self) -> None:
+    async def _group_new_sources(self) -> None:
         started = time.monotonic()
-        await self._grouper.place_newcomers()
+        await self._grouper.group_new_sources()
         # While thousands of new sources get their first check, each round finds more of them.
         rest = REST_FOR_EACH_SECOND_OF_GROUPING * (time.monotonic() - started)
-        await self._chores.pause(min(rest, LONGEST_REST_SECONDS))
+        await self._tasks.pause(min(rest, LONGEST_REST_SECONDS))
 
-    async def _keep_house(self) -> None:
+    async def _optimize_and_regroup(self) -> None:
         await self._workspace.write(self._workspace.store.optimize)
         await self._grouper.regroup()
 

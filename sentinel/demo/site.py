@@ -6,6 +6,8 @@ from typing import Any
 
 
 class Site(ThreadingHTTPServer):
+    """The demo's web server, whose pages the story replaces."""
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"http://127.0.0.1:{self.server_port}"
@@ -16,6 +18,8 @@ class Site(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Serves the site's current page for a path."""
+
     server: Site
 
     def do_GET(self) -> None:
@@ -29,4 +33,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The daemon's log has every request."""
+        """Log nothing: the daemon's log has every request."""

@@ -49,6 +49,8 @@ fare = ".fare"
 
 @dataclass(frozen=True)
 class Stage:
+    """The running demo: its site, its daemon and the daemon's store."""
+
     site: Site
     workspace: Workspace
     daemon: subprocess.Popen[bytes]
@@ -76,6 +78,7 @@ class Stage:
 
 @contextmanager
 def open_stage() -> Iterator[Stage]:
+    """Start the site and the daemon, and stop both at the end."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="sentinel-demo-")))
         site = stack.enter_context(Site())

@@ -15,16 +15,21 @@ from sentinel.store.queries import wrapper_versions
 from sentinel.store.queries.statuses import Status
 
 PATIENCE_SECONDS = 60
+"""A step takes a few seconds. This only keeps a failure from hanging."""
 POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class Act:
+    """The heading of one part of the demo."""
+
     title: str
 
 
 @dataclass(frozen=True)
 class Scene:
+    """One step of the demo: a source's status, and what to learn from it."""
+
     status: Status
     moral: str
     records: Sequence[Record] = ()
@@ -32,6 +37,7 @@ class Scene:
 
 
 def tell(stage: Stage) -> Iterator[Act | Scene]:
+    """Change the site step by step, and yield what the daemon made of each change."""
     yield Act("1. A healthy check")
     for name in ("teas", "ferries"):
         status = _await(stage, name, lambda status: status.outcome is Outcome.OK)

@@ -9,7 +9,7 @@ from sentinel.errors import SentinelError
 
 @dataclass(frozen=True)
 class Message:
-    """Plain JSON values. A program gets `type`, `timestamp` and `data`; a person gets the words."""
+    """One notification, as JSON values. A program gets `data`, and a person gets the words."""
 
     type: str
     timestamp: str
@@ -21,7 +21,7 @@ class Message:
 
 
 class Undelivered(SentinelError):
-    """Its text never holds the channel's address, which is often the secret itself."""
+    """A failed attempt to send. It never quotes the address, which is often the secret itself."""
 
     def __init__(self, cause: str, wait_seconds: float = 0) -> None:
         super().__init__(cause)

@@ -8,9 +8,12 @@ from sentinel.notify.message import Message, Undelivered
 from sentinel.notify.webhooks import Webhooks
 
 SEND_SECONDS = 15
+"""The least timeout that Standard Webhooks recommends."""
 
 
-class Sender:
+class ChannelSender:
+    """Sends a message to a channel, as a webhook or through Apprise."""
+
     def __init__(self) -> None:
         self._webhooks = Webhooks()
 

@@ -9,6 +9,9 @@ import apprise
 from sentinel.notify.message import Message, Undelivered
 
 SHORTEST_SECRET = 4
+"""Shorter parts of an address are no secrets, and masking them would garble the error."""
+LONGEST_ERROR = 300
+"""A service may send a whole page as its error."""
 
 # Its log lines can quote a token. They come back through `notify`'s result instead.
 logging.getLogger("apprise").propagate = False
@@ -35,7 +38,7 @@ def post(url: str, message: Message, seconds: float) -> None:
     )
     if not result:
         said = next((entry.message for entry in result.logs()), result.status.name.lower())
-        raise Undelivered(f"Apprise says: {_without_parts_of(url, said)[:300]}")
+        raise Undelivered(f"Apprise says: {_without_parts_of(url, said)[:LONGEST_ERROR]}")
 
 
 def _inert(text: str) -> str:

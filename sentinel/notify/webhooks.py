@@ -16,6 +16,8 @@ from sentinel.notify.message import Message, Undelivered
 
 
 class Webhooks:
+    """Posts signed messages over one HTTP client, which is made on first use."""
+
     @cached_property
     def _client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient()
@@ -25,6 +27,7 @@ class Webhooks:
             await self._client.aclose()
 
     async def post(self, url: str, keys: list[bytes], message: Message, seconds: float) -> None:
+        """Make one attempt. Raises Undelivered."""
         payload = {"type": message.type, "timestamp": message.timestamp, "data": message.data}
         body, now = json.dumps(payload, separators=(",", ":")), datetime.now(UTC)
         headers = {

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from sentinel.extract import Document
 from sentinel.recognisers.pieces import LEAST_LIKENESS, Kind, Method, Piece, ScoredPiece
 from sentinel.whirl.answers import TOLERANCE, rounded
-from sentinel.whirl.facts import Collection, Texts
+from sentinel.whirl.facts import TextCollection, Texts
 from sentinel.whirl.joins import log_of_miss, row_keys
 from sentinel.whirl.vectors import Floats, Indices, paired_similarities, product_blocks
 
@@ -77,7 +77,7 @@ class Recogniser:
             return np.zeros(len(self._items))
         vectors, rows = self._vectors
         distinct = np.unique(self._texts.number(examples))
-        known, _ = Collection(self._texts, distinct).vectors(distinct)
+        known, _ = TextCollection(self._texts, distinct).vectors(distinct)
         misses = np.zeros(vectors.shape[0])
         for start, block in product_blocks(vectors, known):
             block.data = log_of_miss(block.data)
@@ -96,4 +96,4 @@ class Recogniser:
     def _vectors(self) -> tuple[csr_array, Indices]:
         """The vectors of the page's distinct texts, and each element's row among them."""
         numbers = self._texts.number(node.text for node in self._nodes)
-        return Collection(self._texts, numbers).vectors(numbers)
+        return TextCollection(self._texts, numbers).vectors(numbers)

@@ -14,8 +14,8 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config, Source, load_config, untrusted_source
 from sentinel.errors import SentinelError
-from sentinel.service.sources.definitions import Definitions
-from sentinel.service.sources.sync_config import apply_config
+from sentinel.service.definitions import Definitions
+from sentinel.service.sync_config import apply_config
 from sentinel.store import Store
 from sentinel.store.queries import outbox, sources
 from sentinel.store.schema import StoredSource
@@ -37,6 +37,8 @@ def now() -> datetime:
 
 
 class Workspace:
+    """A loaded config and its open store. Async code runs its transactions through it."""
+
     def __init__(self, config: Config, store: Store) -> None:
         self.config = config
         """The file's, with the sources that were made through the API added."""
@@ -54,7 +56,10 @@ class Workspace:
         return self._definitions.file
 
     def use(self, file: Config, *, apply: bool) -> None:
-        """Without `apply` the store stays as it is, even where it differs from the file."""
+        """Switch to this config.
+
+        Without `apply` the store stays as it is, even where it differs.
+        """
         definitions = Definitions(file)
         with self.store.read() as db:
             config = definitions.joined(db)
@@ -104,6 +109,7 @@ class Workspace:
     async def write_rows(
         self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        """Like `write`, in a transaction that on PostgreSQL locks only the rows that it changes."""
         return await self._within(self.store.write_rows, lambda db: change(db, *args, **kwargs))
 
     async def _within(
@@ -121,6 +127,7 @@ class Workspace:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def settings_of(self, name: str) -> Source:
+        """The settings of a declared source. For any other name, raises with the reason."""
         if settings := self.config.sources.get(name):
             return settings
         with self.store.read() as db:

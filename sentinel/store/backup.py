@@ -19,27 +19,29 @@ from sentinel.store.schema import CHECKS, COUNTERS, FACTS, PAGES, SOURCES, SUBSC
 MARK = "backup"
 """The fact that tells a backup, which may be old, from a store that is being moved."""
 ROWS_AT_ONCE = 500
+"""Bounds the memory of a copy."""
 PAGES_AT_ONCE = 20
+"""Fewer than other rows, since a page can take megabytes."""
 # More than any feed produces, and the numbers still fit a JSON number.
 EVENTS_A_SECOND = 100_000
 
 
 def back_up(url: str, target: Path) -> None:
-    """The store as it stands at one moment. `target` appears whole or not at all."""
+    """Copy the store as it stands at one moment. `target` appears whole or not at all."""
     try:
         with TemporaryDirectory(prefix=".sentinel-backup-", dir=target.parent) as folder:
-            draft = Path(folder, "draft.db")
+            partial_copy = Path(folder, "partial.db")
             if file := file_of(url):
-                _copy_file(file, draft)
+                _copy_file(file, partial_copy)
             else:
-                _dump(url, draft, str(target))
-            with closing(sqlite3.connect(draft, isolation_level=None)) as db:
+                _dump(url, partial_copy, str(target))
+            with closing(sqlite3.connect(partial_copy, isolation_level=None)) as db:
                 db.execute("PRAGMA journal_mode=DELETE")
                 db.execute(f"INSERT OR REPLACE INTO {FACTS.name} VALUES (?, '')", [MARK])
-            draft.chmod(0o600)
-            with draft.open("rb") as written:
+            partial_copy.chmod(0o600)
+            with partial_copy.open("rb") as written:
                 os.fsync(written.fileno())
-            draft.replace(target)
+            partial_copy.replace(target)
     except (OSError, sqlite3.Error) as error:
         cause = getattr(error, "strerror", None) or error
         raise StoreError(f"{target}: cannot be written: {cause}.") from error
@@ -69,7 +71,7 @@ def restore(file: Path, url: str) -> int:
 
 
 def is_backup(file: Path) -> bool:
-    """Not once it has been opened as a store, which puts it in WAL mode."""
+    """Whether the file is a backup that was never opened as a store, which sets WAL mode."""
     try:
         with _reading(file) as db:
             marked = db.execute(f"SELECT 1 FROM {FACTS.name} WHERE name = ?", [MARK]).fetchall()
@@ -98,10 +100,10 @@ def _copy_file(file: Path, copy: Path) -> None:
         raise StoreError(f"{file}: cannot be copied: {error}.") from error
 
 
-def _dump(url: str, draft: Path, shown_as: str) -> None:
+def _dump(url: str, partial_copy: Path, shown_as: str) -> None:
     with (
         closing(Store(url)) as store,
-        closing(Store(f"{SCHEME}{draft}", shown_as)) as copy,
+        closing(Store(f"{SCHEME}{partial_copy}", shown_as)) as copy,
         store.read() as old,
         copy.write() as new,
     ):

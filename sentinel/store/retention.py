@@ -21,7 +21,9 @@ from sentinel.store.schema import (
 )
 
 MOST_ROWS = 2000
+"""For one transaction, which checks have to wait for."""
 MOST_SNAPSHOTS = 200
+"""Fewer, since each holds whole pages."""
 
 _SOURCE = bindparam("source", type_=SOURCES.c.id.type)
 _ITS_CHECKS = CHECKS.c.source_id == _SOURCE
@@ -70,7 +72,7 @@ _DROP_SNAPSHOTS = (
 
 
 def overgrown(db: Connection, most_checks: int, most_snapshots: int) -> list[int]:
-    """The sources that have more than that."""
+    """The sources that have more checks or snapshots than are kept."""
     over = (
         select(table.c.source_id).group_by(table.c.source_id).having(func.count() > most)
         for table, most in ((CHECKS, most_checks), (SNAPSHOTS, most_snapshots))
@@ -81,7 +83,10 @@ def overgrown(db: Connection, most_checks: int, most_snapshots: int) -> list[int
 def trim_source(
     db: Connection, source_id: int, most_checks: int, most_snapshots: int, before: datetime
 ) -> tuple[Counter[str], bool]:
-    """What was deleted, and whether that was all. Notable checks stay until `before`."""
+    """Delete old history of a source. Returns what went, and whether that was all.
+
+    Notable checks stay until `before`.
+    """
     source = {"source": source_id}
     sightings = db.execute(_SIGHTINGS, source).all()
     oldest_first = sightings[::-1]
@@ -109,7 +114,7 @@ def trim_source(
 
 
 def trim_reviews(db: Connection, before: datetime) -> int:
-    """Closed ones. The newest stays, or SQLite would give its number to another."""
+    """Delete closed reviews. The newest stays, or SQLite would give its number to another."""
     every = REVIEWS.alias()
     old = select(REVIEWS.c.id).where(
         REVIEWS.c.status != ReviewStatus.OPEN,
@@ -122,7 +127,7 @@ def trim_reviews(db: Connection, before: datetime) -> int:
 
 
 def trim_changes(db: Connection, before: datetime) -> int:
-    """Only from the start, so that what is left has no holes, and only what every channel has."""
+    """Delete the oldest events that every channel has, so that what is left has no holes."""
     first = select(CHANGES.c.id, CHANGES.c.published_at).order_by(CHANGES.c.id).limit(MOST_ROWS)
     rows = db.execute(first.where(CHANGES.c.id <= outbox.delivered_until(db, "changes"))).all()
     old = [row.id for row in takewhile(lambda row: row.published_at < before, rows)]

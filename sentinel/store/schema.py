@@ -50,6 +50,8 @@ def _choice(kind: type[StrEnum], *, index: bool = False) -> Any:
 
 
 class Author(StrEnum):
+    """What made a wrapper version."""
+
     CONFIG = "config"
     API = "api"
     EXAMPLES = "examples"
@@ -60,12 +62,16 @@ class Author(StrEnum):
 
 
 class ChangeKind(StrEnum):
+    """What happened to a record."""
+
     ADDED = "added"
     CHANGED = "changed"
     REMOVED = "removed"
 
 
 class ReviewStatus(StrEnum):
+    """Whether a review is open, or how it ended."""
+
     OPEN = "open"
     APPROVED = "approved"
     ACCEPTED = "accepted"
@@ -75,6 +81,8 @@ class ReviewStatus(StrEnum):
 
 
 class NoticeKind(StrEnum):
+    """What happened to a source."""
+
     BROKE = "broke"
     RECOVERED = "recovered"
     REMOVED = "removed"
@@ -105,6 +113,8 @@ class LastVerifiedFetch:
 
 
 class StoredSource(SQLModel):
+    """A source's row: its settings, schedule, lease, wrapper and latest result."""
+
     id: int = Field(primary_key=True)
     name: str = Field(unique=True)
     url: str
@@ -151,6 +161,8 @@ class StoredSource(SQLModel):
 
 
 class StoredVersion(SQLModel):
+    """One version of a source's wrapper."""
+
     source_id: int = Field(foreign_key="sources.id", primary_key=True)
     version: int = Field(primary_key=True)
     wrapper: Wrapper = _json(Wrapper)
@@ -179,6 +191,8 @@ class StoredCheck(SQLModel):
 
 
 class StoredReview(SQLModel):
+    """A break that needs a person, with the candidates that they are offered."""
+
     id: int = Field(primary_key=True)
     source_id: int = Field(foreign_key="sources.id", index=True)
     status: ReviewStatus = _choice(ReviewStatus, index=True)
@@ -190,6 +204,8 @@ class StoredReview(SQLModel):
 
 
 class StoredChange(SQLModel):
+    """One event of the change feed."""
+
     id: int = Field(sa_type=BIG_ID, primary_key=True, sa_column_kwargs={"autoincrement": False})
     source_id: int = Field(foreign_key="sources.id")
     kind: ChangeKind = _choice(ChangeKind)
@@ -232,6 +248,7 @@ class StoredSubscription(SQLModel):
     """The end of the lease, or of the pause after a failure."""
 
 
+# The tables. Rows are read into the plain classes above, which the ORM does not track.
 class _Notice(StoredNotice, table=True):
     __tablename__ = "notices"
 
@@ -272,6 +289,8 @@ class _Review(StoredReview, table=True):
 
 
 class _Baseline(SQLModel, table=True):
+    """A source's baseline, and the snapshot that it came from."""
+
     __tablename__ = "baselines"
 
     source_id: int = Field(foreign_key="sources.id", primary_key=True)
@@ -280,6 +299,8 @@ class _Baseline(SQLModel, table=True):
 
 
 class _Snapshot(SQLModel, table=True):
+    """What one fetch got. Its pages are rows of their own."""
+
     __tablename__ = "snapshots"
     __table_args__ = (Index(None, "source_id", "digest", unique=True),)
 
@@ -292,6 +313,8 @@ class _Snapshot(SQLModel, table=True):
 
 
 class _Page(SQLModel, table=True):
+    """One page of a snapshot."""
+
     __tablename__ = "pages"
 
     snapshot_id: int = Field(sa_type=BIG_ID, foreign_key="snapshots.id", primary_key=True)
@@ -304,6 +327,8 @@ class _Page(SQLModel, table=True):
 
 
 class _Record(SQLModel, table=True):
+    """One published record, as JSON."""
+
     __tablename__ = "records"
 
     source_id: int = Field(foreign_key="sources.id", primary_key=True)
@@ -312,6 +337,8 @@ class _Record(SQLModel, table=True):
 
 
 class _Host(SQLModel, table=True):
+    """One host's template groups."""
+
     __tablename__ = "hosts"
 
     host: str = Field(primary_key=True)
@@ -331,6 +358,8 @@ class _Frame(SQLModel, table=True):
 
 
 class _Counter(SQLModel, table=True):
+    """The last number given out in the change feed, or in the outbox."""
+
     __tablename__ = "counters"
 
     name: str = Field(primary_key=True)

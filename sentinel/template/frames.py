@@ -29,6 +29,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Membership:
+    """A source's template group, and the frame that its pages share."""
+
     group: str | None = None
     """Shared by the sources with one template, and stable. None for a source that is alone."""
     frame: Frame = Frame()  # noqa: RUF009
@@ -44,6 +46,8 @@ def by_host(urls: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 class HostGroups:
+    """The template groups of one host's sources, which can be saved and loaded."""
+
     def __init__(
         self, host: str, saved: bytes | None = None, thresholds: Thresholds = FOR_SOURCES
     ) -> None:
@@ -75,7 +79,10 @@ class HostGroups:
         return sorted(name for name in versions if versions[name] != self._versions.get(name))
 
     def place(self, source: str, version: str, page: Fingerprint | None) -> None:
-        """None is for a page that cannot be read: it is in no group until it changes."""
+        """Group a source by its page.
+
+        One that cannot be read (None) is in no group until it changes.
+        """
         self._versions[source] = version
         if page is None:
             self._grouping.remove(source)
@@ -91,7 +98,7 @@ class HostGroups:
         self._versions.clear()
 
     def memberships(self) -> dict[str, Membership]:
-        """For each source that shares its template. Any other has `Membership()`."""
+        """The membership of each source that shares its template. Any other has `Membership()`."""
         self._name_groups()
         found: dict[str, Membership] = {}
         for group in self._grouping.groups:

@@ -10,7 +10,7 @@ from sentinel.template.matching import Fingerprint, Mark, Template
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The defaults are the paper's."""
+    """When pages count as sharing a template. The defaults are the paper's."""
 
     path: int = 10
     """A group is a candidate if it shares more root-to-leaf paths than this with the page."""
@@ -23,12 +23,16 @@ class Thresholds:
 
 
 class Member(NamedTuple):
+    """A page of a group, by what tells it from a copy."""
+
     address: str
     wording: str
 
 
 @dataclass(eq=False)
 class Group:
+    """Pages that share one template."""
+
     number: int
     template: Template
     """Every member has all of it."""
@@ -40,7 +44,7 @@ class Group:
 
     @property
     def different_pages(self) -> int:
-        """Copies count once: what ten copies of a page share is the page, not a template."""
+        """How many pages differ. What ten copies of a page share is the page, not a template."""
         return min(len(self._addresses), len(self._wordings))
 
     def admit(self, name: str, member: Member) -> None:
@@ -72,7 +76,7 @@ class Grouping:
 
     @property
     def groups(self) -> list[Group]:
-        """Oldest first."""
+        """The groups, oldest first."""
         return list(self._groups.values())
 
     def trusts(self, group: Group) -> bool:
@@ -96,7 +100,7 @@ class Grouping:
         return group
 
     def remove(self, name: str) -> None:
-        """The template does not grow back: the pages that it came from are not kept."""
+        """Drop a page. The template does not grow back, as the pages behind it are not kept."""
         if group := self._group_of.pop(name, None):
             group.dismiss(name)
             if not group.members:

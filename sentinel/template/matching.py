@@ -15,6 +15,7 @@ from sentinel.extract.flat_dom import TEXT, Outline
 from sentinel.model import Page
 
 MARK_SIZE = 8
+"""In bytes. Collisions among a host's nodes are negligible at 64 bits."""
 
 Mark = bytes
 """Stands for "the nth subtree of this class at this path", on any page and in any process."""
@@ -45,6 +46,8 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class Stripped:
+    """A page with its template taken out."""
+
     body: bytes
     """The page without its template, in UTF-8."""
     words_removed: int
@@ -113,12 +116,12 @@ def _classes(outline: Outline) -> list[bytes]:
 
 def _paths(outline: Outline) -> list[bytes]:
     paths: list[bytes] = []
-    known: dict[tuple[bytes, str], bytes] = {}
+    cache: dict[tuple[bytes, str], bytes] = {}
     for tag, parent in zip(outline.tags, outline.parents, strict=True):
         step = (paths[parent] if parent >= 0 else b"", tag)
-        if step not in known:
-            known[step] = _digest(step[0] + tag.encode())
-        paths.append(known[step])
+        if step not in cache:
+            cache[step] = _digest(step[0] + tag.encode())
+        paths.append(cache[step])
     return paths
 
 

@@ -10,7 +10,7 @@ from sentinel.web import api, ui
 from sentinel.web.context import Daemon, Running
 from sentinel.web.error_responses import handle_errors
 from sentinel.web.gauges import SourceGauges
-from sentinel.web.middleware import Guard
+from sentinel.web.middleware import AccessControl
 
 operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
 
@@ -36,6 +36,7 @@ def metrics(daemon: Running) -> Response:
 
 
 def create_app(daemon: Daemon) -> FastAPI:
+    """The daemon's app: the API, the web UI, the metrics and the probes."""
     app = FastAPI(
         title="Sentinel",
         summary="Verified records from web pages, their changes, and the repairs that await you.",
@@ -56,5 +57,5 @@ def create_app(daemon: Daemon) -> FastAPI:
         config = daemon.workspace.config
         return (config.listen[0].lower(), *config.allowed_hosts)
 
-    app.add_middleware(Guard, daemon.tokens, names)
+    app.add_middleware(AccessControl, daemon.tokens, names)
     return app

@@ -12,16 +12,22 @@ from sentinel.errors import SentinelError
 TOKEN, READ_TOKEN = "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"
 COOKIE, NAME_COOKIE = "sentinel_session", "sentinel_name"
 LONGEST_NAME = 60
+"""An actor's name is stored with each version, and shown in a table."""
 SESSION_SECONDS = 14 * 24 * 3600
+"""A session cannot be revoked alone, so it runs out."""
 
 
 class Role(StrEnum):
+    """What a token allows: reading, or everything."""
+
     READER = "reader"
     OPERATOR = "operator"
 
 
 @dataclass(frozen=True)
 class Tokens:
+    """The configured tokens, and the sessions that are signed with them."""
+
     by_role: dict[Role, str] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -42,7 +48,7 @@ class Tokens:
         return next((role for role, token in self.by_role.items() if _same(offered, token)), None)
 
     def new_session(self, role: Role) -> str:
-        """Signed with the role's token, so that changing a token ends its sessions."""
+        """A session cookie. The role's token signs it, so changing a token ends its sessions."""
         return self._session(role, str(int(time.time()) + SESSION_SECONDS))
 
     def role_of_session(self, cookie: str) -> Role | None:

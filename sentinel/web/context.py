@@ -17,6 +17,8 @@ from sentinel.workers.runner import Runner
 
 @dataclass(frozen=True)
 class Daemon:
+    """The parts of the running process that routes use."""
+
     workspace: Workspace
     checker: Checker
     runner: Runner

@@ -27,6 +27,7 @@ CODES = {
 }
 STATUSES = {NotFound: 404, Refusal: 409, CursorGone: 410, StoreError: 503, SentinelError: 422}
 MOST_PROBLEMS = 5
+"""One wrong value can fail every branch of a union."""
 
 
 def is_for_person(request: Request) -> bool:
@@ -48,6 +49,8 @@ def error_response(
 
 
 def handle_errors(app: FastAPI) -> None:
+    """Give each kind of exception its status and its message."""
+
     @app.exception_handler(SentinelError)
     async def refused(request: Request, error: SentinelError) -> Response:
         status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))

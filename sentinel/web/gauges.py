@@ -23,7 +23,7 @@ class SourceGauges(Collector):
     def collect(self) -> Iterable[GaugeMetricFamily]:
         try:
             with self._workspace.store.read() as db:
-                active = statuses.vitals(db)
+                active = statuses.gauge_values(db)
         except StoreError as error:
             # Raising would fail the whole scrape, counters included.
             log.error("metrics.store_unreadable", error=str(error))

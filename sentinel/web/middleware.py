@@ -18,6 +18,7 @@ PROBES = ("/healthz", "/readyz")
 PUBLIC = ("/openapi.json", "/sign-in", "/sign-out")
 READING = ("GET", "HEAD")
 LARGEST_BODY = 1_000_000
+"""In bytes. A body holds settings or selectors, never a page."""
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -29,7 +30,9 @@ HEADERS = {
 }
 
 
-class Guard:
+class AccessControl:
+    """Middleware that refuses what a caller may not do, and adds the security headers."""
+
     def __init__(self, app: ASGIApp, tokens: Tokens, names: Callable[[], Collection[str]]) -> None:
         """`names` gives the host names under which this server may be reached."""
         self._app = app

@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from sentinel.web.app import operations
 from sentinel.web.context import Daemon
 from sentinel.web.error_responses import handle_errors
-from sentinel.web.middleware import Guard
+from sentinel.web.middleware import AccessControl
 
 
 def create_monitoring_app(worker: Daemon, host: str) -> FastAPI:
@@ -14,6 +14,6 @@ def create_monitoring_app(worker: Daemon, host: str) -> FastAPI:
     app.include_router(operations)
     handle_errors(app)
     app.add_middleware(
-        Guard, worker.tokens, lambda: (host.lower(), *worker.workspace.config.allowed_hosts)
+        AccessControl, worker.tokens, lambda: (host.lower(), *worker.workspace.config.allowed_hosts)
     )
     return app

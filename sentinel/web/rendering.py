@@ -28,6 +28,8 @@ def json_bytes(content: object) -> bytes:
 
 
 class Json(JSONResponse):
+    """A JSON response that can hold any text from a page."""
+
     def render(self, content: Any) -> bytes:
         return json_bytes(content)
 
@@ -46,7 +48,7 @@ def render(request: Request, template: str, **values: Any) -> HTMLResponse:
 
 @cache
 def static_url(name: str) -> str:
-    """Changes with the file, so that a browser may keep it for ever."""
+    """A static file's address. It changes with the file, so a browser may keep it for ever."""
     return f"/static/{name}?v={sha256((STATIC / name).read_bytes()).hexdigest()[:10]}"
 
 

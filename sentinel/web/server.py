@@ -15,6 +15,8 @@ from sentinel.web.auth import TOKEN
 
 
 class _Server(uvicorn.Server):
+    """A uvicorn server that leaves signals alone."""
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """The daemon handles signals itself: checks must end before the process does."""
@@ -22,6 +24,7 @@ class _Server(uvicorn.Server):
 
 
 def listen_on(host: str, port: int, *, has_token: bool) -> socket.socket:
+    """Open the listening socket, or raise with the reason."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         # Resolved first, so that the address that is judged is the one that is bound.
@@ -32,7 +35,7 @@ def listen_on(host: str, port: int, *, has_token: bool) -> socket.socket:
                 f"change the data. Set {TOKEN}, or listen on 127.0.0.1."
             )
         listener = socket.create_server(address, family=family)
-        # asyncio sets this only on sockets of its own. Without it, each answer waits 40 ms.
+        # asyncio sets this only on sockets of its own. Without it, each response waits 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return listener
     except OSError as error:
@@ -50,6 +53,7 @@ def address_of(listener: socket.socket) -> str:
 
 @asynccontextmanager
 async def serving(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
+    """Serve the app for as long as the block runs."""
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -10,11 +10,14 @@ from sentinel.whirl.similarity_join import Floor
 from sentinel.whirl.vectors import Floats, Indices
 
 MOST_ANSWERS = 10_000_000
+"""Bounds a view's memory. More almost always means a missing join condition."""
 TOLERANCE = 1 - 1e-9
 """A score that equals a bound on paper must not miss it by a rounding error."""
 
 
 class TooManyAnswers(ProgramError):
+    """A view that would not fit in memory."""
+
     def __init__(self) -> None:
         super().__init__(
             f"a view has more than {MOST_ANSWERS:,} answers. Link its relations with a shared "
@@ -70,7 +73,7 @@ class Leaders:
             raise TooManyAnswers
 
     def best(self) -> Table:
-        """Best first. Ties are in the order in which their texts first appeared."""
+        """The answers, best first. Ties are in the order in which their texts first appeared."""
         held = stacked(self._held)
         if self._r is not None and len(held) > self._r:
             last = np.partition(held.scores, -self._r)[-self._r]

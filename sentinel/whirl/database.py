@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sentinel.whirl.answers import Leaders, union
-from sentinel.whirl.facts import Collection, Facts, Texts
+from sentinel.whirl.facts import Facts, TextCollection, Texts
 from sentinel.whirl.joins import Table
 from sentinel.whirl.program import Clause, Program, ProgramError, Variable, names_of
 from sentinel.whirl.proofs import Conjunction, Scope
@@ -32,11 +32,15 @@ class Relation:
 
 
 class Answer(NamedTuple):
+    """One row of a view, with its score."""
+
     score: float
     values: tuple[str, ...]
 
 
 class Database:
+    """A checked program with its input relations, ready to be queried."""
+
     def __init__(self, program: Program, relations: Mapping[str, Relation]) -> None:
         program = checked(program, {name: each.columns for name, each in relations.items()})
         self._query = program.query.relation
@@ -88,7 +92,9 @@ class Database:
         table = _by_position(list(cells.T), scores).merged()
         columns = list(table.values.values())
         collections = [
-            Collection(self._texts, column, _whole if name in relation.single_terms else terms_of)
+            TextCollection(
+                self._texts, column, _whole if name in relation.single_terms else terms_of
+            )
             for name, column in zip(relation.columns, columns, strict=True)
         ]
         return Facts(columns, table.scores, collections)
@@ -108,7 +114,7 @@ class Database:
         best = leaders.best()
         columns = list(best.values.values())
         collections = [
-            _inherited(position, clauses, bodies) or Collection(self._texts, column)
+            _inherited(position, clauses, bodies) or TextCollection(self._texts, column)
             for position, column in enumerate(columns)
         ]
         return Facts(columns, best.scores, collections)
@@ -122,7 +128,7 @@ def _answers(clause: Clause, body: Conjunction, floor: Floor) -> Iterator[Table]
 
 def _inherited(
     position: int, clauses: Sequence[Clause], bodies: Sequence[Conjunction]
-) -> Collection | None:
+) -> TextCollection | None:
     """The collection that every clause takes this column from, so that no vector changes."""
     terms = (clause.head.terms[position] for clause in clauses)
     origins = {

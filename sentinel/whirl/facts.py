@@ -38,7 +38,7 @@ class Texts:
         return list(map(self._texts.__getitem__, numbers.tolist()))
 
 
-class Collection:
+class TextCollection:
     """A column of texts, which decides how rare each term is. Vectors are made on first use."""
 
     def __init__(self, texts: Texts, members: Indices, split: Splitter = terms_of) -> None:
@@ -78,4 +78,4 @@ class Facts:
 
     columns: Sequence[Indices]
     scores: Floats
-    collections: Sequence[Collection]
+    collections: Sequence[TextCollection]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sentinel.whirl.vectors import Floats, Indices, batches
 
 LARGEST_KEY = 2**62
+"""Keys must fit a signed 64-bit integer."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from sentinel.errors import SentinelError
 
 @dataclass(frozen=True)
 class Place:
+    """A position in the program's text."""
+
     line: int
     column: int
 
@@ -28,6 +30,8 @@ ANYTHING = "_"
 
 @dataclass(frozen=True)
 class Variable:
+    """A name that stands for a text."""
+
     name: str
 
 
@@ -37,6 +41,8 @@ Term = Variable | str
 
 @dataclass(frozen=True)
 class Atom:
+    """A relation applied to terms."""
+
     relation: str
     terms: tuple[Term, ...]
     place: Place
@@ -46,6 +52,8 @@ class Atom:
 
 @dataclass(frozen=True)
 class Comparison:
+    """A condition on two terms: similar, equal or different."""
+
     operator: Literal["~", "=", "!="]
     terms: tuple[Term, Term]
     place: Place
@@ -65,6 +73,8 @@ Body = tuple[Atom | Comparison | Many, ...]
 
 @dataclass(frozen=True)
 class Clause:
+    """A rule: the head holds where the body does, with this weight."""
+
     head: Atom
     body: Body
     weight: float = 1.0
@@ -72,6 +82,8 @@ class Clause:
 
 @dataclass(frozen=True)
 class Program:
+    """The clauses. The last one's head is the query."""
+
     clauses: tuple[Clause, ...]
 
     @property
@@ -94,7 +106,7 @@ class Program:
 
 
 def atoms_in(body: Body) -> Iterator[Atom]:
-    """Those inside `many` too."""
+    """The atoms of a body, those inside `many` too."""
     for literal in body:
         if isinstance(literal, Atom):
             yield literal

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from sentinel.whirl.answers import merged_answers
-from sentinel.whirl.facts import Collection, Facts, Texts
+from sentinel.whirl.facts import Facts, TextCollection, Texts
 from sentinel.whirl.joins import EqualRows, Table, joined
 from sentinel.whirl.program import (
     ANYTHING,
@@ -34,9 +34,11 @@ PAIR_COST = 20
 
 @dataclass(frozen=True)
 class Scope:
+    """The relations and texts that a body is proved against."""
+
     texts: Texts
     relations: Mapping[str, Facts]
-    collections: Mapping[str, Collection] = field(default_factory=dict)
+    collections: Mapping[str, TextCollection] = field(default_factory=dict)
     """For each variable, the collection of the first column in which it appears."""
 
     def with_atoms(self, atoms: Iterable[Atom]) -> "Scope":

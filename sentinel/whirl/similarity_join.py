@@ -20,13 +20,14 @@ from sentinel.whirl.vectors import (
 FIRST_ROWS = 64
 """Rows are taken in rounds that double, since each round raises the floor for the next."""
 
-CROWDED = 50
+DENSE_ROWS_PER_TERM = 50
 """With fewer rows than this for the average term, the whole product is the cheaper way."""
 
 SPARE_SHARE = 0.6
 """How much of the floor the terms left out of a search may be worth. At 1, too many pairs would
 need a second look."""
 MARGIN = 1e-9
+"""A rounding error must not drop a pair that is exactly at the floor."""
 
 
 @dataclass
@@ -40,12 +41,12 @@ def similar_rows(left: csr_array, right: csr_array, floor: Floor) -> Iterator[tu
     """The pairs of rows that share a term and may reach `floor`, with their similarities."""
     index = inverted_index(right, left)
     left = widened(left, index.shape[0])
-    crowded = count_shared_terms(left, right) > CROWDED * left.nnz
+    dense = count_shared_terms(left, right) > DENSE_ROWS_PER_TERM * left.nnz
     start = 0
     while start < left.shape[0]:
         stop = 2 * start + FIRST_ROWS
         whole = left[start:stop]
-        heavy, spare = _without_light_terms(whole, floor.score * SPARE_SHARE if crowded else 0)
+        heavy, spare = _without_light_terms(whole, floor.score * SPARE_SHARE if dense else 0)
         for rows in batches(product_costs(heavy, index)):
             block = heavy[rows] @ index
             least = floor.score - spare[rows] - MARGIN

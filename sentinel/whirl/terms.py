@@ -29,6 +29,7 @@ OPTIONAL_MARKS = regex.compile(
 )
 UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 LONGEST_CACHED = 64
+"""In characters. Longer chunks seldom repeat, and would fill the cache."""
 
 
 class _Porter(threading.local):

@@ -15,7 +15,7 @@ pytest.importorskip("procrastinate", reason="the `postgres` extra is not install
 from procrastinate.schema import SchemaManager
 
 from sentinel.store.cluster import queue_schema
-from sentinel.store.cluster.host_slots import Turns
+from sentinel.store.cluster.host_slots import HostSlots
 from sentinel.store.cluster.job_queue import open_queue
 
 ZERO, HOUR = timedelta(), timedelta(hours=1)
@@ -77,7 +77,7 @@ def test_a_taken_job_is_dropped_once_it_is_old_and_nobody_holds_its_source(postg
 
 def test_one_of_many_processes_gets_the_turn(url):
     async def work(queue):
-        everyone = [Turns(queue, str(number), HOUR) for number in range(8)]
+        everyone = [HostSlots(queue, str(number), HOUR) for number in range(8)]
         answers = await asyncio.gather(*(turns.claim("a:80", HOUR, 1, 9) for turns in everyone))
         assert answers.count(None) == 1
         assert all(HOUR / 2 < left <= HOUR for left in answers if left is not None)
@@ -88,13 +88,13 @@ def test_one_of_many_processes_gets_the_turn(url):
 
 def test_open_requests_count_until_they_end_or_their_process_falls_silent(url):
     async def work(queue):
-        one, other = Turns(queue, "one", HOUR), Turns(queue, "other", HOUR)
+        one, other = HostSlots(queue, "one", HOUR), HostSlots(queue, "other", HOUR)
         assert await one.claim("a:80", ZERO, 2, 3) is None
         assert await other.claim("a:80", ZERO, 1, 3) is None
         assert await other.claim("a:80", ZERO, 2, 3) <= ZERO
         await one.report("a:80", 1)
         assert await other.claim("a:80", ZERO, 2, 3) is None
-        await Turns(queue, "one", -HOUR).report("a:80", 1)
+        await HostSlots(queue, "one", -HOUR).report("a:80", 1)
         assert await other.claim("a:80", ZERO, 3, 3) is None
 
     with_queue(url, work)

@@ -51,7 +51,7 @@ def test_the_baseline_and_the_page_of_an_open_review_stay(any_project):
     assert prune(project)["snapshots"] == 3
     (review,) = project.lines("review", "list")
     with project.stored() as (db, source):
-        assert baselines.load(db, source.id)[1].body == shop.table().encode()
+        assert baselines.good_page(db, source.id).body == shop.table().encode()
         assert snapshots.load(db, review["snapshot"]).pages[0].body == shop.cards().encode()
     project.check(shop.cards())
     prune(project)

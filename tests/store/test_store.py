@@ -82,7 +82,8 @@ def test_values_come_back_as_they_went_in(store):
     with store.read() as db:
         assert saved[0] == saved[1]
         assert snapshots.load(db, saved[0]) == snapshot
-        assert repr(baselines.load(db, source.id)) == repr((baseline, snapshot.pages[0]))
+        assert repr(baselines.find(db, source.id)) == repr(baseline)
+        assert baselines.good_page(db, source.id) == snapshot.pages[0]
         assert repr(records.load(db, source.id)) == repr(published)
         assert (sources.find(db, "tea").trouble, sources.find(db, "tea").due_at) == (trouble, NOW)
 

@@ -12,10 +12,10 @@ _numbers = count()
 class Process(Daemon):
     """Like `Daemon`, with a log of its own and any arguments. Leaving the block kills it."""
 
-    def __init__(self, config, *arguments, **options):
+    def __init__(self, config, *arguments, python=sys.executable, **options):
         self.log = config.parent / f"{arguments[0]}-{next(_numbers)}.log"
         self._started = "daemon.started" if arguments[0] == "run" else "worker.started"
-        command = [sys.executable, "-m", "sentinel", "--config", config, *arguments]
+        command = [python, "-m", "sentinel", "--config", config, *arguments]
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(command, stderr=log, **options)
 

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @dataclass(frozen=True)
-class Seen:
+class ReceivedRequest:
     path: str
     headers: Message
     method: str = "GET"
@@ -57,42 +57,44 @@ class Site(ThreadingHTTPServer):
     def drip(self, path):
         """A body that keeps coming, a few bytes at a time."""
 
-        def answer(handler):
+        def respond(handler):
             handler.reply("<p>", headers={"Content-Length": None})
             while not self.closing.wait(0.02):
                 handler.wfile.write(b"drip ")
 
-        return self.route(path, answer)
+        return self.route(path, respond)
 
-    def route(self, path, answer):
-        """`answer` gets the Handler, and can do anything with the connection."""
-        self.routes[path] = answer
+    def route(self, path, respond):
+        """`respond` gets the Handler, and can do anything with the connection."""
+        self.routes[path] = respond
         return self.url(path)
 
     def hold(self, path, body):
         """Keep requests waiting. Returns the events `arrived` and `release`."""
         arrived, release = threading.Event(), threading.Event()
 
-        def answer(handler):
+        def respond(handler):
             arrived.set()
             while not (release.wait(0.01) or self.closing.is_set()):
                 pass
             handler.reply(body)
 
-        self.route(path, answer)
+        self.route(path, respond)
         return arrived, release
 
     def hits(self, path):
-        return [seen for seen in self.requests if seen.path == path]
+        return [request for request in self.requests if request.path == path]
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        self.server.requests.append(Seen(self.path, self.headers, self.command, self.body))
-        answer = self.server.routes.get(self.path, lambda handler: handler.reply("gone", 404))
+        self.server.requests.append(
+            ReceivedRequest(self.path, self.headers, self.command, self.body)
+        )
+        respond = self.server.routes.get(self.path, lambda handler: handler.reply("gone", 404))
         with suppress(ConnectionError):
-            answer(self)
+            respond(self)
 
     def do_POST(self):
         self.do_GET()

@@ -118,7 +118,7 @@ def by_definition(program, relations):
 def test_scores_and_limits_follow_the_definition(text, cells_per_block, monkeypatch):
     monkeypatch.setattr(vectors, "CELLS_PER_BLOCK", cells_per_block)
     monkeypatch.setattr(similarity_join, "FIRST_ROWS", 1)
-    monkeypatch.setattr(similarity_join, "CROWDED", 0)
+    monkeypatch.setattr(similarity_join, "DENSE_ROWS_PER_TERM", 0)
     program = parse(text)
     answered = 0
     for seed in range(15):
@@ -136,7 +136,7 @@ def test_scores_and_limits_follow_the_definition(text, cells_per_block, monkeypa
 
 @pytest.mark.parametrize(("r", "epsilon"), [(1, 0), (40, 0), (None, 0.3), (None, 0.9), (500, 0.5)])
 def test_skipping_light_terms_loses_no_pair(r, epsilon, monkeypatch):
-    monkeypatch.setattr(similarity_join, "CROWDED", 0)
+    monkeypatch.setattr(similarity_join, "DENSE_ROWS_PER_TERM", 0)
     rng = random.Random(0)
     words, weights = [f"w{n}" for n in range(60)], [1 / (n + 1) for n in range(60)]
 

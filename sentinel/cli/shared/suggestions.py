@@ -20,7 +20,9 @@ from sentinel.tools.find_wrapper import Suggestion, SuggestOptions
 F = TypeVar("F", bound=Callable[..., None])
 
 SAMPLE_RECORDS = 3
+"""Enough to recognise a list, with several suggestions on one screen."""
 LONGEST_SAMPLE = 100
+"""In characters: about one line of a terminal."""
 
 SEARCH_OPTIONS = [
     click.option(
@@ -74,6 +76,7 @@ def limit_option(default: int) -> Callable[[F], F]:
 
 
 def search_from(options: Mapping[str, Any]) -> SuggestOptions:
+    """The search that the command's options ask for."""
     texts, file = options["example_texts"], options["example_file"]
     examples = as_rows({"text": as_typed(text)} for text in texts)
     if len(examples) < len(texts):

@@ -18,6 +18,7 @@ COLOURS = {
     Outcome.REVIEW: "red",
 }
 WIDEST_VALUE = 60
+"""In characters. Several columns must fit a terminal."""
 
 
 def actor() -> str:

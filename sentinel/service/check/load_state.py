@@ -13,6 +13,8 @@ from sentinel.store.schema import StoredSource
 
 @dataclass(frozen=True)
 class LoadedSource:
+    """A source's row, and the state that a decision is made from."""
+
     source: StoredSource
     state: SourceState
     versions: Mapping[int, Wrapper]
@@ -23,6 +25,7 @@ class LoadedSource:
 def load_source(
     db: Connection, source: StoredSource, settings: Source, *, with_page: bool = True
 ) -> LoadedSource:
+    """Read a source's state. The good page is large, and a healthy check does without it."""
     in_use: dict[int, Wrapper] = {}
     current = None
     if source.wrapper_version is not None:

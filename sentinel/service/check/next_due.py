@@ -8,11 +8,15 @@ from sentinel.fetch import Throttled
 from sentinel.model import Decision, Outcome
 
 SECOND_LOOK = timedelta(seconds=30)
+"""A suspected break is confirmed soon, but not within the same hiccup of the site."""
 FIRST_RETRY = timedelta(seconds=45)
+"""About what a restart or a deployment of a site takes."""
 LONGEST_BACKOFF = timedelta(hours=1)
+"""For a site that throttles without saying for how long."""
 JITTER = 0.3
 """Sources that failed together must not all come back together."""
 LONGEST_JITTER_AFTER_PAUSE = timedelta(minutes=5)
+"""A share of a day's pause would be hours."""
 
 
 def next_due(
@@ -22,6 +26,7 @@ def next_due(
     ended: datetime,
     throttled: Throttled | None = None,
 ) -> datetime:
+    """The time of the next check: on schedule, sooner in trouble, later if the site asks."""
     regular = settings.schedule.next_after(started)
     spread = random.uniform(0, JITTER)
     # Waiting as long as the outage has lasted doubles each pause.

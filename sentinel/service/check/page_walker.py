@@ -25,6 +25,7 @@ class PageWalker:
         self._walk = Walk()
 
     async def after(self, page: Page | None) -> str | int | None:
+        """The address or the number of the page after this one, or None at the end of the list."""
         if page:
             await refuse_oversized(self._runner, Snapshot((page,)), None, self._max_records)
         if self._walk.pages:

@@ -11,18 +11,19 @@ from sentinel.service.check.stored_pauses import StoredPauses
 from sentinel.service.leases import LEASE_TIME
 from sentinel.service.workspace import Workspace
 from sentinel.store import StoreError
-from sentinel.store.cluster.host_slots import Turns
+from sentinel.store.cluster.host_slots import HostSlots
 from sentinel.store.cluster.job_queue import Queue
 
 WAIT_FOR_FULL_HOST = timedelta(milliseconds=50)
+"""Nothing tells this process when another's request ends, so it asks again."""
 
 
 class SharedPacer:
-    """A `Pacer`. Its open requests stop counting unless `renew` is called within a lease's time."""
+    """The `Pacer` of a cluster. Its open requests count only while `renew` keeps being called."""
 
     def __init__(self, workspace: Workspace, queue: Queue) -> None:
         self._pauses = StoredPauses(workspace)
-        self._turns = Turns(queue, uuid4().hex, LEASE_TIME)
+        self._slots = HostSlots(queue, uuid4().hex, LEASE_TIME)
         self._open: Counter[Host] = Counter()
         # The store gets whole counts, so they must arrive in order.
         self._writing: defaultdict[Host, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -35,7 +36,7 @@ class SharedPacer:
         if isinstance(paused := await self._pauses.claim(host, timedelta(), most), Paused):
             return paused
         async with self._writing[host]:
-            left = await self._turns.claim(_name(host), gap, self._open[host] + 1, most)
+            left = await self._slots.claim(_name(host), gap, self._open[host] + 1, most)
             if left is None:
                 self._open[host] += 1
                 return timedelta()
@@ -57,7 +58,7 @@ class SharedPacer:
         # A count that is too high runs out by itself.
         with suppress(StoreError):
             async with self._writing[host]:
-                await self._turns.report(_name(host), self._open[host])
+                await self._slots.report(_name(host), self._open[host])
 
 
 def _name(host: Host) -> str:

@@ -9,10 +9,11 @@ from sentinel.service.workspace import Workspace, now
 from sentinel.store.queries import host_pauses
 
 REFRESH_SECONDS = 1
+"""How late another process's pause may be noticed. It spares a query for each request."""
 
 
 class StoredPauses:
-    """A `Pacer` whose spacing is this process's own."""
+    """A `Pacer` that shares pauses through the store, and spaces requests by itself."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

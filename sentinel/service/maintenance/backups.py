@@ -19,5 +19,5 @@ def back_up(config_path: Path, target: Path, *, replace: bool) -> None:
 
 
 def restore(config_path: Path, file: Path) -> int:
-    """Returns the number of sources."""
+    """Fill the config's database from `file`. Returns the number of sources."""
     return backup.restore(file, load_config(config_path).database)

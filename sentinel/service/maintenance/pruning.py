@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 async def prune(workspace: Workspace) -> dict[str, int]:
-    """Returns how many of each thing were deleted."""
+    """Delete the history that is not to be kept. Returns how many of each thing went."""
     limits = workspace.config.operations.retention
     history, feed = now() - limits.history, now() - limits.changes
     deleted = Counter(checks=0, snapshots=0, reviews=0, changes=0)

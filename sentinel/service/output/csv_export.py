@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 from sentinel.files.examples import EXPORT_COLUMNS
 from sentinel.service.output.published import Published
-from sentinel.service.serialize import origin_line
+from sentinel.service.output.serialize import origin_line
 
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 PLAIN_NUMBER = re.compile(r"[+-]?\.?[0-9]+([.,][0-9]+)*")
 
 
 def as_csv(tables: Sequence[Published]) -> str:
+    """The published records as CSV."""
     fields = list(dict.fromkeys(name for table in tables for name in table.fields))
     text = io.StringIO()
     writer = csv.writer(text)

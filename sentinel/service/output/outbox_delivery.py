@@ -13,21 +13,26 @@ from sqlalchemy import Connection
 from sentinel.config import Config
 from sentinel.config.operations import Channel
 from sentinel.errors import SentinelError
-from sentinel.notify import SEND_SECONDS, Message, Sender, Undelivered, require_usable
+from sentinel.notify import SEND_SECONDS, ChannelSender, Message, Undelivered, require_usable
 from sentinel.service.output.outbox_messages import MessageBuilder, public_url
-from sentinel.service.serialize import timestamp
+from sentinel.service.output.serialize import timestamp
 from sentinel.service.workspace import NotFound, Workspace, now, streams_of
 from sentinel.store.queries import outbox
 
 LEASE_TIME = timedelta(seconds=2 * SEND_SECONDS)
+"""Outlasts an attempt, so that no other process sends the same message meanwhile."""
 LONGEST_PAUSE_SECONDS = 600
+"""A receiver that is back gets its messages within this time."""
 LONGEST_RETRY_AFTER_SECONDS = 3600
+"""A mistaken header must not silence a channel for days."""
 
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Backlog:
+class ChannelBacklog:
+    """What waits for one channel, and why."""
+
     channel: str
     waiting_since: datetime | None
     """When the oldest thing happened that the channel has yet to get."""
@@ -38,20 +43,22 @@ class Backlog:
 
 
 class OutboxSender:
+    """Sends each channel what the outbox holds for it, and retries with growing pauses."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._sender = Sender()
+        self._sender = ChannelSender()
 
     async def aclose(self) -> None:
         await self._sender.aclose()
 
     async def due(self) -> list[outbox.Key]:
-        known = streams_of(self._workspace.config)
-        found = await self._workspace.read(outbox.due, now()) if known else []
-        return [key for key in found if key in known]
+        configured = streams_of(self._workspace.config)
+        found = await self._workspace.read(outbox.due, now()) if configured else []
+        return [key for key in found if key in configured]
 
     async def deliver(self, key: outbox.Key) -> None:
-        """Until nothing is left, an attempt fails, or another process takes over."""
+        """Send until nothing is left, an attempt fails, or another process takes over."""
         while key in await self.due() and await self._deliver_next(key):
             pass
 
@@ -99,17 +106,17 @@ def require_usable_channels(config: Config) -> None:
 
 
 async def deliver_due(workspace: Workspace) -> list[str]:
-    """One round, for a process that does not stay. Returns what went wrong."""
+    """Send one round, for a process that does not stay. Returns what went wrong."""
     problems, usable = [], []
-    async with aclosing(OutboxSender(workspace)) as courier:
-        for key in await courier.due():
+    async with aclosing(OutboxSender(workspace)) as sender:
+        for key in await sender.due():
             try:
                 require_usable(channels_named(workspace.config, [key[0]])[0])
                 usable.append(key)
             except SentinelError as error:
                 # Left alone, as a daemon that has the variable may be about to send it.
                 problems.append(str(error))
-        await asyncio.gather(*map(courier.deliver, usable))
+        await asyncio.gather(*map(sender.deliver, usable))
     tried = {channel for channel, _ in usable}
     for backlog in await workspace.read(backlogs) if tried else ():
         if backlog.channel in tried and backlog.error:
@@ -118,28 +125,28 @@ async def deliver_due(workspace: Workspace) -> list[str]:
 
 
 async def send_test(config: Config, channel: Channel) -> None:
-    """Straight to the channel, past the outbox."""
+    """Send a test message straight to the channel, past the outbox."""
     url = public_url(config)
     text = f'Sentinel can reach the channel "{channel.name}".\n{url}'
     message = Message("test", str(timestamp(now())), {"url": url}, "Test", text)
-    async with aclosing(Sender()) as sender:
+    async with aclosing(ChannelSender()) as sender:
         await sender.send(channel, message)
 
 
 def channels_named(config: Config, names: Sequence[str]) -> list[Channel]:
-    """These, or all."""
-    known = {channel.name: channel for channel in config.operations.notify}
-    if not known:
+    """The channels with these names, or all."""
+    configured = {channel.name: channel for channel in config.operations.notify}
+    if not configured:
         raise NotFound(f"{config.path} has no channel. Add a [[notify]] table to it.")
-    if unknown := [name for name in names if name not in known]:
-        raise NotFound(f'there is no channel "{unknown[0]}". Use one of {", ".join(known)}.')
-    return [known[name] for name in dict.fromkeys(names or known)]
+    if unknown := [name for name in names if name not in configured]:
+        raise NotFound(f'there is no channel "{unknown[0]}". Use one of {", ".join(configured)}.')
+    return [configured[name] for name in dict.fromkeys(names or configured)]
 
 
-def backlogs(db: Connection) -> list[Backlog]:
-    """One for each channel: that of its stream that is worse off."""
+def backlogs(db: Connection) -> list[ChannelBacklog]:
+    """Each channel's backlog: that of its stream that is worse off."""
     found = [
-        Backlog(
+        ChannelBacklog(
             each.channel,
             outbox.waiting_since(db, each),
             each.failures,
@@ -152,7 +159,7 @@ def backlogs(db: Connection) -> list[Backlog]:
     return list({each.channel: each for each in found}.values())
 
 
-def _age(backlog: Backlog) -> timedelta:
+def _age(backlog: ChannelBacklog) -> timedelta:
     return now() - backlog.waiting_since if backlog.waiting_since else timedelta.min
 
 

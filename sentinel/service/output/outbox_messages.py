@@ -11,18 +11,23 @@ from sqlalchemy import Connection
 from sentinel.config import Config
 from sentinel.config.operations import Channel
 from sentinel.notify import Message
-from sentinel.service.serialize import Line, change_line, timestamp
+from sentinel.service.output.serialize import Line, change_line, timestamp
 from sentinel.store.queries import change_feed, outbox
 from sentinel.store.schema import NoticeKind, StoredNotice, StoredSubscription
 
 # After this, a review that nobody answers no longer hides new breaks of the same template.
 JOINING_TIME = timedelta(days=1)
 NOTICES_AT_ONCE = 100
+"""Keeps the transaction short."""
 EVENTS_FOR_A_PROGRAM = 500
+"""A webhook gets every event, in requests that it can handle in time."""
 EVENTS_FOR_A_PERSON = 5000
+"""A person gets a summary, so more events mean fewer messages."""
 BATCH_BYTES = 250_000
+"""Well under the megabyte at which many servers refuse a body."""
 MOST_LINES = 10
 LONGEST_LINE = 300
+"""With MOST_LINES, keeps a message short enough to read in a chat."""
 
 
 @dataclass
@@ -42,7 +47,7 @@ class Incident:
 
 
 class MessageBuilder:
-    """Reads on from a subscription's cursor. The caller stores `cursor` and `incidents` again."""
+    """Builds a subscription's next message. The caller stores `cursor` and `incidents` again."""
 
     def __init__(self, config: Config, channel: Channel, subscription: StoredSubscription) -> None:
         self._site = public_url(config)
@@ -59,12 +64,12 @@ class MessageBuilder:
         notices = outbox.between(db, self.cursor, newest, NOTICES_AT_ONCE)
         for notice in notices:
             self.cursor = notice.id
-            if message := self._hear(notice):
+            if message := self._message_for(notice):
                 return message
         self.cursor = self.cursor if notices else newest
         return None
 
-    def _hear(self, notice: StoredNotice) -> Message | None:
+    def _message_for(self, notice: StoredNotice) -> Message | None:
         if notice.kind in (NoticeKind.RECOVERED, NoticeKind.REMOVED):
             return self._leave(notice)
         topic = "incidents" if notice.kind is NoticeKind.BROKE else "repairs"
@@ -73,8 +78,8 @@ class MessageBuilder:
         return self._join(notice) if topic == "incidents" else self._repaired(notice)
 
     def _join(self, notice: StoredNotice) -> Message | None:
-        if known := next((each for each in self.incidents if each.takes_in(notice)), None):
-            known.broken.append(notice.source)
+        if incident := next((each for each in self.incidents if each.takes_in(notice)), None):
+            incident.broken.append(notice.source)
             return None
         time, url = _time(notice), f"{self._site}/reviews/{notice.review_id}"
         self.incidents.append(Incident(str(notice.id), notice.group, time, [notice.source]))

@@ -16,11 +16,13 @@ START_AGAIN = "Load the records again, and use their cursor."
 
 
 class CursorGone(SentinelError):
-    """What a cursor would lead to is no longer there."""
+    """A cursor that leads to events or records which are no longer there."""
 
 
 @dataclass(frozen=True)
 class Published:
+    """A source's published records, or a stretch of them, with their status."""
+
     status: Status
     fields: tuple[str, ...]
     records: list[Record]
@@ -34,6 +36,8 @@ class Published:
 
 @dataclass(frozen=True)
 class Changes:
+    """A stretch of the change feed."""
+
     events: list[tuple[str, StoredChange]]
     """With their sources' names."""
     last: int
@@ -41,7 +45,7 @@ class Changes:
 
 
 def published(workspace: Workspace, names: Sequence[str] = ()) -> Iterator[Published]:
-    """Of these sources, or of all that are not paused, as they stood at one moment."""
+    """The records of these sources, or of all that are not paused, as of one moment."""
     chosen = dict.fromkeys(names or workspace.active_names())
     with workspace.store.read() as db:
         for source in [source_named(db, name) for name in chosen]:
@@ -71,7 +75,7 @@ def load_published(
 
 
 def statuses(workspace: Workspace) -> list[Status]:
-    """Of every source, the paused ones too."""
+    """The status of every source, the paused ones too."""
     with workspace.store.read() as db:
         return in_order(db)
 

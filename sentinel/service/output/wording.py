@@ -22,5 +22,5 @@ def counted(number: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """Rounded down: 99.6% is not certain."""
+    """A share in percent, rounded down: 99.6% is not certain."""
     return f"{int(round(share * 100, 6))}%" if share >= 0.01 else "<1%"

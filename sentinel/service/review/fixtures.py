@@ -21,6 +21,8 @@ RECORD = TypeAdapter(Record)
 
 @dataclass(frozen=True)
 class Fixture:
+    """A saved incident: a good page, the broken one, and what should come of it."""
+
     wrapper: Wrapper
     """The one that worked on `good`."""
     policy: Policy
@@ -34,12 +36,16 @@ class Fixture:
 
 @dataclass(frozen=True)
 class FixtureResult:
+    """What replaying a fixture gave, and how that differs from what it expects."""
+
     outcome: Outcome
     reasons: tuple[str, ...]
     mismatch: str | None
 
 
 class _PageEntry(BaseModel):
+    """One page in fixture.json."""
+
     model_config = ConfigDict(extra="forbid")
 
     file: str = Field(pattern=r"^\w[\w.-]*$")
@@ -49,6 +55,8 @@ class _PageEntry(BaseModel):
 
 
 class _Manifest(BaseModel):
+    """The content of fixture.json."""
+
     model_config = ConfigDict(extra="forbid")
 
     good: list[_PageEntry] = Field(min_length=1)
@@ -92,6 +100,7 @@ def _difference(verb: str, found: tuple[Record, ...], expected: tuple[Record, ..
 
 
 def save_fixture(fixture: Fixture, folder: Path) -> None:
+    """Write the fixture's files to a folder that is new or empty."""
     files: dict[str, bytes] = {}
 
     def entries(snapshot: Snapshot, stem: str) -> list[_PageEntry]:
@@ -127,6 +136,7 @@ def save_fixture(fixture: Fixture, folder: Path) -> None:
 
 
 def load_fixture(folder: Path, reader: FileReader) -> Fixture:
+    """Read a folder that `save_fixture` wrote, and a person may have edited."""
     if not (folder / "fixture.json").is_file():
         raise SentinelError(
             f"{folder}: has no fixture.json. A fixture is a folder that "

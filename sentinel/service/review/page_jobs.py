@@ -1,4 +1,4 @@
-"""What a person's questions ask of a page. Each parses one, so each runs in a worker."""
+"""The jobs that show a page and suggest wrappers for it. Each parses one, so runs in a worker."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from sentinel.model import Candidate, Page, Row, Wrapper
 from sentinel.repair.suggest import suggest_best
 
 MOST_SUGGESTIONS = 3
+"""As many as a person will compare."""
 
 
 def show_page(page: Page, wrapper: Wrapper | None) -> str:

@@ -18,8 +18,8 @@ from sentinel.workers.runner import Runner
 
 
 @dataclass(frozen=True)
-class Previews:
-    """One source's state, and one of its snapshots."""
+class Previewer:
+    """Tries wrappers on one snapshot of a source, against the source's present state."""
 
     runner: Runner
     state: SourceState
@@ -41,16 +41,16 @@ class Previews:
         return await self.runner.run(page_jobs.show_page, self.snapshot.pages[0], wrapper)
 
 
-async def open_drafts(
+async def load_previewer(
     workspace: Workspace, runner: Runner, name: str, snapshot_id: int | None
-) -> Previews:
-    """On that snapshot, or on the newest."""
+) -> Previewer:
+    """A Previewer for that snapshot of the source, or for its newest."""
 
-    def load(db: Connection, settings: Source) -> Previews:
+    def load(db: Connection, settings: Source) -> Previewer:
         source = source_named(db, name)
         chosen = snapshot_of(db, source, snapshot_id)
         state = load_source(db, source, settings).state
-        return Previews(runner, state, snapshots.load(db, chosen), chosen)
+        return Previewer(runner, state, snapshots.load(db, chosen), chosen)
 
     return await workspace.read(load, workspace.settings_of(name))
 

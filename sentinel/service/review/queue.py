@@ -20,13 +20,15 @@ WHY_CLOSED = {
 
 @dataclass(frozen=True)
 class Review:
+    """A stored review, with its source's name and template group."""
+
     source: str
     group: str | None
     stored: StoredReview
 
 
 def open_reviews(workspace: Workspace) -> list[Review]:
-    """Longest waiting first."""
+    """The open reviews, longest waiting first."""
     with workspace.store.read() as db:
         return [load_review(db, waiting.id) for waiting in reviews.queue(db)]
 

@@ -15,6 +15,8 @@ from sentinel.workers.runner import Runner
 
 @dataclass(frozen=True)
 class Replayed:
+    """What a wrapper gives on one stored snapshot."""
+
     check: StoredCheck
     """The last one that saw the snapshot."""
     records: tuple[Record, ...]
@@ -24,12 +26,12 @@ class Replayed:
 async def replay_snapshots(
     workspace: Workspace, runner: Runner, name: str, wrapper: Wrapper, last: int
 ) -> list[Replayed]:
-    """Over the last distinct snapshots, oldest first, each judged against today's baseline."""
+    """Run a wrapper over the last distinct snapshots, oldest first, against today's baseline."""
     source = await workspace.read(source_named, name)
     history = await workspace.read(check_log.last_of_each_snapshot, source.id, last)
     if not history:
         raise NotFound(f'source "{name}" has no snapshots yet. Run `sentinel check {name}`.')
-    baseline, _ = await workspace.read(baselines.load, source.id)
+    baseline = await workspace.read(baselines.find, source.id)
     policy = _policy(workspace, name)
     results = []
     for check in reversed(history):

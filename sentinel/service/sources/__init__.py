@@ -1,1 +1,1 @@
-"""Keeps the stored sources in step with the config, the API and their templates."""
+"""Manages sources through the API, and keeps their template groups up to date."""

@@ -13,6 +13,8 @@ from sentinel.workers.runner import Runner
 
 @dataclass(frozen=True)
 class Regrouped:
+    """One host's groups and frames after regrouping."""
+
     memberships: Mapping[str, Membership]
     """For every source of the host."""
     saved: bytes
@@ -28,7 +30,7 @@ async def regroup_host(
     *,
     start_over: bool = False,
 ) -> Regrouped | None:
-    """None if there is nothing new to store.
+    """Place the host's new and changed pages. None if there is nothing new to store.
 
     `versions` has each source with a good page, and any text that changes with that page.
     """

@@ -17,19 +17,24 @@ START_OVER = timedelta(days=1)
 
 
 class Grouper:
+    """Groups each host's sources by template, and stores their groups and frames."""
+
     def __init__(self, workspace: Workspace, runner: Runner) -> None:
         self._workspace = workspace
         self._runner = runner
         self._lock = asyncio.Lock()
-        self._census: object = None
+        self._marker: object = None
         self._members: dict[str, set[str]] = {}
 
-    async def place_newcomers(self) -> None:
+    async def group_new_sources(self) -> None:
         """Regroup the hosts that have gained or lost a source. Cheap if there are none."""
-        census = (await self._workspace.read(template_groups.census), self._workspace.config.digest)
-        if census != self._census:
+        marker = (
+            await self._workspace.read(template_groups.baselines_marker),
+            self._workspace.config.digest,
+        )
+        if marker != self._marker:
             await self.regroup(only_new_members=True)
-            self._census = census
+            self._marker = marker
 
     async def regroup(self, *, only_new_members: bool = False) -> None:
         async with self._lock:

@@ -34,15 +34,18 @@ _REPORT = f"""
 """
 
 
-class Turns:
-    """For one process, whose open requests count for `lifetime` after it last reported them."""
+class HostSlots:
+    """One process's share of the hosts' request slots, held for `lifetime` after each report."""
 
     def __init__(self, queue: Queue, process: str, lifetime: timedelta) -> None:
         self._queue = queue
         self._own: Mapping[str, object] = {"process": process, "seconds": lifetime.total_seconds()}
 
     async def claim(self, host: str, gap: timedelta, open_then: int, most: int) -> timedelta | None:
-        """None if granted. Otherwise what is left of `gap`: zero or less if the host is full."""
+        """Ask for a slot.
+
+        None if granted, or else what is left of `gap`: none if the host is full.
+        """
         values = {"host": host, "gap": gap, "open": open_then, "most": most, **self._own}
         if await self._queue.rows(_CLAIM, **values):
             return None

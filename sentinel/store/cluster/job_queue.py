@@ -22,7 +22,9 @@ from sentinel.store.db.postgres import Postgres
 # Not LISTEN: Procrastinate does not notice when its listener has died with the server.
 POLL_SECONDS = 0.1
 CONNECTIONS = 4
+"""For each process. The queue's statements are short, and a server allows about 100."""
 WAIT_SECONDS = 5
+"""For a connection. After that the server counts as unavailable."""
 # One that wakes after it was forgotten fails, and has to register again.
 FORGET_WORKER_SECONDS = 24 * 3600
 NEVER_SECONDS = 10**9
@@ -44,7 +46,7 @@ logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
 
 
 class _Jobs(manager.JobManager):
-    """Bookkeeping that may fail: an unfinished job is dropped later, as a killed worker's is."""
+    """A job manager whose bookkeeping may fail: an unfinished job is dropped later."""
 
     last_fetch = float("-inf")
 
@@ -63,6 +65,8 @@ class _Jobs(manager.JobManager):
 
 
 class Queue:
+    """The jobs of due checks, which any process on the database may take."""
+
     def __init__(self, server: Postgres, app: App) -> None:
         self._server = server
         self._app = app
@@ -84,7 +88,7 @@ class Queue:
             await self._task.batch_defer_async(*batch)
 
     async def drop_abandoned(self, age: timedelta, now: datetime) -> None:
-        """Jobs that were taken `age` ago, and whose source nobody holds."""
+        """Drop the jobs that were taken `age` ago, and whose source nobody holds."""
         with self._store_errors():
             await self._app.connector.execute_query_async(_DROP_ABANDONED, age=age, now=now)
 
@@ -124,7 +128,7 @@ class Queue:
 
 @asynccontextmanager
 async def open_queue(url: str) -> AsyncIterator[Queue]:
-    """Its tables must exist: see `queue_tables`."""
+    """Connect to the queue. Its tables must exist: see `queue_schema`."""
     server = Postgres(url)
     pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
         # With autocommit, a process that freezes holds no lock.

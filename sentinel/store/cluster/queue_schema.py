@@ -19,7 +19,7 @@ _OURS = """
 
 
 def prepare(store: Store) -> None:
-    """Procrastinate does not note which of its migrations were applied, so this does."""
+    """Create or migrate the queue's tables. Procrastinate does not note its own version."""
     files = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
     while True:
         # One for each migration: some cannot be used before they are committed.

@@ -12,17 +12,18 @@ _SNAPSHOT = select(BASELINES.c.snapshot_id).where(_OF_SOURCE)
 _REPLACE = update(BASELINES).where(_OF_SOURCE)
 
 
-def load(db: Connection, source_id: int) -> tuple[Baseline | None, Page | None]:
-    return find(db, source_id), good_page(db, source_id)
-
-
 def find(db: Connection, source_id: int) -> Baseline | None:
     baseline: Baseline | None = db.scalar(_BASELINE, {"source": source_id})
     return baseline
 
 
+def good_snapshot(db: Connection, source_id: int) -> int | None:
+    """The last snapshot whose records were published and learned."""
+    return db.scalar(_SNAPSHOT, {"source": source_id})
+
+
 def good_page(db: Connection, source_id: int) -> Page | None:
-    snapshot_id = db.scalar(_SNAPSHOT, {"source": source_id})
+    snapshot_id = good_snapshot(db, source_id)
     return None if snapshot_id is None else snapshots.load(db, snapshot_id, most_pages=1).pages[0]
 
 

@@ -25,6 +25,8 @@ _ADD = insert(CHANGES)
 
 @dataclass(frozen=True)
 class Difference:
+    """One record that was added, changed or removed."""
+
     kind: ChangeKind
     record: Record
     """For a removal, the record that went."""
@@ -34,7 +36,10 @@ class Difference:
 def differences(
     before: Sequence[Record], after: Sequence[Record], key: Sequence[str]
 ) -> list[Difference]:
-    """Blind to order, but not to repeats. Removals come first, so a key is never held twice."""
+    """How two lists of records differ, blind to order but not to repeats.
+
+    Removals come first, so that a consumer never holds a key twice.
+    """
     gone: dict[Hashable, deque[Record]] = defaultdict(deque)
     for record in unmatched(before, after, _content):
         gone[_identity(record, key)].append(record)
@@ -49,7 +54,7 @@ def differences(
 
 
 def key_of(record: Record, key: Sequence[str]) -> Record | None:
-    """None if the record is known by its content alone."""
+    """The values of the record's key. None if only its content identifies it."""
     values = {name: record.get(name) for name in key}
     return values if any(value is not None for value in values.values()) else None
 
@@ -62,6 +67,7 @@ def add(
     wrapper_version: int | None,
     now: datetime,
 ) -> None:
+    """Append an event for each difference."""
     if not found:
         return
     # Not a sequence: the counter's row stays locked until the commit, so no later number can
@@ -87,7 +93,7 @@ def oldest(db: Connection) -> int | None:
 
 
 def is_cursor(db: Connection, number: int) -> bool:
-    """False inside the gap that a restore leaves."""
+    """Whether the feed can go on from this number: not inside the gap that a restore leaves."""
     beside = select(CHANGES.c.id).where(CHANGES.c.id.in_([number, number + 1]))
     return number == newest(db) or db.scalar(beside.limit(1)) is not None
 
@@ -95,7 +101,7 @@ def is_cursor(db: Connection, number: int) -> bool:
 def between(
     db: Connection, after: int, until: int, source_id: int | None, limit: int
 ) -> list[tuple[str, StoredChange]]:
-    """With their sources' names, oldest first."""
+    """The events in that range, with their sources' names, oldest first."""
     query = select(SOURCES.c.name, CHANGES).join_from(CHANGES, SOURCES)
     query = query.where(CHANGES.c.id > after, CHANGES.c.id <= until)
     if source_id is not None:
@@ -105,7 +111,7 @@ def between(
 
 
 def latest(db: Connection, source_id: int, limit: int) -> list[StoredChange]:
-    """Newest first."""
+    """The source's last events, newest first."""
     query = select(CHANGES).where(CHANGES.c.source_id == source_id).order_by(CHANGES.c.id.desc())
     return [
         StoredChange.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()

@@ -35,12 +35,12 @@ def newest_first(
 
 
 def recent_counts(db: Connection, source_id: int, limit: int) -> list[int | None]:
-    """Oldest first. None stands for a check that published nothing."""
+    """The record counts of the last checks, oldest first. None where nothing was published."""
     return list(reversed(db.scalars(_COUNTS, {"source": source_id, "most": limit}).all()))
 
 
 def last_of_each_snapshot(db: Connection, source_id: int, limit: int) -> list[StoredCheck]:
-    """Newest first."""
+    """The last check of each distinct snapshot, newest first."""
     lasts = _with_snapshot(source_id).with_only_columns(func.max(CHECKS.c.id)).order_by(None)
     query = _with_snapshot(source_id).where(
         CHECKS.c.id.in_(lasts.group_by(CHECKS.c.snapshot_id).correlate(None))

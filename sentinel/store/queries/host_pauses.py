@@ -20,10 +20,10 @@ def load(db: Connection) -> dict[tuple[str, int], datetime]:
 
 
 def extend(db: Connection, host: tuple[str, int], until: datetime, now: datetime) -> None:
-    """A longer pause stays as it is. Those that are over are dropped."""
-    known = load(db)
-    until = max(until, known.get(host, until))
-    gone = [_name(other) for other, end in known.items() if end <= now or other == host]
+    """Pause a host, unless it has a longer pause already. Those that are over are dropped."""
+    stored = load(db)
+    until = max(until, stored.get(host, until))
+    gone = [_name(other) for other, end in stored.items() if end <= now or other == host]
     db.execute(delete(FACTS).where(FACTS.c.name.in_(gone)))
     db.execute(insert(FACTS).values(name=_name(host), value=until.isoformat()))
 

@@ -32,7 +32,7 @@ def add(db: Connection, kind: NoticeKind, source: str, now: datetime, **details:
 
 
 def note_removals(db: Connection, now: datetime) -> None:
-    """A broken source that was removed will never recover, so its incident ends here."""
+    """Add a notice for each broken source that was removed, since it will never recover."""
     gone = update(SOURCES).where(SOURCES.c.announced, SOURCES.c.settings_digest.is_(None))
     for name in db.scalars(gone.values(announced=False).returning(SOURCES.c.name)).all():
         add(db, NoticeKind.REMOVED, name, now)
@@ -51,11 +51,11 @@ def newest(db: Connection, stream: str) -> int:
 
 
 def subscribe(db: Connection, wanted: Collection[Key]) -> None:
-    """Keep just these. A new one starts at the present."""
-    known = {(channel, stream) for channel, stream in db.execute(_KEYS)}
-    for key in known.difference(wanted):
+    """Keep just these subscriptions. A new one starts at the present."""
+    stored = {(channel, stream) for channel, stream in db.execute(_KEYS)}
+    for key in stored.difference(wanted):
         db.execute(delete(SUBSCRIPTIONS).where(_is(key)))
-    for channel, stream in set(wanted) - known:
+    for channel, stream in set(wanted) - stored:
         start = {"cursor": newest(db, stream), "incidents": [], "failures": 0}
         db.execute(insert(SUBSCRIPTIONS), {"channel": channel, "stream": stream, **start})
 
@@ -84,7 +84,7 @@ def delivered_until(db: Connection, stream: str) -> int:
 
 
 def due(db: Connection, now: datetime) -> list[Key]:
-    """Those with something to send, that are neither being served nor pausing."""
+    """The subscriptions with something to send, that are neither being served nor pausing."""
     behind = SUBSCRIPTIONS.c.message.is_not(None) | (SUBSCRIPTIONS.c.cursor < COUNTERS.c.value)
     query = _KEYS.join(COUNTERS, COUNTERS.c.name == SUBSCRIPTIONS.c.stream)
     return [(row.channel, row.stream) for row in db.execute(query.where(behind, _is_free(now)))]
@@ -100,7 +100,7 @@ def claim(
 
 
 def update_held(db: Connection, key: Key, held: str, /, **changes: Any) -> None:
-    """Does nothing if the lease has passed to another process."""
+    """Change a subscription, unless its lease has passed to another process."""
     db.execute(update(SUBSCRIPTIONS).where(_is(key), SUBSCRIPTIONS.c.lease == held), changes)
 
 

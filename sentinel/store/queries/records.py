@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from sentinel.model import Record
 from sentinel.store.columns import to_json
 from sentinel.store.queries import change_feed, sources
-from sentinel.store.schema import BASELINES, RECORDS, StoredSource
+from sentinel.store.schema import RECORDS, StoredSource
 
 _OF_SOURCE = RECORDS.c.source_id == bindparam("source")
 _LINES = select(RECORDS.c.data).where(_OF_SOURCE).order_by(RECORDS.c.position)
@@ -27,7 +27,7 @@ def replace(
     wrapper_version: int | None,
     now: datetime,
 ) -> None:
-    """The one place where published records change, and so the one that writes the feed."""
+    """Replace the published records, and write the differences to the feed. Nothing else does."""
     lines = [to_json(record) for record in records]
     digest = sha256("\n".join(lines).encode()).hexdigest()
     if digest == source.records_digest:
@@ -70,10 +70,3 @@ def load(db: Connection, source_id: int, start: int = 0, limit: int | None = Non
         RECORDS.c.source_id == source_id, RECORDS.c.position >= start
     )
     return _parsed(db.scalars(query.order_by(RECORDS.c.position).limit(limit)))
-
-
-def good_snapshot(db: Connection, source_id: int) -> int | None:
-    """The last snapshot whose records were published and learned."""
-    query = select(BASELINES.c.snapshot_id).where(BASELINES.c.source_id == source_id)
-    snapshot_id: int | None = db.scalar(query)
-    return snapshot_id

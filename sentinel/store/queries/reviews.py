@@ -1,4 +1,4 @@
-"""Reviews."""
+"""The reviews: breaks that wait for a person, and those that were decided."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -40,14 +40,14 @@ def update(db: Connection, review_id: int, **changes: Any) -> None:
 
 
 def close(db: Connection, review_id: int | None, status: ReviewStatus, now: datetime) -> None:
-    """Does nothing to a review that is closed already."""
+    """Close a review, unless it is closed already."""
     if review_id is not None:
         still_open = sql_update(REVIEWS).where(REVIEWS.c.id == review_id, _IS_OPEN)
         db.execute(still_open.values(status=status, updated_at=now))
 
 
 def open_after(db: Connection, after: int = 0, limit: int | None = None) -> list[StoredReview]:
-    """In the order of their numbers."""
+    """The open reviews after that one, in the order of their numbers."""
     query = select(REVIEWS).where(_IS_OPEN, REVIEWS.c.id > after).order_by(REVIEWS.c.id)
     return [
         StoredReview.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, insert, select
 from sentinel.model import Page, Snapshot
 from sentinel.store.schema import PAGES, SNAPSHOTS
 
-_KNOWN = select(SNAPSHOTS.c.id).where(
+_STORED = select(SNAPSHOTS.c.id).where(
     SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("digest")
 )
 _ADD = insert(SNAPSHOTS).returning(SNAPSHOTS.c.id)
@@ -19,7 +19,7 @@ _ADD_PAGES = insert(PAGES)
 
 
 def digest_of(snapshot: Snapshot, url: str) -> str:
-    """Covers everything that extraction reads, and the address that was asked for."""
+    """A hash of everything that extraction reads, and of the address that was asked for."""
     facts = [(p.url, p.content_type, p.encoding, len(p.body)) for p in snapshot.pages]
     digest = sha256(json.dumps([url, snapshot.next, facts]).encode())
     for page in snapshot.pages:
@@ -28,9 +28,10 @@ def digest_of(snapshot: Snapshot, url: str) -> str:
 
 
 def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: str) -> int:
-    known: int | None = db.scalar(_KNOWN, {"source": source_id, "digest": digest})
-    if known is not None:
-        return known
+    """Store a snapshot, unless the source has it already. Returns its number."""
+    stored: int | None = db.scalar(_STORED, {"source": source_id, "digest": digest})
+    if stored is not None:
+        return stored
     snapshot_id: int = db.scalar(
         _ADD, {"source_id": source_id, "digest": digest, "url": url, "next": snapshot.next}
     )

@@ -15,6 +15,7 @@ Origin = Literal["config", "api", "removed"]
 
 URGENCY: tuple[State, ...] = get_args(State)
 LEAST_GRACE = timedelta(minutes=1)
+"""A check that is late by less than this is under way, not missing."""
 
 _IS_PAUSED = SOURCES.c.paused | SOURCES.c.settings_digest.is_(None)
 _STATE = case(
@@ -41,7 +42,7 @@ _STATUSES = select(
     REVIEWS.c.id.label("review"),
     SOURCES.c.template_group.label("group"),
 ).outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
-_VITALS = (
+_GAUGE_VALUES = (
     select(
         SOURCES.c.name,
         SOURCES.c.outcome,
@@ -55,7 +56,7 @@ _VITALS = (
 )
 
 
-class Vitals(NamedTuple):
+class GaugeValues(NamedTuple):
     """The part of a status that is measured at every scrape."""
 
     source: str
@@ -67,6 +68,8 @@ class Vitals(NamedTuple):
 
 @dataclass(frozen=True)
 class Status:
+    """A source's health, schedule and published records, as commands and the API show them."""
+
     id: int
     source: str
     url: str
@@ -99,15 +102,17 @@ class Status:
 
 @dataclass(frozen=True)
 class Filter:
+    """Which sources to list."""
+
     text: str = ""
     """Words that must each be in the name or the address."""
     state: State | None = None
     group: str | None = None
 
 
-def vitals(db: Connection) -> list[Vitals]:
-    """Of the sources that are not paused."""
-    return [Vitals(*row) for row in db.execute(_VITALS).all()]
+def gauge_values(db: Connection) -> list[GaugeValues]:
+    """The values for the gauges of each source that is not paused."""
+    return [GaugeValues(*row) for row in db.execute(_GAUGE_VALUES).all()]
 
 
 def of_source(db: Connection, source_id: int) -> Status:
@@ -117,7 +122,7 @@ def of_source(db: Connection, source_id: int) -> Status:
 def in_order(
     db: Connection, wanted: Filter | None = None, after: int = 0, limit: int | None = None
 ) -> list[Status]:
-    """Oldest first, which no check changes."""
+    """The statuses, oldest source first, an order that no check changes."""
     query = _narrowed(_STATUSES, wanted or Filter()).where(SOURCES.c.id > after)
     return _read(db, query.order_by(SOURCES.c.id).limit(limit))
 

@@ -29,6 +29,8 @@ _PLACE = (
 
 @dataclass(frozen=True)
 class GoodPage:
+    """Identifies the page that a source's baseline came from."""
+
     source_id: int
     url: str
     digest: str
@@ -36,12 +38,14 @@ class GoodPage:
 
 @dataclass(frozen=True)
 class SavedHost:
+    """A host's serialised groups, and when grouping last started over."""
+
     groups: bytes
     started_at: datetime
 
 
 def good_pages(db: Connection) -> dict[str, GoodPage]:
-    """Of each declared source that has a baseline."""
+    """The good page of each declared source that has a baseline."""
     query = (
         select(SOURCES.c.name, SOURCES.c.id, SOURCES.c.url, SNAPSHOTS.c.digest)
         .join_from(SOURCES, BASELINES)
@@ -50,8 +54,8 @@ def good_pages(db: Connection) -> dict[str, GoodPage]:
     return {name: GoodPage(*rest) for name, *rest in db.execute(query.where(_IS_DECLARED))}
 
 
-def census(db: Connection) -> tuple[object, ...]:
-    """Cheap, and changes when a source gains or loses its baseline."""
+def baselines_marker(db: Connection) -> tuple[object, ...]:
+    """A cheap value that changes when a source gains or loses its baseline."""
     return tuple(db.execute(select(func.count(), func.sum(BASELINES.c.source_id))).one())
 
 
@@ -63,7 +67,7 @@ def load_host(db: Connection, host: str) -> SavedHost | None:
 def save_host(
     db: Connection, host: str, saved: SavedHost, places: Mapping[int, tuple[str | None, Frame]]
 ) -> None:
-    """`places` has each source's group and frame. A broken source keeps those it has."""
+    """Store a host's groups, and its sources' `places`. A broken source keeps the one it has."""
     db.execute(delete(HOSTS).where(HOSTS.c.host == host))
     groups = zstandard.compress(saved.groups)
     db.execute(insert(HOSTS).values(host=host, groups=groups, started_at=saved.started_at))

@@ -1,4 +1,4 @@
-"""The REST API. Its items are the lines of `service.lines`, which `schemas` describes."""
+"""The REST API. `service.output.serialize` makes its items, and `schemas` describes them."""
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.security import HTTPBearer
@@ -7,7 +7,7 @@ from sentinel.errors import SentinelError
 from sentinel.web.api import records, reviews, sources, wrappers
 from sentinel.web.api.schemas import Problem
 
-# Only documents the token. The guard checks it, for every route at once.
+# Only documents the token. The middleware checks it, for every route at once.
 BEARER = Depends(HTTPBearer(auto_error=False, description="SENTINEL_TOKEN or SENTINEL_READ_TOKEN"))
 
 

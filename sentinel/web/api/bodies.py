@@ -11,6 +11,7 @@ from sentinel.web.api.cursors import LARGEST_BIG_ID, LARGEST_ID
 
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 DEEPEST = 20
+"""Far deeper than any valid body, and far from Python's recursion limit."""
 
 Number = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 SnapshotNumber = Annotated[int, Field(ge=1, le=LARGEST_BIG_ID)]
@@ -29,6 +30,8 @@ def refuse_broken_text(value: object, depth: int = 0) -> None:
 
 
 class Body(BaseModel):
+    """A request's JSON: strictly typed, and with nothing but valid text in it."""
+
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
 
     @model_validator(mode="before")
@@ -39,7 +42,7 @@ class Body(BaseModel):
 
 
 class WrittenWrapper(Body):
-    """As the config file writes it."""
+    """A wrapper, as the config file writes it."""
 
     item: str = Field(examples=["table.opinions tbody tr"])
     next: str | None = None
@@ -49,7 +52,7 @@ class WrittenWrapper(Body):
         return parse_wrapper(self.model_dump())
 
 
-class Settings(Body):
+class SourceSettings(Body):
     """A [[sources]] table of the config file. Keys that are not listed here work too."""
 
     model_config = ConfigDict(extra="allow")
@@ -62,11 +65,13 @@ class Settings(Body):
     key: list[str] | str | None = None
 
 
-class NewSource(Settings):
+class NewSource(SourceSettings):
+    """The settings of a source to add, with its name."""
+
     name: str
 
 
-class Wanted(Body):
+class PageWithExamples(Body):
     """A page, and values on it. Other settings of a source, such as `render`, work too."""
 
     model_config = ConfigDict(extra="allow")
@@ -76,25 +81,35 @@ class Wanted(Body):
 
 
 class OnSnapshot(Body):
+    """A request about one stored snapshot."""
+
     snapshot: SnapshotNumber | None = None
     """Default: the newest."""
 
 
-class Draft(OnSnapshot):
+class WrapperOnSnapshot(OnSnapshot):
+    """A wrapper to try."""
+
     wrapper: WrittenWrapper
 
 
 class Pointers(OnSnapshot):
+    """Values on the page from which to find a wrapper."""
+
     pointers: dict[str, str | int] = Field(min_length=1)
     """For some fields: a value on the page, or the `data-node` of an element of the saved page."""
 
 
-class Seen(Body):
+class ShownSnapshot(Body):
+    """A decision, and the snapshot that it was made on."""
+
     snapshot: SnapshotNumber | None = None
     """The one you looked at. The page that is published from must give records like its own."""
 
 
-class Approve(Seen):
+class Approve(ShownSnapshot):
+    """The candidate, or the wrapper, that ends a review."""
+
     candidate: Number | None = None
     """Default: 1."""
     wrapper: WrittenWrapper | None = None
@@ -109,12 +124,16 @@ class Approve(Seen):
         return self
 
 
-class Edit(Seen):
+class Edit(ShownSnapshot):
+    """A wrapper to commit."""
+
     wrapper: WrittenWrapper
     replaces: Number | None = None
     """The edit is refused unless this is the current version."""
 
 
 class Rollback(Body):
+    """The version to go back to."""
+
     to: Number | None = None
     """Default: the version before the current one."""

@@ -6,12 +6,13 @@ from typing import Annotated, TypeVar
 from fastapi import Query
 
 from sentinel.errors import SentinelError
-from sentinel.service.serialize import Line
+from sentinel.service.output.serialize import Line
 from sentinel.web.rendering import Json
 
 T = TypeVar("T")
 
 USUAL_LIMIT = 100
+# What the id columns hold. A larger number would make the database raise.
 LARGEST_ID = 2**31 - 1
 LARGEST_BIG_ID = 2**63 - 1
 
@@ -30,6 +31,6 @@ def number_in(cursor: str | None, largest: int = LARGEST_ID) -> int | None:
 def page_of(
     found: Sequence[T], limit: int, line: Callable[[T], Line], number: Callable[[T], int]
 ) -> Json:
-    """`found` was read with room for one more than `limit`, which shows whether a page follows."""
+    """One page of a collection. `found` has one more than `limit` if another page follows."""
     cursor = str(number(found[limit - 1])) if len(found) > limit else None
     return Json({"items": [line(each) for each in found[:limit]], "next": cursor})

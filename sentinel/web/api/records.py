@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from sentinel.errors import SentinelError
 from sentinel.service.output.csv_export import as_csv
 from sentinel.service.output.published import CursorGone, Published, load_published, read_changes
-from sentinel.service.serialize import change_line, origin_line, record_lines
+from sentinel.service.output.serialize import change_line, origin_line, record_lines
 from sentinel.service.workspace import now, source_named
 from sentinel.web.api import schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in
@@ -18,7 +18,8 @@ from sentinel.web.rendering import Json, json_bytes
 router = APIRouter(tags=["records"])
 
 FILE_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
-DIGEST_SIGNS = 16
+DIGEST_LENGTH = 16
+"""Enough for a cursor to notice that the records have changed."""
 
 
 @router.get(
@@ -41,14 +42,14 @@ def list_records(
     with daemon.workspace.store.read() as db:
         source = source_named(db, name)
         table = load_published(db, source, start, limit if format == "json" else None)
-    if after and digest != table.digest[:DIGEST_SIGNS]:
+    if after and digest != table.digest[:DIGEST_LENGTH]:
         raise CursorGone("the records have changed since the page before. Start again.")
     if format != "json":
         return _as_file(table, format)
     end = start + len(table.records)
     page = {
         "items": list(record_lines(table)),
-        "next": f"{end}-{table.digest[:DIGEST_SIGNS]}" if end < source.record_count else None,
+        "next": f"{end}-{table.digest[:DIGEST_LENGTH]}" if end < source.record_count else None,
         **origin_line(table),
         "age_seconds": _age(table),
         "changes_after": str(table.last_change),

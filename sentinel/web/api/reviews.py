@@ -1,12 +1,12 @@
-"""The review queue, and the answers to a review."""
+"""The review queue, and what a person can do with a review."""
 
 from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Path
 
+from sentinel.service.output.serialize import review_line
 from sentinel.service.review.queue import find_review, with_source
-from sentinel.service.serialize import review_line
 from sentinel.store.queries import reviews
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import USUAL_LIMIT, After, Limit, number_in, page_of
@@ -48,7 +48,7 @@ async def approve_review(
 
 @router.post("/{id}/accept", response_model=schemas.Report)
 async def accept_page(
-    daemon: Running, actor: Actor, review_id: ReviewId, body: bodies.Seen | None = None
+    daemon: Running, actor: Actor, review_id: ReviewId, body: bodies.ShownSnapshot | None = None
 ) -> Json:
     """The page is fine: keep the wrapper, and publish and learn what it finds."""
     shown = body.snapshot if body else None

@@ -1,4 +1,4 @@
-"""The shapes of the API's answers, for OpenAPI. A test holds the real answers to them."""
+"""The shapes of the API's responses, for OpenAPI. A test holds the real responses to them."""
 
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -13,26 +13,34 @@ T = TypeVar("T")
 
 
 class Shape(BaseModel):
+    """A response's JSON."""
+
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class Error(Shape):
+    """Why a request failed."""
+
     code: str = Field(examples=["not_found"])
     message: str
 
 
 class Problem(Shape):
+    """The body of every error response."""
+
     error: Error
 
 
 class Collection(Shape, Generic[T]):
+    """One page of a list."""
+
     items: list[T]
     next: str | None
     """Pass it as `after` for the next page. Null on the last."""
 
 
 class Wrapper(Shape):
-    """As the config file writes it."""
+    """A wrapper, as the config file writes it."""
 
     item: str
     next: str | None = None
@@ -40,6 +48,8 @@ class Wrapper(Shape):
 
 
 class Report(Shape):
+    """What came of a check or a decision."""
+
     source: str
     outcome: Outcome
     wrapper_version: int | None
@@ -51,11 +61,15 @@ class Report(Shape):
 
 
 class Approval(Report):
+    """What came of approving a review."""
+
     others: list[Report]
     """With `incident`: each other source, `repaired` or still in `review`."""
 
 
 class Source(Shape):
+    """A source's status."""
+
     source: str
     url: str
     origin: Origin
@@ -76,6 +90,8 @@ class Source(Shape):
 
 
 class PublishedRecord(Shape):
+    """A record, with its origin and age."""
+
     source: str
     wrapper_version: int | None
     fetched_at: datetime | None
@@ -84,6 +100,8 @@ class PublishedRecord(Shape):
 
 
 class Records(Collection[PublishedRecord]):
+    """One page of a source's published records."""
+
     source: str
     wrapper_version: int | None
     fetched_at: datetime | None
@@ -95,6 +113,8 @@ class Records(Collection[PublishedRecord]):
 
 
 class Change(Shape):
+    """A record that was added, changed or removed."""
+
     cursor: str
     """Resumes the feed just after this event."""
     source: str
@@ -110,12 +130,16 @@ class Change(Shape):
 
 
 class Feed(Shape):
+    """One page of the change feed."""
+
     items: list[Change]
     next: str
     """Where to resume. A page with fewer than `limit` items has reached the end for now."""
 
 
 class Check(Shape):
+    """A past check."""
+
     source: str
     checked_at: datetime
     outcome: Outcome
@@ -127,6 +151,8 @@ class Check(Shape):
 
 
 class Version(Shape):
+    """A version of a source's wrapper."""
+
     source: str
     version: int
     current: bool
@@ -139,6 +165,8 @@ class Version(Shape):
 
 
 class Candidate(Shape):
+    """A possible repair, with the records that it gives."""
+
     confidence: float
     wrapper: Wrapper
     records: list[Record]
@@ -146,6 +174,8 @@ class Candidate(Shape):
 
 
 class Review(Shape):
+    """A break that needs a person."""
+
     id: int
     source: str
     group: str | None
@@ -160,6 +190,8 @@ class Review(Shape):
 
 
 class Preview(Shape):
+    """What a wrapper gives on a stored snapshot."""
+
     snapshot: int
     health: Health
     """What a check would say of these records."""

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query
 from pydantic import AfterValidator
 
 from sentinel.errors import SentinelError
-from sentinel.service.serialize import candidate_line, check_line, status_line
+from sentinel.service.output.serialize import candidate_line, check_line, status_line
 from sentinel.service.sources import manage
 from sentinel.service.workspace import source_named
 from sentinel.store.queries import check_log, statuses
@@ -56,7 +56,9 @@ def get_source(daemon: Running, name: str) -> Json:
 
 
 @router.put("/sources/{name}", response_model=schemas.Source)
-async def replace_source(daemon: Running, actor: Actor, name: str, body: bodies.Settings) -> Json:
+async def replace_source(
+    daemon: Running, actor: Actor, name: str, body: bodies.SourceSettings
+) -> Json:
     """Replace all settings of a source that was made through the API."""
     definition = {"name": name, **body.model_dump()}
     if definition["name"] != name:
@@ -105,7 +107,7 @@ def list_checks(
 
 
 @router.post("/suggestions", response_model=Collection[schemas.Candidate])
-async def suggest_wrappers(daemon: Running, body: bodies.Wanted) -> Json:
+async def suggest_wrappers(daemon: Running, body: bodies.PageWithExamples) -> Json:
     """Fetch a page, and rank wrappers that find the examples on it. Nothing is stored."""
     found = await manage.suggest_wrappers(
         daemon.workspace, daemon.checker, daemon.runner, body.model_dump()

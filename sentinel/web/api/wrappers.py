@@ -12,9 +12,9 @@ from fastapi.responses import HTMLResponse
 
 from sentinel.errors import SentinelError
 from sentinel.extract import parse_wrapper
-from sentinel.service.review.preview import open_drafts
+from sentinel.service.output.serialize import candidate_line, version_line
+from sentinel.service.review.preview import load_previewer
 from sentinel.service.review.rollback import roll_back, wrapper_history
-from sentinel.service.serialize import candidate_line, version_line
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
@@ -61,18 +61,18 @@ async def roll_back_wrapper(
 
 
 @router.post("/preview", response_model=schemas.Preview)
-async def preview_wrapper(daemon: Running, name: str, body: bodies.Draft) -> Json:
+async def preview_wrapper(daemon: Running, name: str, body: bodies.WrapperOnSnapshot) -> Json:
     """What a wrapper finds on a snapshot. Nothing is stored."""
-    drafts = await open_drafts(daemon.workspace, daemon.runner, name, body.snapshot)
-    records, verdict = await drafts.preview(body.wrapper.parsed())
-    return Json({"snapshot": drafts.snapshot_id, **asdict(verdict), "records": records})
+    previewer = await load_previewer(daemon.workspace, daemon.runner, name, body.snapshot)
+    records, verdict = await previewer.preview(body.wrapper.parsed())
+    return Json({"snapshot": previewer.snapshot_id, **asdict(verdict), "records": records})
 
 
 @router.post("/candidates", response_model=Collection[schemas.Candidate])
 async def find_candidates(daemon: Running, name: str, body: bodies.Pointers) -> Json:
     """Wrappers that find the values pointed at, best first. Nothing is stored."""
-    drafts = await open_drafts(daemon.workspace, daemon.runner, name, body.snapshot)
-    found = await drafts.point_at(body.pointers)
+    previewer = await load_previewer(daemon.workspace, daemon.runner, name, body.snapshot)
+    found = await previewer.point_at(body.pointers)
     return Json({"items": [candidate_line(candidate) for candidate in found], "next": None})
 
 
@@ -88,10 +88,10 @@ async def show_saved_page(
     wrapper: Annotated[str | None, Query(description="As JSON. Its nodes are marked.")] = None,
 ) -> HTMLResponse:
     """A snapshot's first page as HTML with no scripts, styles or addresses of its own."""
-    drafts = await open_drafts(daemon.workspace, daemon.runner, name, snapshot)
+    previewer = await load_previewer(daemon.workspace, daemon.runner, name, snapshot)
     # A reader may ask for this, and a pattern can be costly even to compile.
     marked = await daemon.runner.run(parse_wrapper, _table_in(wrapper)) if wrapper else None
-    content = await drafts.show(marked)
+    content = await previewer.show(marked)
     page = f"<!doctype html><title>Saved page</title><style>{PAGE_STYLE}</style><body>{content}"
     headers = {"Content-Security-Policy": PAGE_POLICY}
     return HTMLResponse(page.encode(errors="replace"), headers=headers)

@@ -14,15 +14,21 @@ from sentinel.model import Record, Value, Wrapper
 Kind = Literal["same", "changed", "unrelated"]
 
 MOST_PAIRS = 60
+"""As many rows as a person will look through."""
 LEAST_SAME_PAIRS = 5
+"""Some unchanged rows are shown in any case, for comparison."""
 WIDER_ABOVE = (12, 26, 50)
+"""The mean lengths of a field's values at which its column gets another share."""
 MOST_WIDTH_SIDE_BY_SIDE = 5
+"""In shares. More would not fit half of a laptop's screen."""
 CONTEXT, LONGEST_LINK, LONGEST_CELL = 20, 45, 110
 LINK = re.compile(r"(https?://[^/\s]+/)(\S+)")
 
 
 @dataclass(frozen=True)
 class Pair:
+    """A last good record and a new one, shown in one row."""
+
     kind: Kind
     old: Record | None
     new: Record | None
@@ -42,7 +48,9 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RecordComparison:
+    """A candidate's records beside the last good ones, ready to show."""
+
     fields: tuple[str, ...]
     widths: dict[str, int]
     """Each field's share of a row, from 1 to 4."""
@@ -60,8 +68,10 @@ class Comparison:
         return sum(self.widths.values()) > MOST_WIDTH_SIDE_BY_SIDE
 
 
-def compare(old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = ()) -> Comparison:
-    """In the new records' order. Those with no partner share rows, to show what each looks like."""
+def compare(
+    old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = ()
+) -> RecordComparison:
+    """Pair the records, in the new ones' order. Those with no partner share rows."""
     partners = _partners(old, new, key)
     taken = set(partners.values())
     gone = (record for place, record in enumerate(old) if place not in taken)
@@ -75,7 +85,7 @@ def compare(old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = (
     kinds = Counter(pair.kind for pair in pairs)
     shown = _telling(pairs, kinds["same"])
     fields = tuple(dict.fromkeys(name for record in (*new[:1], *old[:1]) for name in record))
-    return Comparison(
+    return RecordComparison(
         fields,
         {name: _width(name, shown) for name in fields},
         shown,

@@ -17,16 +17,20 @@ from sentinel.store.queries.statuses import Filter, State
 from sentinel.web.api.sources import Words
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
-from sentinel.web.ui.pager import Pager
+from sentinel.web.ui.page_numbers import PageNumbers
 
 router = APIRouter()
 
+# As much as fits a row, and a screen.
+INCIDENTS_PER_PAGE = 25
 CHART_CHECKS = 24
 MOST_INCIDENTS = 5
 
 
 @dataclass(frozen=True)
-class Incident:
+class QueuedIncident:
+    """An incident in the queue: its longest waiting review, and the others."""
+
     first: Review
     others: Sequence[Waiting]
 
@@ -43,8 +47,10 @@ def overview(
     with daemon.workspace.store.read() as db:
         overall = statuses.count_by_state(db, Filter())
         counts = statuses.count_by_state(db, Filter(q, None, group)) if q or group else overall
-        pager = Pager(page, counts[state] if state else sum(counts.values()))
-        shown = statuses.urgent_first(db, Filter(q, state or None, group), pager.start, pager.size)
+        numbers = PageNumbers(page, counts[state] if state else sum(counts.values()))
+        shown = statuses.urgent_first(
+            db, Filter(q, state or None, group), numbers.start, numbers.size
+        )
         rows = [(each, check_log.recent_counts(db, each.id, CHART_CHECKS)) for each in shown]
         waiting = incidents(db)
         first = _described(db, waiting[:MOST_INCIDENTS])
@@ -54,7 +60,7 @@ def overview(
         overall=overall,
         counts=counts,
         rows=rows,
-        pager=pager,
+        numbers=numbers,
         incidents=first,
         waiting=len(waiting),
         query={"q": q, "state": state, "group": group},
@@ -67,9 +73,9 @@ def overview(
 def queue(request: Request, daemon: Running, page: int = 1) -> Response:
     with daemon.workspace.store.read() as db:
         waiting = incidents(db)
-        pager = Pager(page, len(waiting), 25)
-        shown = _described(db, waiting[pager.start : pager.stop])
-    return render(request, "queue.html", incidents=shown, pager=pager, waiting=len(waiting))
+        numbers = PageNumbers(page, len(waiting), INCIDENTS_PER_PAGE)
+        shown = _described(db, waiting[numbers.start : numbers.stop])
+    return render(request, "queue.html", incidents=shown, numbers=numbers, waiting=len(waiting))
 
 
 @router.get("/reviews/next")
@@ -84,5 +90,5 @@ def next_review(daemon: Running, after: int | None = None) -> Response:
     return RedirectResponse(address, HTTPStatus.SEE_OTHER)
 
 
-def _described(db: Connection, waiting: list[list[Waiting]]) -> list[Incident]:
-    return [Incident(load_review(db, first.id), others) for first, *others in waiting]
+def _described(db: Connection, waiting: list[list[Waiting]]) -> list[QueuedIncident]:
+    return [QueuedIncident(load_review(db, first.id), others) for first, *others in waiting]

@@ -7,14 +7,16 @@ from sentinel.service.review.queue import count_incidents
 from sentinel.service.review.rollback import load_history
 from sentinel.service.sources.manage import suggest_wrappers
 from sentinel.store.queries import change_feed, check_log
-from sentinel.web.api.bodies import Wanted
+from sentinel.web.api.bodies import PageWithExamples
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
 from sentinel.web.ui.comparison import wrapper_diff
-from sentinel.web.ui.pager import Pager
+from sentinel.web.ui.page_numbers import PageNumbers
 
 router = APIRouter()
 
+# As much as fits the page without crowding out the rest.
+RECORDS_PER_PAGE = 25
 CHART_CHECKS = 90
 TIMELINE_ENTRIES = 30
 LATEST_CHANGES = 6
@@ -27,8 +29,8 @@ def source_page(
     with daemon.workspace.store.read() as db:
         history = load_history(db, name)
         source = history.source
-        pager = Pager(page, source.record_count, 25)
-        table = load_published(db, source, pager.start, pager.size)
+        numbers = PageNumbers(page, source.record_count, RECORDS_PER_PAGE)
+        table = load_published(db, source, numbers.start, numbers.size)
         counts = check_log.recent_counts(db, source.id, CHART_CHECKS)
         timeline = check_log.newest_first(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
         events = change_feed.latest(db, source.id, LATEST_CHANGES)
@@ -43,7 +45,7 @@ def source_page(
         "source.html",
         status=table.status,
         table=table,
-        pager=pager,
+        numbers=numbers,
         counts=counts,
         slots=CHART_CHECKS,
         timeline=timeline,
@@ -63,7 +65,7 @@ async def add_page(request: Request, daemon: Running) -> Response:
 
 
 @router.post("/add")
-async def suggestions(request: Request, daemon: Running, body: Wanted) -> Response:
+async def suggestions(request: Request, daemon: Running, body: PageWithExamples) -> Response:
     found = await suggest_wrappers(
         daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
     )

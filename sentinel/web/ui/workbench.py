@@ -14,25 +14,28 @@ from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import parse_wrapper
 from sentinel.model import Candidate, Health, Record, Wrapper
 from sentinel.service.output.published import Published, load_published
-from sentinel.service.review.preview import open_drafts, snapshot_of
+from sentinel.service.review.preview import load_previewer, snapshot_of
 from sentinel.service.review.queue import WHY_CLOSED, count_incidents, load_review, rest_of_incident
 from sentinel.service.workspace import source_named
 from sentinel.store.queries import wrapper_versions
-from sentinel.store.queries.records import good_snapshot
+from sentinel.store.queries.baselines import good_snapshot
 from sentinel.store.schema import ReviewStatus
 from sentinel.web.api.bodies import OnSnapshot, Pointers, refuse_broken_text
 from sentinel.web.context import Daemon, Running
 from sentinel.web.rendering import render
-from sentinel.web.ui.comparison import Comparison, compare, wrapper_diff
+from sentinel.web.ui.comparison import RecordComparison, compare, wrapper_diff
 
 router = APIRouter()
 
 Kind = Literal["candidate", "current", "pointed", "edited", "shared"]
 
 LONGEST_INCIDENT = timedelta(days=7)
+"""A fix that is older than this was probably for another redesign."""
 
 
-class Typed(OnSnapshot):
+class TypedWrapper(OnSnapshot):
+    """A wrapper that a person typed as TOML."""
+
     toml: str
 
 
@@ -44,7 +47,7 @@ class Option:
     number: int
     wrapper: Wrapper
     count: int
-    comparison: Comparison
+    comparison: RecordComparison
     diff: list[tuple[str, str]]
     reasons: Sequence[str]
     confidence: float | None = None
@@ -54,8 +57,8 @@ class Option:
 
 
 @dataclass(frozen=True)
-class Bench:
-    """What the options are set beside."""
+class SourceView:
+    """A source's last good records and its wrapper, which each option is compared with."""
 
     good: Published
     wrapper: Wrapper | None
@@ -83,7 +86,7 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
     others = await daemon.workspace.read(rest_of_incident, review)
     waiting = await daemon.workspace.read(count_incidents)
     stored = review.stored
-    bench = await run_in_threadpool(_bench, daemon, review.source)
+    view = await run_in_threadpool(_load_view, daemon, review.source)
     if stored.status is not ReviewStatus.OPEN:
         why = WHY_CLOSED[stored.status]
         return render(
@@ -91,13 +94,13 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
             "closed.html",
             review=review,
             why=why,
-            status=bench.good.status,
+            status=view.good.status,
             waiting=waiting,
         )
-    options = await run_in_threadpool(bench.offers, "candidate", stored.candidates)
+    options = await run_in_threadpool(view.offers, "candidate", stored.candidates)
     if stored.snapshot_id is not None:
-        options = await _with_shared_fix(daemon, bench, stored.snapshot_id, options)
-        current = await _as_it_stands(daemon, bench, stored.snapshot_id)
+        options = await _with_shared_fix(daemon, view, stored.snapshot_id, options)
+        current = await _as_it_stands(daemon, view, stored.snapshot_id)
         options += [option for option in current if option.count or not options]
     return render(
         request,
@@ -105,7 +108,7 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
         review=review,
         others=others,
         waiting=waiting,
-        bench=bench,
+        view=view,
         options=options,
         snapshot=stored.snapshot_id,
     )
@@ -114,39 +117,41 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
 @router.get("/sources/{name}/edit")
 async def edit_page(request: Request, daemon: Running, name: str) -> Response:
     daemon.workspace.settings_of(name)
-    bench = await run_in_threadpool(_bench, daemon, name)
+    view = await run_in_threadpool(_load_view, daemon, name)
     snapshot = await daemon.workspace.read(lambda db: snapshot_of(db, source_named(db, name), None))
-    options = await _as_it_stands(daemon, bench, snapshot)
+    options = await _as_it_stands(daemon, view, snapshot)
     return render(
         request,
         "workbench.html",
         review=None,
         others=(),
         waiting=await daemon.workspace.read(count_incidents),
-        bench=bench,
+        view=view,
         options=options,
         snapshot=snapshot,
     )
 
 
 @router.post("/sources/{name}/edit/typed")
-async def typed_option(request: Request, daemon: Running, name: str, body: Typed) -> Response:
-    bench = await run_in_threadpool(_bench, daemon, name)
-    option = await _tried(daemon, bench, "edited", _wrapper_in(body.toml), body.snapshot)
-    return render(request, "options.html", bench=bench, options=[option])
+async def typed_option(
+    request: Request, daemon: Running, name: str, body: TypedWrapper
+) -> Response:
+    view = await run_in_threadpool(_load_view, daemon, name)
+    option = await _tried(daemon, view, "edited", _wrapper_in(body.toml), body.snapshot)
+    return render(request, "options.html", view=view, options=[option])
 
 
 @router.post("/sources/{name}/edit/pointed")
 async def pointed_options(request: Request, daemon: Running, name: str, body: Pointers) -> Response:
-    bench = await run_in_threadpool(_bench, daemon, name)
-    drafts = await open_drafts(daemon.workspace, daemon.runner, name, body.snapshot)
-    if not (found := await drafts.point_at(body.pointers)):
+    view = await run_in_threadpool(_load_view, daemon, name)
+    previewer = await load_previewer(daemon.workspace, daemon.runner, name, body.snapshot)
+    if not (found := await previewer.point_at(body.pointers)):
         raise SentinelError("no wrapper was found for that. Try another value, or edit selectors.")
-    options = await run_in_threadpool(bench.offers, "pointed", found)
-    return render(request, "options.html", bench=bench, options=options)
+    options = await run_in_threadpool(view.offers, "pointed", found)
+    return render(request, "options.html", view=view, options=options)
 
 
-def _bench(daemon: Daemon, name: str) -> Bench:
+def _load_view(daemon: Daemon, name: str) -> SourceView:
     settings = daemon.workspace.config.sources.get(name)
     with daemon.workspace.store.read() as db:
         source = source_named(db, name)
@@ -154,24 +159,24 @@ def _bench(daemon: Daemon, name: str) -> Bench:
         key = settings.key if settings else ()
         good_wrapper = wrapper_versions.wrapper(db, source.id, source.published_version)
         snapshot = good_snapshot(db, source.id)
-        return Bench(load_published(db, source), wrapper, key, snapshot, good_wrapper)
+        return SourceView(load_published(db, source), wrapper, key, snapshot, good_wrapper)
 
 
-async def _as_it_stands(daemon: Daemon, bench: Bench, snapshot: int) -> list[Option]:
-    if bench.wrapper is None:
+async def _as_it_stands(daemon: Daemon, view: SourceView, snapshot: int) -> list[Option]:
+    if view.wrapper is None:
         return []
     try:
-        return [await _tried(daemon, bench, "current", bench.wrapper, snapshot)]
+        return [await _tried(daemon, view, "current", view.wrapper, snapshot)]
     except SentinelError as error:
         # The review must open even if its page cannot be read.
-        return [bench.option("current", 1, bench.wrapper, (), reasons=[str(error)])]
+        return [view.option("current", 1, view.wrapper, (), reasons=[str(error)])]
 
 
 async def _with_shared_fix(
-    daemon: Daemon, bench: Bench, snapshot: int, options: list[Option]
+    daemon: Daemon, view: SourceView, snapshot: int, options: list[Option]
 ) -> list[Option]:
     """A source can break after the rest of its incident is fixed. Nobody should fix it twice."""
-    status, current = bench.good.status, bench.wrapper
+    status, current = view.good.status, view.wrapper
     if not (status.group and status.fetched_at and current):
         return options
     since = status.fetched_at - LONGEST_INCIDENT
@@ -183,19 +188,21 @@ async def _with_shared_fix(
     if any(option.wrapper == fix for option in options):
         return [replace(o, reasons=(note, *o.reasons)) if o.wrapper == fix else o for o in options]
     with suppress(SentinelError):
-        shared = await _tried(daemon, bench, "shared", fix, snapshot)
+        shared = await _tried(daemon, view, "shared", fix, snapshot)
         if shared.count and fix != current:
             return [*options, replace(shared, origin=origin, reasons=(note, *shared.reasons))]
     return options
 
 
 async def _tried(
-    daemon: Daemon, bench: Bench, kind: Kind, wrapper: Wrapper, snapshot: int | None
+    daemon: Daemon, view: SourceView, kind: Kind, wrapper: Wrapper, snapshot: int | None
 ) -> Option:
-    drafts = await open_drafts(daemon.workspace, daemon.runner, bench.good.status.source, snapshot)
-    records, verdict = await drafts.preview(wrapper)
+    previewer = await load_previewer(
+        daemon.workspace, daemon.runner, view.good.status.source, snapshot
+    )
+    records, verdict = await previewer.preview(wrapper)
     return await run_in_threadpool(
-        bench.option, kind, 1, wrapper, records, reasons=verdict.reasons, health=verdict.health
+        view.option, kind, 1, wrapper, records, reasons=verdict.reasons, health=verdict.health
     )
 
 

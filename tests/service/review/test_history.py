@@ -23,7 +23,7 @@ def test_a_rollback_distrusts_what_the_bad_version_published_and_learned(repaire
     assert [line["record"] for line in restored] == shop.records()
     assert restored[0]["fetched_at"] < bad["fetched_at"]
     with repaired.stored() as (db, source):
-        baseline, good_page = baselines.load(db, source.id)
+        baseline, good_page = baselines.find(db, source.id), baselines.good_page(db, source.id)
     assert (list(baseline.rows), good_page.body) == (shop.records(), shop.table().encode())
     assert repaired.authors() == ["config", "repair", "rollback"]
 

@@ -1,15 +1,15 @@
 // The review screen: choosing an option, making new ones, and answering.
 "use strict";
 
-const bench = one("#bench");
+const workbench = one("#workbench");
 const frame = one("#saved");
 const editor = one("#editor");
 const pointerForm = one("#pointer");
 const approveButton = one("#approve");
 const beforeButton = one("#before");
-const review = bench.dataset.review;
-const snapshot = Number(bench.dataset.snapshot) || null;
-const sourcePath = `/sources/${encodeURIComponent(bench.dataset.source)}`;
+const review = workbench.dataset.review;
+const snapshot = Number(workbench.dataset.snapshot) || null;
+const sourcePath = `/sources/${encodeURIComponent(workbench.dataset.source)}`;
 const MOST_NAMED = 10;
 
 const tabs = new Map();
@@ -169,7 +169,7 @@ function approve() {
   const { kind, number } = chosen.dataset;
   const wrapper = JSON.parse(chosen.dataset.wrapper);
   if (!review) {
-    const replaces = Number(bench.dataset.version) || null;
+    const replaces = Number(workbench.dataset.version) || null;
     return answer(`${sourcePath}/wrappers`, { wrapper, snapshot, replaces }, describeReport);
   }
   const choice = kind === "candidate" ? { candidate: Number(number) } : { wrapper };

@@ -19,10 +19,13 @@ class Definitions:
 
     def __init__(self, file: Config) -> None:
         self.file = file
-        self._known: dict[str, Source | None] = {}
+        self._parsed: dict[str, Source | None] = {}
 
     def joined(self, db: Connection) -> Config:
-        """The file has the last word on a name."""
+        """The file's config with the store's sources added.
+
+        The file has the last word on a name.
+        """
         made = (
             self._settings(name, definition)
             for name, definition in sources.definitions(db).items()
@@ -33,12 +36,12 @@ class Definitions:
 
     def _settings(self, name: str, definition: Mapping[str, Any]) -> Source | None:
         written = json.dumps(definition)
-        if written not in self._known:
+        if written not in self._parsed:
             try:
-                self._known[written] = untrusted_source(definition, self.file)
+                self._parsed[written] = untrusted_source(definition, self.file)
             except ConfigError as error:
                 # Changed defaults can do this. The source is paused, and the others go on.
                 if structlog.is_configured():
                     log.error("source.unusable", source=name, error=str(error))
-                self._known[written] = None
-        return self._known[written]
+                self._parsed[written] = None
+        return self._parsed[written]

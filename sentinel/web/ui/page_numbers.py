@@ -5,7 +5,9 @@ from math import ceil
 
 
 @dataclass(frozen=True)
-class Pager:
+class PageNumbers:
+    """Which page of a long list is shown, and which items are on it."""
+
     wanted: int
     total: int
     size: int = 50
@@ -16,7 +18,7 @@ class Pager:
 
     @property
     def number(self) -> int:
-        """A list can shrink while someone is on its last page."""
+        """The page to show. A list can shrink while someone is on its last page."""
         return max(1, min(self.wanted, self.last))
 
     @property

@@ -16,7 +16,7 @@ def repaired(project):
 
 def has_baseline(project):
     with project.stored() as (db, source):
-        return baselines.load(db, source.id)[0] is not None
+        return baselines.find(db, source.id) is not None
 
 
 def test_other_settings_do_not_undo_a_repair(repaired):
