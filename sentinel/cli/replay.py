@@ -76,7 +76,7 @@ def command(
 def _replay(workspace: Workspace, name: str, wrapper: Wrapper, last: int, as_json: bool) -> None:
     results = with_worker(
         lambda runner: replay_snapshots(workspace, runner, name, wrapper, last),
-        workspace.config.machine,
+        workspace.config.process,
     )
     if as_json:
         for result in results:
@@ -113,7 +113,7 @@ def _row(result: Replayed) -> list[object]:
 
 def _save(workspace: Workspace, name: str, folder: Path, as_json: bool) -> None:
     fixture = with_worker(
-        lambda runner: last_incident(workspace, runner, name), workspace.config.machine
+        lambda runner: last_incident(workspace, runner, name), workspace.config.process
     )
     save_fixture(fixture, folder)
     if as_json:

@@ -114,7 +114,7 @@ def reject(path: Path, review_id: int, as_json: bool) -> None:
 
 def _act(workspace: Workspace, action: Callable[[Reviewer], Awaitable[T]]) -> T:
     return with_worker(
-        lambda runner: action(Reviewer(workspace, runner, actor())), workspace.config.machine
+        lambda runner: action(Reviewer(workspace, runner, actor())), workspace.config.process
     )
 
 
@@ -169,7 +169,7 @@ def _print_choices(workspace: Workspace, review: Review) -> None:
     review_id = review.stored.id
     try:
         found = with_worker(
-            lambda runner: _as_it_stands(workspace, runner, review), workspace.config.machine
+            lambda runner: _as_it_stands(workspace, runner, review), workspace.config.process
         )
     except SentinelError as error:
         found = ()

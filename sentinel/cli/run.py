@@ -54,7 +54,7 @@ async def _run(
 ) -> None:
     process = Process(workspace, sighup, applies_config=True)
     process.metrics.registry.register(DelayGauges(workspace))
-    pool = WorkerPool(1, Limits.of(workspace.config.machine), OCCASIONAL)
+    pool = WorkerPool(1, Limits.of(workspace.config.process), OCCASIONAL)
     async with _open_dispatcher(workspace, process) as dispatcher, aclosing(pool):
         scheduler = Scheduler(workspace, process.tasks, dispatcher, Grouper(workspace, pool))
         checker = dispatcher.checker

@@ -8,7 +8,7 @@ from sentinel.cli.shared.output import json_option, print_json, say
 from sentinel.cli.shared.views import counted
 from sentinel.config import ConfigError, load_config
 from sentinel.config.load import MOST_PROBLEMS_SHOWN
-from sentinel.fetch.preflight import what_is_lacking
+from sentinel.fetch.preflight import missing_requirement
 
 
 @click.command()
@@ -23,7 +23,7 @@ def command(path: Path, as_json: bool) -> None:
     lacks = [
         f'{path}: source "{name}": {reason}'
         for name, source in config.sources.items()
-        if (reason := what_is_lacking(source, config.machine))
+        if (reason := missing_requirement(source, config.process))
     ]
     if lacks:
         raise ConfigError("\n".join(lacks[:MOST_PROBLEMS_SHOWN]))

@@ -65,7 +65,7 @@ async def _run(
     process = Process(workspace, sighup, applies_config=False)
     async with (
         join_cluster(workspace, process.metrics, process.tasks) as node,
-        aclosing(WorkerPool(1, Limits.of(workspace.config.machine))) as pool,
+        aclosing(WorkerPool(1, Limits.of(workspace.config.process))) as pool,
     ):
         worker = Daemon(workspace, node.checker, pool, process.metrics, tokens, node.is_ready)
         app = create_monitoring_app(worker, host)

@@ -65,7 +65,7 @@ def rollback(path: Path, name: str, to: int | None, as_json: bool) -> None:
     """
     with open_workspace(path) as workspace:
         report = with_worker(
-            lambda runner: roll_back(workspace, runner, name, to, actor()), workspace.config.machine
+            lambda runner: roll_back(workspace, runner, name, to, actor()), workspace.config.process
         )
     if as_json:
         print_json(asdict(report))

@@ -9,7 +9,7 @@ from sentinel.errors import SentinelError
 PEM = re.compile(rb"-----BEGIN CERTIFICATE-----[\w+/=\s]+-----END CERTIFICATE-----")
 
 
-def read_authorities(path: Path) -> str | bytes:
+def read_ca_file(path: Path) -> str | bytes:
     """PEM, or DER as Windows exports it, in the form that `ssl` takes as `cadata`."""
     try:
         raw = path.read_bytes()

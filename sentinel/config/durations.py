@@ -20,6 +20,7 @@ LONGEST = timedelta(days=3650)
 
 
 def parse_duration(written: object) -> timedelta:
+    """A duration such as "15m". Raises ValueError."""
     text = written.lower() if isinstance(written, str) else ""
     parts = PART.findall(text)
     if not parts or PART.sub("", text) or any(unit not in UNITS for _, unit in parts):

@@ -17,6 +17,7 @@ class MissingVariable(SentinelError):
 
 
 def variable(name: str) -> str:
+    """An environment variable's value. Raises MissingVariable."""
     # A value that was read from a file often keeps its line end.
     if value := os.environ.get(name, "").rstrip("\r\n"):
         return value
@@ -45,9 +46,11 @@ def named_texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 
 def names_in(value: Any) -> list[str]:
+    """The variables that a setting refers to."""
     found = (name for _, text in named_texts(value) for name in REFERENCE.findall(text))
     return list(dict.fromkeys(filter(None, found)))
 
 
 def has_broken_reference(value: Any) -> bool:
+    """Whether a setting has a `${` that names no variable."""
     return any("${" in REFERENCE.sub("", text) for _, text in named_texts(value))

@@ -29,9 +29,11 @@ HOST_NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]", re.ASCII)
 LISTEN = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
 LISTEN_ON = "127.0.0.1:8470"
 MOST_PROBLEMS_SHOWN = 20
+"""About a screen. One mistake can repeat in a thousand sources."""
 
 
 def load_config(path: Path) -> Config:
+    """Read and validate a config file. Raises ConfigError."""
     if not path.exists():
         raise ConfigError(
             f"{path}: there is no such file. Run `sentinel init` to write one, or name yours "
@@ -41,14 +43,14 @@ def load_config(path: Path) -> Config:
 
 
 def parse_config(text: str, path: Path) -> Config:
-    """`path` names the file in errors, and the default database lies beside it."""
+    """Validate a config. `path` names it in errors, and the default database lies beside it."""
     data = parse_toml(text, path)
     try:
         refuse_unknown_keys(data, TOP_KEYS)
         database, listen = _database(data, path), listen_address(data.get("listen", LISTEN_ON))
         defaults, tables = _defaults(data), _source_tables(data)
         allow_private, hosts = _allow_private(data), _allowed_hosts(data)
-        machine, operations = _machine(data, path), _operations(data)
+        process, operations = _process_settings(data, path), _operations(data)
     except ValidationError as error:
         raise ConfigError("\n".join(f"{path}: {why}" for _, why in explain(error))) from error
     except ValueError as error:
@@ -73,12 +75,12 @@ def parse_config(text: str, path: Path) -> Config:
         shown = list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]
         raise ConfigError("\n".join(f"{path}: {problem}" for problem in shown))
     return Config(
-        path, database, listen, sources, defaults, allow_private, hosts, machine, operations
+        path, database, listen, sources, defaults, allow_private, hosts, process, operations
     )
 
 
 def read_wrapper(path: Path) -> Wrapper:
-    """Takes a source's `item` and `fields`, or the output of `sentinel wrappers show`."""
+    """The wrapper in a TOML file: `item` and `fields`, as `sentinel wrappers show` prints them."""
     data = parse_toml(read_toml_text(path), path)
     if isinstance(data.get("sources"), dict):
         data |= data.pop("sources")
@@ -107,6 +109,7 @@ def _database(data: Mapping[str, Any], path: Path) -> str:
 
 
 def listen_address(written: object) -> tuple[str, int]:
+    """The host and port of a text such as "127.0.0.1:8470". Raises ValueError."""
     found = LISTEN.fullmatch(str(written))
     if not found or int(found[3]) > 65535:
         raise ValueError('`listen` must be an address and a port, as in "127.0.0.1:8470".')
@@ -132,7 +135,7 @@ def _allowed_hosts(data: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(host.lower() for host in hosts)
 
 
-def _machine(data: Mapping[str, Any], path: Path) -> ProcessSettings:
+def _process_settings(data: Mapping[str, Any], path: Path) -> ProcessSettings:
     written = {key: data[key] for key in ProcessSettings.model_fields if key in data}
     # A bare name is looked up on PATH.
     if isinstance(program := written.get("chromium"), str) and Path(program).name != program:

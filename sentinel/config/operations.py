@@ -21,6 +21,7 @@ Topic = Literal["incidents", "repairs", "changes"]
 CHANNEL_NAME = re.compile(r"\w[\w.-]{0,99}")
 WEB_ADDRESS = re.compile(r"https?://[^\s/?#]+\S*", re.IGNORECASE)
 SHORTEST_KEY_BYTES = 24
+"""The least that Standard Webhooks allows."""
 
 
 class Channel(Settings):
@@ -100,6 +101,8 @@ class Channel(Settings):
 
 
 class Retention(Settings):
+    """The `[retention]` table: how much history is kept."""
+
     checks: int = Field(default=500, ge=1, strict=True)
     snapshots: int = Field(default=20, ge=1, strict=True)
     history: Duration = timedelta(days=90)
@@ -107,6 +110,8 @@ class Retention(Settings):
 
 
 class Operations(Settings):
+    """The settings for notifications and retention."""
+
     public_url: str | None = None
     notify: tuple[Channel, ...] = ()
     retention: Retention = Retention()

@@ -83,15 +83,21 @@ Form = dict[str, Annotated[str | list[str], BeforeValidator(_form_value)]]
 
 
 class Settings(BaseModel):
+    """The base of every table of settings: frozen, and strict about unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
 
 class BasicAuth(Settings):
+    """A source's `auth` table."""
+
     user: str
     password: str = Field(default="", repr=False)
 
 
 class Login(Settings):
+    """A source's `login` table."""
+
     url: Address = Field(repr=False)
     """The page with the form, or the address that the form posts to."""
     form: Form = Field(min_length=1, repr=False)
@@ -100,7 +106,7 @@ class Login(Settings):
 
 
 class Request(Settings):
-    """As written: a secret from the environment is only in the copy that `revealed` makes."""
+    """How a source is fetched. Secrets from the environment are only in the `revealed` copy."""
 
     url: Address = Field(repr=False)
     headers: dict[str, str] = Field(default={}, repr=False)

@@ -12,6 +12,8 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Interval:
+    """A schedule with a fixed time between checks."""
+
     every: timedelta
     offset: timedelta
 
@@ -24,6 +26,8 @@ class Interval:
 
 @dataclass(frozen=True)
 class Cron:
+    """A schedule from a cron expression in a time zone."""
+
     expression: str
     timezone: str
     offset: timedelta

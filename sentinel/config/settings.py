@@ -211,6 +211,8 @@ class ProcessSettings(Settings):
 
 @dataclass(frozen=True)
 class Config:
+    """A whole config file, validated."""
+
     path: Path
     database: str = field(repr=False)
     """An SQLAlchemy URL. The path of an SQLite file is absolute."""
@@ -221,7 +223,7 @@ class Config:
     allow_private_sources: bool = False
     allowed_hosts: tuple[str, ...] = ()
     """More names, in lower case, that the web server accepts in a Host header."""
-    machine: ProcessSettings = field(default_factory=ProcessSettings)
+    process: ProcessSettings = field(default_factory=ProcessSettings)
     operations: Operations = field(default_factory=Operations)
 
     @cached_property

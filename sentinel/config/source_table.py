@@ -26,7 +26,7 @@ def build_source(
     path: Path,
     marks: Mapping[str, bool] | None = None,
 ) -> Source:
-    """`path` is the config file's. `marks` are the settings that nobody can write."""
+    """A valid Source. `path` is the config's, and `marks` are settings that no file can set."""
     refuse_unknown_keys(table, SOURCE_KEYS)
     replaced = {key for group in ALTERNATIVES if group & table.keys() for key in group}
     if table.get("render") is False:

@@ -26,10 +26,10 @@ async def open_checker(
 ) -> AsyncIterator[Checker]:
     """A Checker with its fetcher and its two pools of workers."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS))
-    machine = workspace.config.machine
+    process = workspace.config.process
     async with (
-        aclosing(pool_class(limits=Limits.of(machine))) as pool,
-        aclosing(pool_class(limits=Limits.of(machine), manner=SEARCHING)) as searches,
-        aclosing(Fetcher(machine, pool, pacer or StoredPauses(workspace))) as fetcher,
+        aclosing(pool_class(limits=Limits.of(process))) as pool,
+        aclosing(pool_class(limits=Limits.of(process), options=SEARCHING)) as searches,
+        aclosing(Fetcher(process, pool, pacer or StoredPauses(workspace))) as fetcher,
     ):
         yield Checker(workspace, fetcher, pool, Judge(pool, searches, searches.size), metrics)

@@ -108,7 +108,7 @@ class Reloader:
 
 
 def _read_at_start_only(config: Config) -> dict[str, object]:
-    return {"database": config.database, "listen": config.listen, **dict(config.machine)}
+    return {"database": config.database, "listen": config.listen, **dict(config.process)}
 
 
 def _stamp(path: Path) -> object:

@@ -14,6 +14,8 @@ ROW_UNDER_TABLE = re.compile(r"(\btable[^\s>,]*\s*>\s*)(tr\b)", re.IGNORECASE)
 
 
 class Extraction:
+    """The rows and typed records that a wrapper gives on a snapshot's pages."""
+
     def __init__(
         self, wrapper: Wrapper, documents: Sequence[Document], baseline: Baseline | None = None
     ) -> None:

@@ -13,9 +13,11 @@ POSITION_CLASSES = "odd|even|first|last|active"
 """A pattern for the class names that tell the items of one list apart."""
 VARYING = re.compile(rf"\d+|\b(?:{POSITION_CLASSES})\b|\s+")
 DEEPEST = 40
+"""How many ancestors count. A hostile page can nest without end."""
 
 
 def layout_of(wrapper: Wrapper, document: Document) -> str:
+    """A short hash of the tags and classes around the items; empty if there are none."""
     items = document.matches(wrapper.item)
     if not items:
         return ""

@@ -18,6 +18,7 @@ Place = LexborNode | str | None
 
 
 def extract_rows(wrapper: Wrapper, document: Document) -> list[Row]:
+    """One row of texts for each item, in page order. Items with no value are left out."""
     return [row for row in _rows(wrapper, document, document.matches(wrapper.item)) if _holds(row)]
 
 

@@ -24,7 +24,9 @@ LEFT_OUT = INVISIBLE | {"col", "colgroup", "iframe", "noembed", "noframes"}
 STAND_INS = {"img": "alt", "input": "value", "meta": "content"}
 """Elements with no text, and the attribute that is shown in their place."""
 MOST_NODES = 60_000
+"""More would stall the reviewer's browser."""
 LONGEST_HINT = 120
+"""Characters of a tooltip or a stand-in text: about one line."""
 
 
 def display(document: Document, wrapper: Wrapper | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Whether an answer is a whole HTML page."""
+"""Whether a response is an HTML page."""
 
 import re
 
@@ -18,6 +18,7 @@ SIGNATURES = {
     b"GIF8": "an image",
 }
 SNIFFED = 1024
+"""The bytes that tell a body's format, as many as a browser looks at."""
 CONTROL = re.compile(rb"[\x01-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 PADDING = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
@@ -25,22 +26,22 @@ JSON_START = re.compile(rb'\{\s*["}]|\[\s*["{\[\]]')
 HTML_START = re.compile(rb"<(?:html|body|!doctype html)", re.IGNORECASE)
 
 
-def page_in(answer: HttpResponse, encoding: str | None) -> Page:
-    """Raises Refused with what came instead."""
-    status = answer.status
+def page_in(response: HttpResponse, encoding: str | None) -> Page:
+    """The page in a response. Raises FetchError with what came instead."""
+    status = response.status
     said = f"The server answered {status_text(status)}."
-    if answer.paused_until:
-        raise RateLimited(f"{said} {pause_text(answer.paused_until)}", answer.paused_until)
+    if response.paused_until:
+        raise RateLimited(f"{said} {pause_text(response.paused_until)}", response.paused_until)
     if status == httpx.codes.TOO_MANY_REQUESTS:
         raise RateLimited(said + STATUS_HINTS[status])
-    if not answer.response.is_success or status in (204, 206):
+    if not response.raw.is_success or status in (204, 206):
         raise FetchError(said + STATUS_HINTS.get(status, ""))
-    content_type = answer.response.headers.get("content-type")
-    if not answer.body or answer.body.isspace():
+    content_type = response.raw.headers.get("content-type")
+    if not response.body or response.body.isspace():
         raise FetchError("The server sent an empty page.")
-    if other := _other_kind(answer.body, content_type or "text/html", encoding):
+    if other := _other_kind(response.body, content_type or "text/html", encoding):
         raise FetchError(f"The server sent {other}, not HTML.")
-    return Page(answer.body, str(answer.url), content_type, encoding)
+    return Page(response.body, str(response.url), content_type, encoding)
 
 
 def _other_kind(body: bytes, content_type: str, encoding: str | None) -> str | None:
@@ -64,7 +65,7 @@ def _other_kind(body: bytes, content_type: str, encoding: str | None) -> str | N
     return None
 
 
-def has_stated_end(answer: HttpResponse) -> bool:
+def has_stated_end(response: HttpResponse) -> bool:
     """If not, the body ended with the connection, and a cut looks like the end."""
-    headers = answer.response.headers
+    headers = response.raw.headers
     return "content-length" in headers or "transfer-encoding" in headers

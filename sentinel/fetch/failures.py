@@ -35,8 +35,8 @@ class RateLimited(FetchError):
 
 
 @contextmanager
-def as_refusal() -> Iterator[None]:
-    """For work whose errors are reasons why there is no page."""
+def as_fetch_error() -> Iterator[None]:
+    """Turn any SentinelError into a FetchError, as the reason why there is no page."""
     try:
         yield
     except SentinelError as error:

@@ -12,7 +12,7 @@ from sentinel.errors import SentinelError
 from sentinel.fetch.auth.login import Session
 from sentinel.fetch.browser.chromium import Browser
 from sentinel.fetch.content_type import has_stated_end, page_in
-from sentinel.fetch.failures import FetchError, RateLimited, as_refusal, status_text
+from sentinel.fetch.failures import FetchError, RateLimited, as_fetch_error, status_text
 from sentinel.fetch.http.client import SourceClient
 from sentinel.fetch.http.decompress import TooLarge
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
@@ -29,6 +29,8 @@ MISSING = (204, 404, 410)
 
 @dataclass(frozen=True)
 class Fetched:
+    """A fetch that gave a snapshot."""
+
     snapshot: Snapshot
     validators: Mapping[str, str] = field(default_factory=dict)
     """Given to the next fetch, these let the server answer that nothing has changed."""
@@ -60,22 +62,24 @@ class Pager(Protocol):
 
 
 class Fetcher:
+    """Fetches the pages of all sources, with shared connections, robots rules and logins."""
+
     def __init__(
         self,
-        machine: ProcessSettings | None = None,
+        process: ProcessSettings | None = None,
         runner: Runner | None = None,
         pacer: Pacer | None = None,
         network: Network | None = None,
     ) -> None:
         self._runner = runner or InlineRunner()
-        self._wire = Sender(network or Network(), pacer or LocalPacer())
-        self._robots = Robots(self._wire)
-        self._browser = Browser(machine or ProcessSettings())
+        self._sender = Sender(network or Network(), pacer or LocalPacer())
+        self._robots = Robots(self._sender)
+        self._browser = Browser(process or ProcessSettings())
         self._sessions: dict[str, Session] = {}
 
     async def aclose(self) -> None:
         await self._browser.aclose()
-        await self._wire.routes.aclose()
+        await self._sender.transports.aclose()
 
     async def fetch(
         self,
@@ -85,85 +89,87 @@ class Fetcher:
         source: str = "",
         kept_encodings: KeptEncodings | None = None,
     ) -> Fetched | NotModified | Failure:
-        """`source` is the name under which a login is kept."""
+        """Fetch every page. `source` is the name under which a login is kept."""
         plain = holds_no_secret(request)
         try:
             revealed = request if plain else request.revealed()
-            visit = SourceClient(revealed, self._wire, self._robots, kept_encodings or {})
+            client = SourceClient(revealed, self._sender, self._robots, kept_encodings or {})
         except SentinelError as error:
             return Failure(str(error))
-        session = self._session(source, visit)
+        session = self._session(source, client)
 
-        def mask() -> Redactor:
+        def redactor() -> Redactor:
             return Redactor(request, revealed, session.jar if session else ())
 
         try:
             fetched = await (
-                self._all_pages(visit, session, pager)
+                self._all_pages(client, session, pager)
                 if pager
-                else self._one_page(visit, session, validators)
+                else self._one_page(client, session, validators)
             )
         except RateLimited as error:
-            return Throttled(mask().text(str(error)), error.until)
+            return Throttled(redactor().text(str(error)), error.until)
         except FetchError as error:
-            return Failure(mask().text(str(error)))
+            return Failure(redactor().text(str(error)))
         if fetched is None:
             return NotModified()
         if plain:
             return fetched
-        pages = tuple(map(mask().page, fetched.snapshot.pages))
+        pages = tuple(map(redactor().page, fetched.snapshot.pages))
         return Fetched(replace(fetched.snapshot, pages=pages), fetched.validators)
 
-    def _session(self, source: str, visit: SourceClient) -> Session | None:
-        if (login := visit.request.login) is None:
+    def _session(self, source: str, client: SourceClient) -> Session | None:
+        if (login := client.request.login) is None:
             return None
         session = self._sessions.get(source)
         if session is None or session.login != login:
-            session = self._sessions[source] = Session(login, visit.jar)
-        visit.jar = session.jar
+            session = self._sessions[source] = Session(login, client.jar)
+        client.jar = session.jar
         return session
 
     async def _one_page(
-        self, visit: SourceClient, session: Session | None, validators: Mapping[str, str] | None
+        self, client: SourceClient, session: Session | None, validators: Mapping[str, str] | None
     ) -> Fetched | None:
-        request = visit.request
+        request = client.request
         # The validators of a script's shell, or of a form's address, say nothing of the data.
         conditional = not (request.render or request.posts)
-        ask = visit.written(visit.start)
-        answer, page = await self._load(
-            visit, session, ask, request.max_size, validators if conditional else None
+        outgoing = client.written(client.start)
+        response, page = await self._load(
+            client, session, outgoing, request.max_size, validators if conditional else None
         )
-        sent = answer.response.request.headers
+        sent = response.raw.request.headers
         ours = any(sent.get(name) == text for name, text in (validators or {}).items())
-        if answer.status == httpx.codes.NOT_MODIFIED and ours:
+        if response.status == httpx.codes.NOT_MODIFIED and ours:
             return None
-        snapshot = Snapshot((page or page_in(answer, None),), stated_ends=has_stated_end(answer))
-        return Fetched(snapshot, _validators(answer) if conditional else {})
+        snapshot = Snapshot(
+            (page or page_in(response, None),), stated_ends=has_stated_end(response)
+        )
+        return Fetched(snapshot, _validators(response) if conditional else {})
 
     async def _all_pages(
-        self, visit: SourceClient, session: Session | None, pager: Pager
+        self, client: SourceClient, session: Session | None, pager: Pager
     ) -> Fetched:
-        request, ask = visit.request, visit.written(visit.start)
+        request, outgoing = client.request, client.written(client.start)
         pages: list[Page] = []
-        room, stated_ends = int(request.max_size), True
+        bytes_left, stated_ends = int(request.max_size), True
         while True:
             number = len(pages) + 1
             try:
-                answer, page = await self._load(visit, session, ask, room)
-                if page is None and not (pages and answer.status in MISSING):
-                    page = page_in(answer, None)
+                response, page = await self._load(client, session, outgoing, bytes_left)
+                if page is None and not (pages and response.status in MISSING):
+                    page = page_in(response, None)
                 if page:
                     pages.append(page)
-                    room -= len(page.body)
-                    stated_ends &= has_stated_end(answer)
-                with as_refusal():
+                    bytes_left -= len(page.body)
+                    stated_ends &= has_stated_end(response)
+                with as_fetch_error():
                     step = await pager.after(page)
                 if step is None:
                     return Fetched(replace(pager.snapshot(pages), stated_ends=stated_ends))
                 if isinstance(step, int):
-                    ask = visit.written(web_address(request.url_of_page(step)))
+                    outgoing = client.written(web_address(request.url_of_page(step)))
                 else:
-                    ask = HttpRequest(web_address(step), answer.public)
+                    outgoing = HttpRequest(web_address(step), response.public)
             except FetchError as error:
                 if number == 1:
                     raise
@@ -171,31 +177,33 @@ class Fetcher:
 
     async def _load(
         self,
-        visit: SourceClient,
+        client: SourceClient,
         session: Session | None,
-        ask: HttpRequest,
-        room: int,
+        outgoing: HttpRequest,
+        bytes_left: int,
         validators: Mapping[str, str] | None = None,
     ) -> tuple[HttpResponse, Page | None]:
-        """The answer, and its page if it is a success. Logs in where that is needed, once."""
-        request, renew = visit.request, bool(session and session.lapsed)
+        """The response, and its page if it is a success. Logs in where that is needed, once."""
+        request, renew = client.request, bool(session and session.lapsed)
         while True:
             if session and renew:
-                await session.renew(visit, self._runner)
-            allowance = Budget(request.timeout.total_seconds(), room)
-            answer, page = await visit.follow(ask, allowance, validators), None
-            turned_away = session and not answer.paused_until and session.turned_away(ask, answer)
-            if not turned_away:
-                if answer.response.is_success and answer.status not in MISSING:
-                    page = visit.page_in(answer)
+                await session.renew(client, self._runner)
+            budget = Budget(request.timeout.total_seconds(), bytes_left)
+            response, page = await client.follow(outgoing, budget, validators), None
+            is_logged_out = (
+                session and not response.paused_until and session.is_logged_out(outgoing, response)
+            )
+            if not is_logged_out:
+                if response.raw.is_success and response.status not in MISSING:
+                    page = client.page_in(response)
                     if request.render:
-                        answer, page = await self._browser.render(visit, answer, allowance)
-                if not (session and page) or await session.holds_on(page, self._runner):
-                    return answer, page
+                        response, page = await self._browser.render(client, response, budget)
+                if not (session and page) or await session.is_logged_in_on(page, self._runner):
+                    return response, page
             assert session
             if renew:
                 session.granted = None
-                raise FetchError(_why_logged_out(session, answer))
+                raise FetchError(_why_logged_out(session, response))
             renew = True
 
 
@@ -208,9 +216,9 @@ def _on_page(number: int, error: FetchError, request: Request) -> FetchError:
     )
 
 
-def _why_logged_out(session: Session, answer: HttpResponse) -> str:
-    if answer.response.is_error:
-        sign = f"the server answered {status_text(answer.status)}"
+def _why_logged_out(session: Session, response: HttpResponse) -> str:
+    if response.raw.is_error:
+        sign = f"the server answered {status_text(response.status)}"
     elif session.login.logged_in:
         sign = "`login.logged_in` matches nothing on the page"
     else:
@@ -218,13 +226,13 @@ def _why_logged_out(session: Session, answer: HttpResponse) -> str:
     return f"The login did not work: {sign}. Check the names and values in `login.form`."
 
 
-def _validators(answer: HttpResponse) -> dict[str, str]:
-    headers = answer.response.headers
+def _validators(response: HttpResponse) -> dict[str, str]:
+    headers = response.raw.headers
     if (etag := headers.get("etag")) and etag.isascii():
-        return {"url": SourceClient.mark_of(answer.url), "if-none-match": etag}
+        return {"url": SourceClient.digest_of(response.url), "if-none-match": etag}
     if (written := headers.get("last-modified")) and written.isascii():
         modified, sent = http_date(written), http_date(headers.get("date", ""))
         # The date has whole seconds: a page that has just changed can change again unseen.
         if modified and sent and sent - modified > timedelta(seconds=1):
-            return {"url": SourceClient.mark_of(answer.url), "if-modified-since": written}
+            return {"url": SourceClient.digest_of(response.url), "if-modified-since": written}
     return {}

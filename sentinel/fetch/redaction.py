@@ -20,6 +20,8 @@ WORD = re.compile(r"[A-Z]?[a-z]{1,12}")
 
 
 class Redactor:
+    """Replaces one source's secrets in pages and messages."""
+
     def __init__(self, written: Request, revealed: Request, granted: Iterable[Cookie]) -> None:
         """`granted` are the cookies of a login."""
         tokens = (c.value for c in granted if c.value and SECRET_NAME.search(c.name))
@@ -63,7 +65,7 @@ class Redactor:
 
 
 def holds_no_secret(request: Request) -> bool:
-    """A quick test for the usual source, with nothing to fill in and nothing to mask."""
+    """A quick test for the usual source, with nothing to fill in and nothing to redact."""
     others = (getattr(request, key) for key in SECRET_KEYS if key != "url")
     return "@" not in request.url and "$" not in request.url and not any(others)
 

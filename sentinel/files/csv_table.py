@@ -18,16 +18,22 @@ KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 """How exports stop a spreadsheet from dropping leading zeros."""
 SPACE_AFTER_QUOTE = r'((?:^|{0}) *"(?:[^"]|"")*+")( +(?={0}|$))?'
 SAMPLE_ROWS = 200
+"""Enough rows to outvote any titles, when the delimiter and the header are sought."""
 LONGEST_CELL = 2**31 - 1
+"""The most that `csv` takes. Its default refuses a cell of 128 KB."""
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table: its column names, and rows of the same length."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
 class Line(NamedTuple):
+    """A row of the file, with the number of the line where it starts."""
+
     number: int
     cells: list[str]
 
@@ -42,7 +48,7 @@ class Line(NamedTuple):
 
 
 def read_sheet(path: Path, reader: FileReader, width: int | None = None) -> Sheet:
-    """`width`, the number of columns expected, tells one column with commas from a titled table."""
+    """Read a CSV file. The expected `width` tells one column with commas from a titled table."""
     text = reader.text(path)
     if declared := DECLARED_DELIMITER.match(text):
         text = text[declared.end() :]

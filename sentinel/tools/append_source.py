@@ -21,10 +21,13 @@ from sentinel.config.settings import Request
 from sentinel.model import WHOLE_PAGE, Field, Wrapper
 
 LONGEST_NAME = 40
+"""Of a name that is made from an address, so that it fits in a table."""
 
 
 @dataclass(frozen=True)
 class NewSource:
+    """What the user says about a source to add."""
+
     url: str
     name: str | None = None
     """Without one, the address gives one."""

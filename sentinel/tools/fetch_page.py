@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from sentinel.config.settings import ProcessSettings
 
 
-def fetch_page(url: str, machine: "ProcessSettings | None" = None, **settings: Any) -> Page:
-    """`settings` are a source's request settings, written as in the config."""
+def fetch_page(url: str, process: "ProcessSettings | None" = None, **settings: Any) -> Page:
+    """Fetch one page. `settings` are a source's request settings, written as in the config."""
     # Every command and worker imports this package, and most of them never fetch.
     from pydantic import ValidationError
 
@@ -27,7 +27,7 @@ def fetch_page(url: str, machine: "ProcessSettings | None" = None, **settings: A
         raise SentinelError(problem if key else f"The request cannot be sent: {problem}") from error
 
     async def fetch() -> Fetched | NotModified | Failure:
-        async with aclosing(Fetcher(machine)) as fetcher:
+        async with aclosing(Fetcher(process)) as fetcher:
             return await fetcher.fetch(request)
 
     result = asyncio.run(fetch())

@@ -34,6 +34,8 @@ class SuggestOptions:
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A wrapper that is proposed for a page."""
+
     score: float
     wrapper: Wrapper
     records: Sequence[Record]

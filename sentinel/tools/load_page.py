@@ -17,7 +17,7 @@ ADDRESS = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 def open_page(
     place: str, note: Callable[[str], None], *, base_url: str | None = None, **settings: Any
 ) -> Document:
-    """`settings` are request settings, as the config writes them. A file heeds only `encoding`."""
+    """Parse a file or URL. `settings` are as in the config, and a file heeds only `encoding`."""
     settings = {name: value for name, value in settings.items() if value is not None}
     if ADDRESS.match(place):
         page = fetch_page(place, **settings)

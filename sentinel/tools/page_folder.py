@@ -13,6 +13,7 @@ from sentinel.files.text import unpacked
 from sentinel.model import Page
 
 MAX_PAGE_BYTES = 32 * 1024 * 1024
+"""A parsed page takes some twenty times its size, and a worker has 1 GB."""
 PAGE_NAME = re.compile(r"\.[sx]?html?(\.gz)?\Z", re.IGNORECASE)
 PAGE_START = re.compile(
     r"(\s|<\?xml[^>]*>|(?><!--.*?-->))*+<(!doctype\s+html|html|head|body)[\s>]",
@@ -23,6 +24,7 @@ HOST_NAME = re.compile(
     r"(?:[:+]\d+)?"
 )
 SAMPLE_BYTES = 4096
+"""Enough to get past the comments before a page's first tag."""
 
 Report = Callable[[str, str], None]
 """Takes a path within the folder, and what is wrong with it."""

@@ -17,10 +17,13 @@ from sentinel.workers.runner import JobFailed, Runner
 T = TypeVar("T")
 
 PAGES_IN_FLIGHT = 16
+"""Enough to keep every worker busy, with few pages in memory."""
 
 
 @dataclass(frozen=True)
 class PageGroup:
+    """Pages that share a template."""
+
     host: str | None
     pages: tuple[str, ...]
     different_pages: int
@@ -33,6 +36,8 @@ class PageGroup:
 
 @dataclass(frozen=True)
 class Saving:
+    """The size of pages before and after their template is stripped."""
+
     pages: int = 0
     bytes_before: int = 0
     bytes_after: int = 0

@@ -1,4 +1,9 @@
-"""Worker processes with a time and a memory limit. One that passes a limit is killed."""
+"""Worker processes with a time and a memory limit. One that passes a limit is killed.
+
+This is not a library's pool. Those have a fixed size, so slow pages could take every worker, and
+they know no memory limit. They also pass each job through threads of the daemon, at a cost that a
+check would notice.
+"""
 
 import asyncio
 import os
@@ -21,8 +26,11 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 WATCH_SECONDS = 0.05
+"""How often a job is measured. A hostile page gains some tens of megabytes in this time."""
 MOST_WORKERS = 8
+"""One event loop keeps no more than this busy."""
 START_SECONDS = 120
+"""Generous, since a first start may compile every module."""
 DIED = "The process that reads the page died before it was done."
 TUNING = {
     # Each worker would otherwise start a thread, with its buffers, for every core.
@@ -38,14 +46,16 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Limits:
+    """The time and the memory that one job may take."""
+
     seconds: float = 30
     megabytes: int = 1000
     configured: bool = False
-    """Whether they come from the config, so that a refusal can name the setting."""
+    """Whether they come from the config, so that an error can name the setting."""
 
     @classmethod
-    def of(cls, machine: ProcessSettings) -> Self:
-        return cls(machine.parse_timeout.total_seconds(), machine.parse_memory // 10**6, True)
+    def of(cls, settings: ProcessSettings) -> Self:
+        return cls(settings.parse_timeout.total_seconds(), settings.parse_memory // 10**6, True)
 
     def enforce(self, seconds: float, megabytes: float) -> None:
         if megabytes > self.megabytes:
@@ -71,16 +81,18 @@ class PoolOptions:
 
 
 SEARCHING = PoolOptions(slow_seconds=5, most_slow_jobs=2, spare_cores=1)
-"""Each of these workers takes 100 MB and a second to start."""
+"""For repair searches: each of these workers takes 100 MB, and a second to start."""
 OCCASIONAL = PoolOptions(idle_seconds=120)
 
 
 class _Worker:
+    """The parent's end of one worker process."""
+
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout
-        self._process, self._jobs, self._answers = process, process.stdin, process.stdout
+        self._process, self._jobs, self._results = process, process.stdin, process.stdout
         self._abandoned: OverLimit | None = None
-        self._weight, self._weighed_at = 0.0, float("-inf")
+        self._megabytes, self._measured_at = 0.0, float("-inf")
 
     @classmethod
     async def spawn(cls, limits: Limits, module: str) -> Self:
@@ -95,19 +107,19 @@ class _Worker:
 
     async def until_ready(self) -> None:
         async with asyncio.timeout(START_SECONDS):
-            await self._answers.readexactly(len(READY))
+            await self._results.readexactly(len(READY))
 
-    async def ask(self, message: bytes) -> bytes:
+    async def run(self, message: bytes) -> bytes:
         self._jobs.write(LENGTH.pack(len(message)) + message)
         try:
-            (length,) = LENGTH.unpack(await self._answers.readexactly(LENGTH.size))
-            return await self._answers.readexactly(length)
+            (length,) = LENGTH.unpack(await self._results.readexactly(LENGTH.size))
+            return await self._results.readexactly(length)
         finally:
             if self._abandoned:
                 raise self._abandoned
 
     def abandon(self, reason: OverLimit) -> None:
-        """Ends the job under way, whose `ask` then raises."""
+        """Ends the job under way, whose `run` then raises."""
         self._abandoned = reason
         self._end()
 
@@ -117,13 +129,13 @@ class _Worker:
 
     @property
     def megabytes(self) -> float:
-        """Watched from outside: under an rlimit the parser could return half a tree instead."""
+        """Resident memory. Under an rlimit instead, the parser could return half a tree."""
         # Short jobs share a reading, which costs as much as one of them.
-        if time.monotonic() - self._weighed_at > WATCH_SECONDS / 2:
+        if time.monotonic() - self._measured_at > WATCH_SECONDS / 2:
             with suppress(psutil.Error):
-                self._weight = psutil.Process(self._process.pid).memory_info().rss / 10**6
-            self._weighed_at = time.monotonic()
-        return self._weight
+                self._megabytes = psutil.Process(self._process.pid).memory_info().rss / 10**6
+            self._measured_at = time.monotonic()
+        return self._megabytes
 
     async def kill(self) -> None:
         self._end()
@@ -142,7 +154,7 @@ class _IdleWorkers:
         self._size = size
         self._idle_seconds = idle_seconds
         self._last_put = 0.0
-        self._dismissal: asyncio.Task[None] | None = None
+        self._idle_timer: asyncio.Task[None] | None = None
         self._limits = limits
         self._idle: list[_Worker] = []
         self._starting: set[asyncio.Task[None]] = set()
@@ -150,14 +162,14 @@ class _IdleWorkers:
         self._changed = asyncio.Event()
 
     async def aclose(self) -> None:
-        tasks = [*self._starting, *filter(None, [self._dismissal])]
+        tasks = [*self._starting, *filter(None, [self._idle_timer])]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await self._dismiss()
+        await self._kill_all()
 
     async def take(self, module: str) -> _Worker:
-        """Raises if a worker that was started for this fails to."""
+        """An idle worker, or a new one. Raises if that fails to start."""
         self._waiting += 1
         started = None
         try:
@@ -184,15 +196,15 @@ class _IdleWorkers:
         else:
             await worker.kill()
         self._last_put = time.monotonic()
-        if self._idle_seconds and (not self._dismissal or self._dismissal.done()):
-            self._dismissal = asyncio.create_task(self._dismiss_after(self._idle_seconds))
+        if self._idle_seconds and (not self._idle_timer or self._idle_timer.done()):
+            self._idle_timer = asyncio.create_task(self._kill_all_after(self._idle_seconds))
 
-    async def _dismiss_after(self, seconds: float) -> None:
+    async def _kill_all_after(self, seconds: float) -> None:
         while (left := self._last_put + seconds - time.monotonic()) > 0:
             await asyncio.sleep(left)
-        await self._dismiss()
+        await self._kill_all()
 
-    async def _dismiss(self) -> None:
+    async def _kill_all(self) -> None:
         while self._idle:
             await self._idle.pop().kill()
 
@@ -214,45 +226,45 @@ class _IdleWorkers:
 
 
 class WorkerPool:
-    """Workers start when they are first needed."""
+    """A Runner whose workers start when they are first needed."""
 
     def __init__(
         self,
         size: int | None = None,
         limits: Limits | None = None,
-        manner: PoolOptions | None = None,
+        options: PoolOptions | None = None,
     ) -> None:
-        self._manner = manner or PoolOptions()
-        self.size = size or min(MOST_WORKERS, max(1, _usable_cores() - self._manner.spare_cores))
+        self._options = options or PoolOptions()
+        self.size = size or min(MOST_WORKERS, max(1, _usable_cores() - self._options.spare_cores))
         self._limits = limits or Limits()
         self._slots = asyncio.Semaphore(self.size)
         self._slow_jobs = 0
-        self._bench = _IdleWorkers(self.size, self._limits, self._manner.idle_seconds)
+        self._idle = _IdleWorkers(self.size, self._limits, self._options.idle_seconds)
 
     async def aclose(self) -> None:
-        await self._bench.aclose()
+        await self._idle.aclose()
 
     async def run(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         await self._slots.acquire()
-        stepped_aside = False
+        slot_freed = False
 
-        def step_aside() -> None:
+        def free_slot() -> None:
             """Give the slot to a fresh worker, so that a slow page holds up no other source."""
-            nonlocal stepped_aside
-            if not stepped_aside and self._slow_jobs < self._manner.most_slow_jobs:
-                stepped_aside = True
+            nonlocal slot_freed
+            if not slot_freed and self._slow_jobs < self._options.most_slow_jobs:
+                slot_freed = True
                 self._slow_jobs += 1
                 self._slots.release()
 
         try:
             message = pickle.dumps((job, args, kwargs))
-            status, value = await self._run(message, job.__module__, step_aside)
+            status, value = await self._run(message, job.__module__, free_slot)
         finally:
-            if stepped_aside:
+            if slot_freed:
                 self._slow_jobs -= 1
             else:
                 self._slots.release()
-        if status == "refused":
+        if status == "raised":
             raise value
         if status == "crashed":
             kind, trace = value
@@ -265,22 +277,22 @@ class WorkerPool:
     ) -> tuple[str, Any]:
         worker = None
         try:
-            worker = await self._bench.take(module)
-            answer = await self._watch(worker, message, on_slow)
+            worker = await self._idle.take(module)
+            result = await self._watch(worker, message, on_slow)
         except BaseException as error:
             if worker:
                 await worker.kill()
             if isinstance(error, asyncio.IncompleteReadError | OSError):
                 raise JobFailed(DIED) from error
             raise
-        await self._bench.put(worker)
-        return cast(tuple[str, Any], pickle.loads(answer))
+        await self._idle.put(worker)
+        return cast(tuple[str, Any], pickle.loads(result))
 
     async def _watch(self, worker: _Worker, message: bytes, on_slow: Callable[[], None]) -> bytes:
         loop, started = asyncio.get_running_loop(), time.monotonic()
         timer: asyncio.TimerHandle
 
-        def look() -> None:
+        def measure() -> None:
             nonlocal timer
             seconds = time.monotonic() - started
             try:
@@ -288,24 +300,24 @@ class WorkerPool:
             except OverLimit as error:
                 worker.abandon(error)
                 return
-            if seconds > self._manner.slow_seconds:
+            if seconds > self._options.slow_seconds:
                 on_slow()
-            timer = loop.call_later(WATCH_SECONDS, look)
+            timer = loop.call_later(WATCH_SECONDS, measure)
 
-        timer = loop.call_later(WATCH_SECONDS, look)
+        timer = loop.call_later(WATCH_SECONDS, measure)
         try:
-            return await worker.ask(message)
+            return await worker.run(message)
         finally:
             timer.cancel()
 
 
 def with_worker(
-    work: Callable[[WorkerPool], Awaitable[T]], machine: ProcessSettings | None = None
+    work: Callable[[WorkerPool], Awaitable[T]], settings: ProcessSettings | None = None
 ) -> T:
-    """For a command that has no event loop, and one job at a time."""
+    """Run `work` with a pool of one worker, for a command that has no event loop."""
 
     async def run() -> T:
-        async with aclosing(WorkerPool(1, Limits.of(machine) if machine else None)) as pool:
+        async with aclosing(WorkerPool(1, Limits.of(settings) if settings else None)) as pool:
             return await work(pool)
 
     return asyncio.run(run())

@@ -19,29 +19,31 @@ LENGTH = struct.Struct("!Q")
 READY = b"!"
 PIPE_SIZE = 2**19
 LONG_JOB_SECONDS = 0.02
+"""A longer job is a search, beside which a garbage collection costs little."""
 
 
-def serve(jobs: BinaryIO, answers: BinaryIO, most_seconds: float) -> None:
+def serve(jobs: BinaryIO, results: BinaryIO, most_seconds: float) -> None:
+    """Run jobs until the pipe closes. Each message is its length and a pickle."""
     while header := jobs.read(LENGTH.size):
         message = jobs.read(LENGTH.unpack(header)[0])
         # The parent enforces the limit. This ends a stuck worker whose parent was killed.
         signal.setitimer(signal.ITIMER_REAL, most_seconds)
         started = time.monotonic()
-        answer = _answer(message)
+        result = _run_job(message)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        answers.write(LENGTH.pack(len(answer)) + answer)
-        answers.flush()
+        results.write(LENGTH.pack(len(result)) + result)
+        results.flush()
         # A search leaves whole pages in cycles, which would pile up until a full collection.
         if time.monotonic() - started > LONG_JOB_SECONDS:
             gc.collect()
 
 
-def _answer(message: bytes) -> bytes:
+def _run_job(message: bytes) -> bytes:
     try:
         job, args, kwargs = pickle.loads(message)
         return pickle.dumps(("done", job(*args, **kwargs)))
     except SentinelError as error:
-        return pickle.dumps(("refused", error))
+        return pickle.dumps(("raised", error))
     except Exception as error:
         return pickle.dumps(("crashed", (type(error).__name__, traceback.format_exc())))
 
@@ -51,8 +53,8 @@ def main(most_seconds: float, modules: list[str]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as answers:
-        # A library's stray print must not land among the answers.
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as results:
+        # A library's stray print must not land among the results.
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
         for module in modules:
             import_module(module)
@@ -61,9 +63,9 @@ def main(most_seconds: float, modules: list[str]) -> None:
             # Most pages then cross in one write.
             with suppress(OSError):
                 fcntl.fcntl(sys.stdin, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
-        answers.write(READY)
-        answers.flush()
-        serve(sys.stdin.buffer, answers, most_seconds)
+        results.write(READY)
+        results.flush()
+        serve(sys.stdin.buffer, results, most_seconds)
 
 
 if __name__ == "__main__":

@@ -40,9 +40,9 @@ def test_validate_names_the_source_and_the_cause(project, settings, cause):
 def test_the_limits_have_their_stated_defaults(project):
     project.declare()
     config = load_config(project.config)
-    source, machine = config.sources["books"], config.machine
+    source, process = config.sources["books"], config.process
     assert (source.max_size, source.timeout.seconds, source.max_records) == (10**7, 30, 50_000)
-    assert (machine.parse_timeout.seconds, machine.parse_memory) == (30, 10**9)
+    assert (process.parse_timeout.seconds, process.parse_memory) == (30, 10**9)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "windows-1252"])

@@ -53,7 +53,7 @@ def test_a_jobs_errors_come_back_and_its_prints_do_no_harm():
 
 def test_an_idle_worker_is_ended_and_the_next_job_gets_another():
     async def run():
-        async with aclosing(WorkerPool(1, manner=PoolOptions(idle_seconds=0.05))) as workers:
+        async with aclosing(WorkerPool(1, options=PoolOptions(idle_seconds=0.05))) as workers:
             first = await workers.run(os.getpid)
             async with asyncio.timeout(90):
                 while psutil.pid_exists(first):

@@ -11,6 +11,7 @@ from sentinel.extract.text import collapse
 
 Json = dict[str, Any]
 DEEPEST_PATH = 4
+"""Deeper values describe other things than the page's subject."""
 
 
 def read(scope: LexborNode) -> list[Json]:

@@ -4,10 +4,14 @@ from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 
 WIDEST_SPAN = 100
+"""Pages write colspan="1000" for "the whole row"."""
 HEADER_ROWS = 3
+"""Headers are sought in this many rows at the top. Few tables stack more."""
 
 
 class Grid:
+    """One table's cells by row and column, and its columns by header."""
+
     def __init__(self, table: Node) -> None:
         rows = [row for section in table.children for row in section.children if row.tag == "tr"]
         self.cells: dict[Node, dict[int, Node]] = {}

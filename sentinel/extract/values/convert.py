@@ -9,6 +9,8 @@ from sentinel.model import DateOrder, Field, Record, Row, Value, Wrapper
 
 @dataclass
 class Conversion:
+    """Rows as typed records, with the problems found on the way."""
+
     records: list[Record]
     problems: list[str] = field(default_factory=list)
     """Why the records must not be published."""

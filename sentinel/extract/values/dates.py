@@ -12,6 +12,7 @@ NUMERIC = re.compile(
 )
 LABEL = re.compile(r"^[^\d:]+:")
 LONGEST_DATE = 80
+"""A longer text is prose, on which the date parser is slow."""
 
 
 def readings(text: str, *, words: bool = True) -> dict[DateOrder | None, date]:

@@ -13,6 +13,7 @@ MULTIPLIER = re.compile(r"([kK]|M)(?![^\W\d])")
 MULTIPLES = {"k": 1000, "K": 1000, "M": 1000000}
 THREE_DECIMALS_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 LONGEST_NUMBER = 40
+"""A longer run of digits is an identifier, not a quantity."""
 
 
 def proven_decimal(texts: Iterable[str]) -> str | None:

@@ -12,6 +12,8 @@ CONTROLS = ("input", "button", "select", "textarea")
 
 @dataclass(frozen=True)
 class LoginForm:
+    """Where a login form posts to, and the values that it comes with."""
+
     action: str
     presets: tuple[tuple[str, str], ...]
     """What a browser would send of its own accord, such as a token against forged requests."""

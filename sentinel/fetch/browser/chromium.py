@@ -32,16 +32,19 @@ ARGUMENTS = (
 # The rest of the environment holds the secrets.
 VARIABLES = ("PATH", "HOME", "TMPDIR", "TZ", "LANG", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
 START_SECONDS = 90
+"""A cold start on a busy machine can take a minute."""
 CLOSE_SECONDS = 15
+"""A browser that takes longer to close is taken for dead."""
 
 log = structlog.get_logger()
 
 
-def find_chromium(machine: ProcessSettings) -> str:
-    if machine.chromium:
-        if found := shutil.which(machine.chromium):
+def find_chromium(process: ProcessSettings) -> str:
+    """The path of the browser's program. Raises FetchError."""
+    if process.chromium:
+        if found := shutil.which(process.chromium):
             return found
-        raise FetchError(f"`chromium` names {machine.chromium}, which is no program.")
+        raise FetchError(f"`chromium` names {process.chromium}, which is no program.")
     if found := next(filter(None, map(shutil.which, PROGRAMS)), None):
         return found
     raise FetchError(
@@ -57,9 +60,11 @@ def require_playwright() -> None:
 
 
 class Browser:
-    def __init__(self, machine: ProcessSettings) -> None:
-        self._machine = machine
-        self._slots = asyncio.Semaphore(machine.max_renders)
+    """Renders pages in one shared Chromium, a few at a time."""
+
+    def __init__(self, process: ProcessSettings) -> None:
+        self._process = process
+        self._slots = asyncio.Semaphore(process.max_renders)
         self._starting = asyncio.Lock()
         self._driver: playwright.Playwright | None = None
         self._chromium: playwright.Browser | None = None
@@ -72,23 +77,23 @@ class Browser:
                 await asyncio.wait_for(driver.stop(), CLOSE_SECONDS)
 
     async def render(
-        self, visit: SourceClient, answer: HttpResponse, allowance: Budget
+        self, client: SourceClient, response: HttpResponse, budget: Budget
     ) -> tuple[HttpResponse, Page]:
-        """The page once its scripts have run, and the answer that it grew from."""
+        """The page once its scripts have run, and the response that it grew from."""
         await asyncio.to_thread(require_playwright)
         async with self._slots:
             for _ in range(2):
                 chromium = await self._running()
-                if rendered := await self._try(chromium, visit, answer, allowance):
+                if rendered := await self._try(chromium, client, response, budget):
                     return rendered
         raise FetchError("The browser crashed on this page, twice.")
 
     async def _try(
         self,
         chromium: "playwright.Browser",
-        visit: SourceClient,
-        answer: HttpResponse,
-        allowance: Budget,
+        client: SourceClient,
+        response: HttpResponse,
+        budget: Budget,
     ) -> tuple[HttpResponse, Page] | None:
         from sentinel.fetch.browser.render import Tab
 
@@ -99,7 +104,7 @@ class Browser:
                     user_agent=USER_AGENT, service_workers="block", accept_downloads=False
                 )
                 page = await context.new_page()
-            return await Tab(page, visit, answer, allowance).render()
+            return await Tab(page, client, response, budget).render()
         except SentinelError:
             raise
         # A dead driver raises a bare Exception.
@@ -123,7 +128,7 @@ class Browser:
             if self._chromium and self._chromium.is_connected():
                 return self._chromium
             await self.aclose()
-            program = find_chromium(self._machine)
+            program = find_chromium(self._process)
             try:
                 self._driver = await async_playwright().start()
                 self._chromium = await _launch(self._driver, program)

@@ -20,6 +20,7 @@ from sentinel.fetch.politeness.robots import Robots
 from sentinel.model import KeptEncodings, Page
 
 MOST_REDIRECTS = 10
+"""Enough for a sign-on that passes through several hosts."""
 KEEP_METHOD = (307, 308)
 CONDITIONS = ("if-none-match", "if-modified-since")
 FORM = "application/x-www-form-urlencoded"
@@ -34,6 +35,7 @@ def is_same_site(start: httpx.URL, url: httpx.URL) -> bool:
 
 
 def basic_credentials(request: Request) -> str | None:
+    """The value for HTTP Basic authentication, from `auth` or from the URL."""
     if request.auth:
         pair = f"{request.auth.user}:{request.auth.password}"
     elif "@" in request.url and (url := httpx.URL(request.url)).userinfo:
@@ -44,19 +46,19 @@ def basic_credentials(request: Request) -> str | None:
 
 
 class SourceClient:
-    """`request` has its variables filled in."""
+    """The HTTP client of one source, whose `request` has its variables filled in."""
 
     def __init__(
-        self, request: Request, wire: Sender, robots: Robots, kept_encodings: KeptEncodings
+        self, request: Request, sender: Sender, robots: Robots, kept_encodings: KeptEncodings
     ) -> None:
         self.request = request
         self._kept_encodings = kept_encodings
-        self._wire = wire
+        self._sender = sender
         self._robots = robots
         self.start = web_address(request.url)
-        self._homes = [self.start]
+        self._own_origins = [self.start]
         if request.page_url:
-            self._homes.append(web_address(request.url_of_page(1)))
+            self._own_origins.append(web_address(request.url_of_page(1)))
         self._private = {name.lower(): text for name, text in request.headers.items()}
         if credentials := basic_credentials(request):
             self._private["authorization"] = f"Basic {credentials}"
@@ -66,14 +68,16 @@ class SourceClient:
 
     def empty_jar(self) -> SourceCookies:
         login = self.request.login
-        return SourceCookies([*self._homes, web_address(login.url)] if login else self._homes)
+        return SourceCookies(
+            [*self._own_origins, web_address(login.url)] if login else self._own_origins
+        )
 
-    def is_home(self, url: httpx.URL) -> bool:
-        return any(is_same_site(home, url) for home in self._homes)
+    def is_own_origin(self, url: httpx.URL) -> bool:
+        return any(is_same_site(origin, url) for origin in self._own_origins)
 
-    def page_in(self, answer: HttpResponse) -> Page:
+    def page_in(self, response: HttpResponse) -> Page:
         """The response's page, labelled with the encoding that the source has set or kept."""
-        page = page_in(answer, self.request.encoding)
+        page = page_in(response, self.request.encoding)
         kept = None if page.encoding else self._kept_encodings.get(page.content_type or "")
         return replace(page, **dict[str, Any](kept or {}))
 
@@ -91,90 +95,94 @@ class SourceClient:
 
     async def follow(
         self,
-        ask: HttpRequest,
-        allowance: Budget,
+        outgoing: HttpRequest,
+        budget: Budget,
         validators: Mapping[str, str] | None = None,
         *,
         obey_robots: bool = True,
     ) -> HttpResponse:
-        """The answer at the end of the redirects."""
+        """The response at the end of the redirects."""
         request = self.request
         sent: list[HttpRequest] = []
         for _ in range(MOST_REDIRECTS + 1):
-            dressed, gap = self._dress(ask, validators or {}), request.host_delay
+            prepared, gap = self._with_headers(outgoing, validators or {}), request.host_delay
             # A site may come back to an address once, after it has noted something on its side.
-            if sent.count(dressed) > 1:
+            if sent.count(prepared) > 1:
                 raise FetchError("The page redirects in a loop.")
-            sent.append(dressed)
+            sent.append(prepared)
             if request.obey_robots and obey_robots:
-                gap = max(gap, await self._robots.admit(request, dressed))
-            answer = await self._wire.send(request, dressed, allowance, gap)
-            self.jar.keep(answer.response)
-            if not (target := answer.redirect()):
-                return answer
-            ask = _redirected(ask, answer, target)
+                gap = max(gap, await self._robots.check(request, prepared))
+            response = await self._sender.send(request, prepared, budget, gap)
+            self.jar.keep(response.raw)
+            if not (target := response.redirect()):
+                return response
+            outgoing = _redirected(outgoing, response, target)
         raise _too_many_redirects()
 
     async def follow_for_script(
-        self, ask: HttpRequest, allowance: Budget, *, trusted: bool, is_page: bool
+        self, outgoing: HttpRequest, budget: Budget, *, trusted: bool, is_page: bool
     ) -> HttpResponse:
-        """For a page in the browser, which brings its own cookies and waits for no delay."""
+        """`follow` for a page in the browser, which has its own cookies and waits for no delay."""
         for _ in range(MOST_REDIRECTS + 1):
-            private = self._private if trusted and self.is_home(ask.url) else {}
-            own = {name: text for name, text in ask.headers.items() if name != "user-agent"}
-            if cookies := self._cookies_for_script(ask.url, own.pop("cookie", "")):
+            private = self._private if trusted and self.is_own_origin(outgoing.url) else {}
+            own = {name: text for name, text in outgoing.headers.items() if name != "user-agent"}
+            if cookies := self._cookies_for_script(outgoing.url, own.pop("cookie", "")):
                 own["cookie"] = cookies
-            dressed = replace(ask, headers=private | own)
+            prepared = replace(outgoing, headers=private | own)
             if is_page and self.request.obey_robots:
-                await self._robots.admit(self.request, dressed)
-            answer = await self._wire.send(
-                self.request, dressed, allowance, timedelta(), read_errors=True
+                await self._robots.check(self.request, prepared)
+            response = await self._sender.send(
+                self.request, prepared, budget, timedelta(), read_errors=True
             )
-            self.jar.keep(answer.response)
-            if not (target := answer.redirect()):
-                return answer
-            ask = _redirected(ask, answer, target)
+            self.jar.keep(response.raw)
+            if not (target := response.redirect()):
+                return response
+            outgoing = _redirected(outgoing, response, target)
             # The browser does not see these hops, so it cannot hide them from another site's frame.
             if trusted:
-                cookies = merged(ask.headers.get("cookie", ""), self.jar.header_for(target))
-                ask = replace(ask, headers={**ask.headers, "cookie": cookies})
+                cookies = merged(outgoing.headers.get("cookie", ""), self.jar.header_for(target))
+                outgoing = replace(outgoing, headers={**outgoing.headers, "cookie": cookies})
         raise _too_many_redirects()
 
     def _cookies_for_script(self, url: httpx.URL, offered: str) -> str:
         """A browser shares cookies between the ports of a host, which are other origins."""
-        if self.is_home(url):
+        if self.is_own_origin(url):
             return offered
         ours = {*pairs_in(self.written_cookies), *(f"{c.name}={c.value}" for c in self.jar)}
         barred = ours.difference(pairs_in(self.jar.header_for(url)))
         return "; ".join(pair for pair in pairs_in(offered) if pair not in barred)
 
-    def _dress(self, ask: HttpRequest, validators: Mapping[str, str]) -> HttpRequest:
-        at_home = self.is_home(ask.url)
-        headers = {**(self._private if at_home else {}), **ask.headers}
-        if cookies := merged(self.written_cookies if at_home else "", self.jar.header_for(ask.url)):
+    def _with_headers(self, outgoing: HttpRequest, validators: Mapping[str, str]) -> HttpRequest:
+        is_own = self.is_own_origin(outgoing.url)
+        headers = {**(self._private if is_own else {}), **outgoing.headers}
+        if cookies := merged(
+            self.written_cookies if is_own else "", self.jar.header_for(outgoing.url)
+        ):
             headers["cookie"] = cookies
-        if validators and validators.get("url") == self.mark_of(ask.url):
+        if validators and validators.get("url") == self.digest_of(outgoing.url):
             headers |= {name: validators[name] for name in CONDITIONS if name in validators}
-        return HttpRequest(ask.url, ask.public_only, ask.method, ask.content, headers)
+        return HttpRequest(
+            outgoing.url, outgoing.public_only, outgoing.method, outgoing.content, headers
+        )
 
     @staticmethod
-    def mark_of(url: httpx.URL) -> str:
-        """Stands for an address in the store, where the secrets in it must not go."""
+    def digest_of(url: httpx.URL) -> str:
+        """A digest of an address for the store, where the secrets in it must not go."""
         return sha256(str(url).encode()).hexdigest()[:32]
 
 
-def _redirected(ask: HttpRequest, answer: HttpResponse, target: httpx.URL) -> HttpRequest:
-    stays = is_same_site(ask.url, target)
-    headers = dict(ask.headers) if stays else {}
-    if answer.status not in KEEP_METHOD or ask.method == "GET":
+def _redirected(outgoing: HttpRequest, response: HttpResponse, target: httpx.URL) -> HttpRequest:
+    stays = is_same_site(outgoing.url, target)
+    headers = dict(outgoing.headers) if stays else {}
+    if response.status not in KEEP_METHOD or outgoing.method == "GET":
         headers.pop("content-type", None)
-        return HttpRequest(target, answer.public, headers=headers)
+        return HttpRequest(target, response.public, headers=headers)
     if not stays:
         raise FetchError(
-            f"The site redirects a {ask.method} to {target.host[:100]}, another origin, and the "
-            "body is not sent there. If you trust it, write that address in the config."
+            f"The site redirects a {outgoing.method} to {target.host[:100]}, another origin, "
+            "and the body is not sent there. If you trust it, write that address in the config."
         )
-    return HttpRequest(target, answer.public, ask.method, ask.content, headers)
+    return HttpRequest(target, response.public, outgoing.method, outgoing.content, headers)
 
 
 def _too_many_redirects() -> FetchError:

@@ -7,10 +7,11 @@ from urllib.request import Request
 import httpx
 
 MOST_COOKIES = 300
+"""Past this the jar is emptied, so that a site cannot fill the memory."""
 
 
 class SourceCookies:
-    """Stricter than a browser's: a cookie stays with its port, unless the config joins two."""
+    """A cookie jar in which a cookie stays with its port, unless the config names both ports."""
 
     def __init__(self, written: Iterable[httpx.URL]) -> None:
         self._joined = {url.port for url in written}

@@ -18,12 +18,16 @@ GZIP_MAGIC = (b"\x1f\x8b",)
 # A frame of data, and the sixteen kinds that are to be skipped.
 ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", *(bytes([0x50 + n]) + b"\x2a\x4d\x18" for n in range(16)))
 MOST_PARTS = 10_000
+"""Empty streams give no output, so `max_size` alone would not stop a flood of them."""
 MOST_ENCODINGS = 4
+"""A proxy may compress a body again, but each layer can cost `max_size` of work."""
 # The zstd decoder takes no output limit, but this much input yields at most 8 MB.
 STEP = 256
 
 
 class _Part(Protocol):
+    """The decompressor of one stream."""
+
     @property
     def eof(self) -> bool: ...
     @property
@@ -32,6 +36,8 @@ class _Part(Protocol):
 
 
 class TooLarge(FetchError):
+    """A body past the source's `max_size`."""
+
     def __init__(self, limit: int, subject: str = "The page is") -> None:
         super().__init__(f"{subject} larger than {limit:,} bytes. Raise `max_size` to allow it.")
 
@@ -68,7 +74,7 @@ def _check_size(body: bytes | bytearray, limit: int) -> None:
 def _joined(
     data: bytes, limit: int, new_part: Callable[[], _Part], magic: tuple[bytes, ...]
 ) -> bytes:
-    """A body may be several streams in a row. Anything else after the first is padding."""
+    """Decompress a body of several streams in a row. Anything else after them is padding."""
     body, position = bytearray(), 0
     for _ in range(MOST_PARTS):
         part = new_part()

@@ -1,4 +1,4 @@
-"""One request and its response, sent in its turn and within its limits."""
+"""One request and its response, sent when the host is free and within the source's limits."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from sentinel.errors import SentinelError
 from sentinel.fetch.failures import FetchError, explain
 from sentinel.fetch.http.decompress import read_body
 from sentinel.fetch.http.ssrf import Network, PrivateAddress, literal_address
-from sentinel.fetch.http.transports import Route, Transports
+from sentinel.fetch.http.transports import PoolKey, Transports
 from sentinel.fetch.politeness.host_queues import HostQueues, host_in
 from sentinel.fetch.politeness.pacing import Pacer
 
@@ -32,6 +32,8 @@ INVALID = "The address, or one that it leads to, is not valid."
 
 @dataclass(frozen=True)
 class HttpRequest:
+    """One request to send, and whether it may reach only public addresses."""
+
     url: httpx.URL
     public_only: bool
     method: str = "GET"
@@ -42,7 +44,9 @@ class HttpRequest:
 
 @dataclass(frozen=True)
 class HttpResponse:
-    response: httpx.Response
+    """A response with its whole body, decompressed."""
+
+    raw: httpx.Response
     """Closed, with only its status and headers to read."""
     body: bytes
     public: bool
@@ -51,20 +55,20 @@ class HttpResponse:
 
     @property
     def url(self) -> httpx.URL:
-        return self.response.request.url
+        return self.raw.request.url
 
     @property
     def status(self) -> int:
-        return self.response.status_code
+        return self.raw.status_code
 
     def redirect(self) -> httpx.URL | None:
-        location = self.response.headers.get("location") if self.status in REDIRECTS else None
+        location = self.raw.headers.get("location") if self.status in REDIRECTS else None
         return None if location is None else web_address(location, self.url)
 
 
 @dataclass
 class Budget:
-    """What one page may still take. Waiting for a turn is not the site's fault, and is free."""
+    """The time and bytes that one page may still take. Waiting for a host's slot is free."""
 
     seconds: float
     size: int
@@ -75,7 +79,7 @@ class Budget:
 
 
 def web_address(link: str, base: httpx.URL | None = None) -> httpx.URL:
-    """Without any user and password."""
+    """A link as an http or https URL without user and password. Raises FetchError."""
     try:
         url = base.join(link) if base else httpx.URL(link)
         if url.scheme not in ("http", "https"):
@@ -88,40 +92,44 @@ def web_address(link: str, base: httpx.URL | None = None) -> httpx.URL:
 
 
 class Sender:
+    """Sends single requests for all sources. It follows no redirects and keeps no cookies."""
+
     def __init__(self, network: Network, pacer: Pacer) -> None:
         self._network = network
         self._hosts = HostQueues(pacer)
-        self.routes = Transports(network)
+        self.transports = Transports(network)
 
     async def send(
         self,
         request: Request,
-        ask: HttpRequest,
-        allowance: Budget,
+        outgoing: HttpRequest,
+        budget: Budget,
         gap: timedelta,
         *,
         read_errors: bool = False,
     ) -> HttpResponse:
-        """Raises Refused. Only the body of a success is read, unless `read_errors` is set."""
-        route = self.routes.choose(request, ask.url, public_only=ask.public_only)
-        transport, host = self.routes.transport(route), host_in(ask.url)
-        named = {**HEADERS, **ask.headers}
+        """Raises FetchError. Only the body of a success is read, unless `read_errors` is set."""
+        pool_key = self.transports.choose(request, outgoing.url, public_only=outgoing.public_only)
+        transport, host = self.transports.transport(pool_key), host_in(outgoing.url)
+        named = {**HEADERS, **outgoing.headers}
         headers = [(name.encode(), text.encode()) for name, text in named.items()]
-        message = httpx.Request(ask.method, ask.url, headers=headers, content=ask.content)
-        async with self._hosts.turn(host, gap, request.host_concurrency):
+        message = httpx.Request(
+            outgoing.method, outgoing.url, headers=headers, content=outgoing.content
+        )
+        async with self._hosts.slot(host, gap, request.host_concurrency):
             started = time.monotonic()
             try:
-                async with asyncio.timeout(allowance.seconds):
-                    if route.proxy and ask.public_only:
-                        await self._screen_for_proxy(request, ask.url)
+                async with asyncio.timeout(budget.seconds):
+                    if pool_key.proxy and outgoing.public_only:
+                        await self._screen_for_proxy(request, outgoing.url)
                     async with aclosing(await _exchange(transport, message)) as response:
-                        public = self._is_public(response, route)
-                        paused_until = await self._hosts.heed(host, response)
+                        public = self._is_public(response, pool_key)
+                        paused_until = await self._hosts.pause_if_asked(host, response)
                         wanted = response.is_success or (read_errors and response.is_error)
-                        body = await read_body(response, allowance.size) if wanted else b""
+                        body = await read_body(response, budget.size) if wanted else b""
                 return HttpResponse(response, body, public, paused_until)
             except PrivateAddress:
-                raise FetchError(_why_not_private(request, ask.url)) from None
+                raise FetchError(_why_not_private(request, outgoing.url)) from None
             except TimeoutError:
                 seconds = request.timeout.total_seconds()
                 reason = f"The page did not arrive within the `timeout` of {seconds:g}s."
@@ -132,16 +140,16 @@ class Sender:
                 raise
             except Exception as error:
                 # httpx lets the errors of its SOCKS library through, and those of sockets.
-                if not (route.proxy or isinstance(error, httpx.HTTPError | OSError)):
+                if not (pool_key.proxy or isinstance(error, httpx.HTTPError | OSError)):
                     raise
-                raise FetchError(explain(error, proxied=bool(route.proxy))) from None
+                raise FetchError(explain(error, proxied=bool(pool_key.proxy))) from None
             finally:
-                allowance.seconds -= time.monotonic() - started
+                budget.seconds -= time.monotonic() - started
 
-    def _is_public(self, response: httpx.Response, route: Route) -> bool:
-        if route.public_only:
+    def _is_public(self, response: httpx.Response, pool_key: PoolKey) -> bool:
+        if pool_key.public_only:
             return True
-        if route.proxy:
+        if pool_key.proxy:
             host = response.request.url.host
             return not literal_address(host) or self._network.is_public(host)
         peer = response.extensions["network_stream"].get_extra_info("server_addr")

@@ -14,6 +14,7 @@ from sentinel.fetch.failures import FetchError
 CARRY_IPV4 = (ip_network("64:ff9b::/96"), ip_network("::/96"), ip_network("::ffff:0:0/96"))
 LOCAL_TRANSLATION = ip_network("64:ff9b:1::/48")
 SECONDS_BEFORE_NEXT_ADDRESS = 4
+"""Time for two lost packets, and still a small part of the usual `timeout`."""
 
 
 class PrivateAddress(FetchError):
@@ -21,7 +22,7 @@ class PrivateAddress(FetchError):
 
 
 class Network:
-    """What names stand for, and which addresses are public."""
+    """Resolves host names, and tells which addresses are public."""
 
     async def resolve(self, host: str) -> list[str]:
         if literal_address(host):
@@ -35,6 +36,7 @@ class Network:
 
 @lru_cache(maxsize=4096)
 def literal_address(host: str) -> IPv4Address | IPv6Address | None:
+    """The IP address that `host` spells out; None for a name."""
     try:
         return ip_address(host)
     except ValueError:

@@ -14,6 +14,7 @@ from sentinel.fetch.failures import RateLimited, pause_text
 from sentinel.fetch.politeness.pacing import Host, Pacer, Paused
 
 MOST_CONNECTIONS = 100
+"""Open requests in all, far below the usual limit of 1,024 open files."""
 LONGEST_PAUSE = timedelta(days=1)
 
 
@@ -27,6 +28,8 @@ def host_in(url: httpx.URL) -> Host:
 
 
 class _Queue:
+    """The requests that are open or waiting for one host."""
+
     def __init__(self) -> None:
         self.spacing = asyncio.Lock()
         self._entrance = asyncio.Lock()
@@ -46,6 +49,8 @@ class _Queue:
 
 
 class HostQueues:
+    """Gives out slots for requests, by each host's delay and concurrency."""
+
     def __init__(self, pacer: Pacer) -> None:
         self._pacer = pacer
         self._queues: WeakValueDictionary[Host, _Queue] = WeakValueDictionary()
@@ -53,11 +58,11 @@ class HostQueues:
         self._connections = asyncio.Semaphore(MOST_CONNECTIONS)
 
     @asynccontextmanager
-    async def turn(self, host: Host, gap: timedelta, most: int) -> AsyncIterator[None]:
-        """Waits until a request may go. Raises TooFast while the host is paused."""
+    async def slot(self, host: Host, gap: timedelta, most: int) -> AsyncIterator[None]:
+        """Waits until a request may go. Raises RateLimited while the host is paused."""
         queue = self._queues.get(host) or self._queues.setdefault(host, _Queue())
         async with queue.spacing if gap else nullcontext():
-            while left := await self._try_turn(queue, host, gap, most):
+            while left := await self._try_slot(queue, host, gap, most):
                 await asyncio.sleep(left.total_seconds())
         try:
             yield
@@ -66,24 +71,24 @@ class HostQueues:
             self._connections.release()
             queue.leave()
 
-    async def _try_turn(self, queue: _Queue, host: Host, gap: timedelta, most: int) -> timedelta:
+    async def _try_slot(self, queue: _Queue, host: Host, gap: timedelta, most: int) -> timedelta:
         """The claim comes last: any wait after it would let requests bunch up."""
         await queue.enter(most)
         connected = granted = False
         try:
             connected = await self._connections.acquire()
-            answer = await self._pacer.claim(host, gap, most)
-            if isinstance(answer, Paused):
-                raise RateLimited(pause_text(answer.until), answer.until)
-            granted = not answer
-            return answer
+            wait = await self._pacer.claim(host, gap, most)
+            if isinstance(wait, Paused):
+                raise RateLimited(pause_text(wait.until), wait.until)
+            granted = not wait
+            return wait
         finally:
             if not granted:
                 queue.leave()
                 if connected:
                     self._connections.release()
 
-    async def heed(self, host: Host, response: httpx.Response) -> datetime | None:
+    async def pause_if_asked(self, host: Host, response: httpx.Response) -> datetime | None:
         """Pause the host if the response asks for that. Returns the end of the pause."""
         length = _retry_after(response.headers) if response.is_error else timedelta()
         if length <= timedelta():

@@ -11,11 +11,13 @@ Host = tuple[str, int]
 
 @dataclass(frozen=True)
 class Paused:
+    """A host that has asked for no requests before `until`."""
+
     until: datetime
 
 
 class Pacer(Protocol):
-    """An error of a pacer is no failure of the fetch, and reaches the fetcher's caller."""
+    """Spaces the requests to a host. Its own errors are no fetch failures, and reach the caller."""
 
     async def claim(self, host: Host, gap: timedelta, most: int) -> timedelta | Paused:
         """Zero if a request may go now, which this notes in the same atomic step.
@@ -33,7 +35,7 @@ class Pacer(Protocol):
 
 
 class LocalPacer:
-    """For one process."""
+    """The Pacer of a single process, in memory."""
 
     def __init__(self) -> None:
         self._last_requests: dict[Host, float] = {}

@@ -13,14 +13,20 @@ from sentinel.config.request import Request
 from sentinel.fetch.failures import FetchError, RateLimited, pause_text, status_text
 from sentinel.fetch.http.decompress import TooLarge
 from sentinel.fetch.http.send import PRODUCT, Budget, HttpRequest, HttpResponse, Sender
-from sentinel.fetch.http.transports import Route
+from sentinel.fetch.http.transports import PoolKey
 
 KEEP_SECONDS = 24 * 3600
+"""RFC 9309 allows a copy to be used for a day."""
 RETRY_SECONDS = 10
+"""A failed download is remembered this long, so that a host's sources do not each repeat it."""
 STALE_RETRY_SECONDS = 600
+"""While an older copy can stand in, a failed download is repeated this seldom."""
 MOST_REDIRECTS = 5
+"""As RFC 9309 asks."""
 MOST_READ = 512 * 1024
+"""RFC 9309 asks for at least 500 KiB."""
 MOST_DOWNLOADED = 10_000_000
+"""As much as a page by default."""
 LONGEST_DELAY = timedelta(minutes=10)
 OVERRIDE = "If you have the site's permission, set `obey_robots = false`."
 
@@ -30,6 +36,8 @@ Origin = tuple[str, bytes, bool]
 
 @dataclass
 class _Rules:
+    """One origin's robots.txt, and when to fetch it again."""
+
     parsed: Protego | None
     """None allows everything."""
     expires: float
@@ -41,23 +49,25 @@ class _Rules:
 
 
 class Robots:
-    def __init__(self, wire: Sender) -> None:
-        self._wire = wire
+    """Fetches, caches and applies the robots.txt of each origin."""
+
+    def __init__(self, sender: Sender) -> None:
+        self._sender = sender
         self._rules: dict[Origin, _Rules] = {}
-        # By route: one source's bad proxy or missing authority says nothing about another's.
-        self._failures: dict[tuple[Origin, Route], tuple[str, float]] = {}
+        # By pool: one source's bad proxy or missing authority says nothing about another's.
+        self._failures: dict[tuple[Origin, PoolKey], tuple[str, float]] = {}
         self._locks: WeakValueDictionary[Origin, asyncio.Lock] = WeakValueDictionary()
 
-    async def admit(self, request: Request, ask: HttpRequest) -> timedelta:
+    async def check(self, request: Request, outgoing: HttpRequest) -> timedelta:
         """The crawl delay that comes before this request. Raises if it is not allowed."""
-        origin = (ask.url.scheme, ask.url.netloc, request.public_only)
+        origin = (outgoing.url.scheme, outgoing.url.netloc, request.public_only)
         rules = self._rules.get(origin)
         if rules is None or rules.expires < time.monotonic():
             async with self._locks.setdefault(origin, asyncio.Lock()):
-                rules = await self._renew(origin, request, ask)
+                rules = await self._renew(origin, request, outgoing)
         if rules.parsed is None:
             return timedelta()
-        if not rules.parsed.can_fetch(str(ask.url), PRODUCT):
+        if not rules.parsed.can_fetch(str(outgoing.url), PRODUCT):
             raise FetchError(f"The site's robots.txt does not allow this page. {OVERRIDE}")
         if rules.delay > LONGEST_DELAY.total_seconds():
             raise FetchError(
@@ -68,21 +78,24 @@ class Robots:
         delay, rules.used = rules.delay if rules.used else 0, True
         return timedelta(seconds=delay)
 
-    async def _renew(self, origin: Origin, request: Request, ask: HttpRequest) -> _Rules:
+    async def _renew(self, origin: Origin, request: Request, outgoing: HttpRequest) -> _Rules:
         old, now = self._rules.get(origin), time.monotonic()
         if old and old.expires >= now:
             return old
-        way = (origin, self._wire.routes.choose(request, ask.url, public_only=ask.public_only))
+        failure_key = (
+            origin,
+            self._sender.transports.choose(request, outgoing.url, public_only=outgoing.public_only),
+        )
         self._failures = {key: kept for key, kept in self._failures.items() if kept[1] > now}
-        if way in self._failures:
-            raise FetchError(self._failures[way][0])
+        if failure_key in self._failures:
+            raise FetchError(self._failures[failure_key][0])
         try:
-            parsed = await self._download(request, ask)
+            parsed = await self._download(request, outgoing)
         except RateLimited:
             raise
-        except FetchError as refusal:
+        except FetchError as error:
             if old is None:
-                self._failures[way] = (str(refusal), time.monotonic() + RETRY_SECONDS)
+                self._failures[failure_key] = (str(error), time.monotonic() + RETRY_SECONDS)
                 raise
             old.expires = now + STALE_RETRY_SECONDS
             return old
@@ -90,18 +103,18 @@ class Robots:
         return self._rules[origin]
 
     async def _download(self, request: Request, page: HttpRequest) -> Protego | None:
-        ask = HttpRequest(page.url.join("/robots.txt"), page.public_only, headers=_agent(page))
-        allowance = Budget(request.timeout.total_seconds(), MOST_DOWNLOADED)
+        outgoing = HttpRequest(page.url.join("/robots.txt"), page.public_only, headers=_agent(page))
+        budget = Budget(request.timeout.total_seconds(), MOST_DOWNLOADED)
         for _ in range(MOST_REDIRECTS + 1):
             try:
-                answer = await self._wire.send(request, ask, allowance, request.host_delay)
+                response = await self._sender.send(request, outgoing, budget, request.host_delay)
             except TooLarge:
                 raise FetchError(
                     f"The site's robots.txt is too large to read. {OVERRIDE}"
                 ) from None
-            if not (target := answer.redirect()):
-                return await _rules_in(answer)
-            ask = HttpRequest(target, answer.public)
+            if not (target := response.redirect()):
+                return await _rules_in(response)
+            outgoing = HttpRequest(target, response.public)
         return None
 
 
@@ -109,15 +122,15 @@ def _agent(page: HttpRequest) -> dict[str, str]:
     return {name: text for name, text in page.headers.items() if name in ("user-agent", "host")}
 
 
-async def _rules_in(answer: HttpResponse) -> Protego | None:
-    said = f"The server answered {status_text(answer.status)} for robots.txt"
-    if answer.paused_until:
-        raise RateLimited(f"{said}. {pause_text(answer.paused_until)}", answer.paused_until)
-    if answer.status == httpx.codes.TOO_MANY_REQUESTS:
+async def _rules_in(response: HttpResponse) -> Protego | None:
+    said = f"The server answered {status_text(response.status)} for robots.txt"
+    if response.paused_until:
+        raise RateLimited(f"{said}. {pause_text(response.paused_until)}", response.paused_until)
+    if response.status == httpx.codes.TOO_MANY_REQUESTS:
         raise RateLimited(f"{said}. Check less often, or raise `host_delay`.")
-    if answer.response.is_server_error:
+    if response.raw.is_server_error:
         raise FetchError(f"{said}, and until that can be read no page is allowed. {OVERRIDE}")
-    body = answer.body
+    body = response.body
     if len(body) > MOST_READ:
         body = body[: body.rfind(b"\n", 0, MOST_READ) + 1]
     codec = "utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"

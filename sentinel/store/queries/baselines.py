@@ -19,7 +19,8 @@ def find(db: Connection, source_id: int) -> Baseline | None:
 
 def good_snapshot(db: Connection, source_id: int) -> int | None:
     """The last snapshot whose records were published and learned."""
-    return db.scalar(_SNAPSHOT, {"source": source_id})
+    snapshot_id: int | None = db.scalar(_SNAPSHOT, {"source": source_id})
+    return snapshot_id
 
 
 def good_page(db: Connection, source_id: int) -> Page | None:
