@@ -69,14 +69,30 @@ def publish(
     action, next_check = (by, None) if isinstance(by, ManualAction) else (None, by)
     after = advance(loaded.state, decision, snapshot)
     version = _save_wrappers(db, loaded, decision, after, now, action)
-    records.replace(db, source, decision.records, loaded.key, version, now)
-    if decision.baseline:
-        baselines.save(db, source.id, decision.baseline, fetch.snapshot_id)
-    reviews.close(db, source.review_id, action.closes_as if action else ReviewStatus.RECOVERED, now)
     report = Report(source.name, decision.outcome, version, decision.reasons, len(decision.records))
-    result = log_check(db, source, report, fetch, now)
-    sources.note_published(db, source.id, result, version, fetch.fetched_at, next_check)
+    reviews.close(db, source.review_id, action.closes_as if action else ReviewStatus.RECOVERED, now)
+    store_published(db, source, loaded.key, decision, report, fetch, now, next_check)
     return report
+
+
+def store_published(
+    db: Connection,
+    source: StoredSource,
+    key: tuple[str, ...],
+    decision: Decision,
+    report: Report,
+    fetch: StoredFetch | None,
+    now: datetime,
+    next_check: NextCheck | None = None,
+) -> None:
+    """The one way that records and baselines change. Without `fetch`, none stay published."""
+    records.replace(db, source, decision.records, key, report.wrapper_version, now)
+    if fetch and decision.baseline:
+        baselines.save(db, source.id, decision.baseline, fetch.snapshot_id)
+    # A rollback restores an old page, which must not count as the newest.
+    result = _log_check(db, source, report, fetch if report.outcome.publishes else None, now)
+    version, fetched_at = (report.wrapper_version, fetch.fetched_at) if fetch else (None, None)
+    sources.note_published(db, source.id, result, version, fetched_at, next_check)
 
 
 def republish(db: Connection, source: StoredSource, now: datetime, next_check: NextCheck) -> Report:
@@ -85,7 +101,7 @@ def republish(db: Connection, source: StoredSource, now: datetime, next_check: N
     # Notes on the data still hold. The reasons for a repair are past.
     notes = source.reasons if source.outcome is Outcome.OK else ()
     report = Report(source.name, Outcome.OK, source.published_version, notes, source.record_count)
-    result = log_check(db, source, report, StoredFetch(source.snapshot_id, now), now)
+    result = _log_check(db, source, report, StoredFetch(source.snapshot_id, now), now)
     sources.note_published(db, source.id, result, source.published_version, now, next_check)
     return report
 
@@ -116,12 +132,12 @@ def hold(
         source.record_count,
         review_id if is_open else None,
     )
-    result = log_check(db, source, report, fetch, now)
+    result = _log_check(db, source, report, fetch, now)
     sources.note_held(db, source.id, result, decision.trouble, review_id, due_at)
     return report
 
 
-def log_check(
+def _log_check(
     db: Connection, source: StoredSource, report: Report, fetch: StoredFetch | None, now: datetime
 ) -> CheckResult:
     """Add the check to the history, and any news to the outbox. The caller updates the source."""

@@ -6,19 +6,18 @@ from sqlalchemy import Connection
 
 from sentinel import decide
 from sentinel.model import Decision, Outcome, SourceState, Wrapper
-from sentinel.service.check.save_outcome import Report, log_check
-from sentinel.service.leases import Lease, Leases
+from sentinel.service.check.save_outcome import Report, StoredFetch, store_published
+from sentinel.service.leases import Leases
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now, source_named
 from sentinel.store.queries import (
     baselines,
     check_log,
-    records,
     reviews,
     snapshots,
     sources,
     wrapper_versions,
 )
-from sentinel.store.schema import Author, ReviewStatus, StoredCheck, StoredSource, StoredVersion
+from sentinel.store.schema import Author, ReviewStatus, StoredSource, StoredVersion
 from sentinel.workers.runner import Runner
 
 
@@ -71,15 +70,35 @@ async def roll_back(
         alike = [v.version for v in history.versions if v.wrapper.selects_like(wrapper)]
         url = lease.settings.public_url
         good = await workspace.read(check_log.last_published_by, lease.source.id, alike, url)
-        restored = None
-        if good and good.snapshot_id:
+        fetch, decision = None, Decision(Outcome.SUSPECT)
+        if good and good.snapshot_id and good.fetched_at:
             snapshot = await workspace.read(snapshots.load, good.snapshot_id)
             blank = SourceState(wrapper, policy=lease.settings.policy)
-            decision = await runner.run(decide.commit, blank, wrapper, snapshot)
-            restored = (good, decision) if decision.outcome.publishes else None
+            restored = await runner.run(decide.commit, blank, wrapper, snapshot)
+            if restored.outcome.publishes:
+                fetch, decision = StoredFetch(good.snapshot_id, good.fetched_at), restored
         undone = [v.wrapper for v in history.versions if v.version > target.version]
-        reasons = (f"Rolled back from version {current.version} to version {target.version}.",)
-        return await lease.commit(_store_rollback, lease, wrapper, undone, restored, reasons, actor)
+        rejected: list[Wrapper] = []
+        for other in (*lease.source.rejected, *undone):
+            if other not in rejected and not other.selects_like(wrapper):
+                rejected.append(other)
+        why = f"Rolled back from version {current.version} to version {target.version}."
+
+        def store(db: Connection) -> Report:
+            source, time = lease.source, now()
+            version = wrapper_versions.add(
+                db, source.id, wrapper, Author.ROLLBACK, (why,), time, actor=actor
+            )
+            sources.switch_wrapper(db, source.id, version, (), tuple(rejected))
+            reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, time)
+            baselines.forget(db, source.id)
+            reasons = (why, "It has not been checked against today's page yet.")
+            report = Report(source.name, Outcome.SUSPECT, version, reasons, len(decision.records))
+            store_published(db, source, lease.settings.key, decision, report, fetch, time)
+            sources.reschedule(db, source.id, time)
+            return report
+
+        return await lease.commit(store)
 
 
 def _target(history: History, current: StoredVersion, to: int | None) -> StoredVersion:
@@ -96,36 +115,3 @@ def _target(history: History, current: StoredVersion, to: int | None) -> StoredV
         f'source "{history.source.name}" has no earlier wrapper to go back to. Edit its '
         "selectors or examples."
     )
-
-
-def _store_rollback(
-    db: Connection,
-    lease: Lease,
-    wrapper: Wrapper,
-    undone: list[Wrapper],
-    restored: tuple[StoredCheck, Decision] | None,
-    reasons: tuple[str, ...],
-    actor: str,
-) -> Report:
-    source, time = lease.source, now()
-    version = wrapper_versions.add(
-        db, source.id, wrapper, Author.ROLLBACK, reasons, time, actor=actor
-    )
-    reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, time)
-    baselines.forget(db, source.id)
-    good, decision = restored or (None, Decision(Outcome.SUSPECT))
-    records.replace(db, source, decision.records, lease.settings.key, version, time)
-    if good and good.snapshot_id and decision.baseline:
-        baselines.save(db, source.id, decision.baseline, good.snapshot_id)
-    rejected: list[Wrapper] = []
-    for other in (*source.rejected, *undone):
-        if other not in rejected and not other.selects_like(wrapper):
-            rejected.append(other)
-    reasons = (*reasons, "It has not been checked against today's page yet.")
-    report = Report(source.name, Outcome.SUSPECT, version, reasons, len(decision.records))
-    result = log_check(db, source, report, None, time)
-    published, fetched_at = (version, good.fetched_at) if good else (None, None)
-    sources.note_published(db, source.id, result, published, fetched_at, next_check=None)
-    sources.switch_wrapper(db, source.id, version, (), tuple(rejected))
-    sources.reschedule(db, source.id, time)
-    return report
