@@ -6,7 +6,7 @@ import click
 from rich.filesize import decimal
 
 from sentinel.cli.shared.output import say
-from sentinel.service.maintenance.backups import back_up
+from sentinel.service.maintenance import back_up
 
 
 @click.command()

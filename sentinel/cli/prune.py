@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from sentinel.cli.shared.output import json_option, print_json, print_table
-from sentinel.service.maintenance.pruning import prune
+from sentinel.service.maintenance import prune
 from sentinel.service.workspace import open_workspace
 
 

@@ -6,7 +6,7 @@ import click
 
 from sentinel.cli.shared.output import say
 from sentinel.cli.shared.views import counted
-from sentinel.service.maintenance.backups import restore
+from sentinel.service.maintenance import restore
 
 
 @click.command()

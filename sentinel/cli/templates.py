@@ -9,7 +9,16 @@ from pathlib import Path
 import click
 from rich.filesize import decimal as size
 
-from sentinel.cli.shared.output import json_option, print_json, print_table, progress_bar, say, warn
+from sentinel.cli.shared.output import (
+    json_option,
+    print_json,
+    print_table,
+    progress_bar,
+    say,
+    shortened,
+    warn,
+)
+from sentinel.cli.shared.views import WIDEST_VALUE
 from sentinel.cli.shared.workers import pool_class
 from sentinel.errors import SentinelError
 from sentinel.service.output.wording import counted
@@ -152,8 +161,7 @@ def _print_groups(groups: Sequence[PageGroup], min_pages: int) -> None:
 def _sample_text(group: PageGroup) -> str:
     if group.trusted:
         worded = (text for text in group.texts if any(map(str.isalnum, text)))
-        text = " | ".join(dict.fromkeys(worded))
-        return text if len(text) <= 60 else text[:57] + "..."
+        return shortened(" | ".join(dict.fromkeys(worded)), WIDEST_VALUE)
     if group.different_pages < len(group.pages):
         return f"(not trusted: {group.different_pages} without copies)"
     return "(not trusted)"

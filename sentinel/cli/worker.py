@@ -15,9 +15,9 @@ from sentinel.daemon.process import Process
 from sentinel.service.workspace import Refusal, Workspace, workspace_for
 from sentinel.store.db.sqlite import file_of
 from sentinel.telemetry import configure_logging
+from sentinel.web.app import create_monitoring_app
 from sentinel.web.auth import Tokens
 from sentinel.web.context import Daemon
-from sentinel.web.monitoring import create_monitoring_app
 from sentinel.web.server import address_of, listen_on, serving
 from sentinel.workers.pool import Limits, WorkerPool
 

@@ -19,8 +19,8 @@ from sentinel.config.problems import (
 from sentinel.config.settings import Config, ConfigError, ProcessSettings, Source
 from sentinel.config.source_table import beside, build_source
 from sentinel.config.toml_file import parse_toml, read_toml_text
+from sentinel.config.toml_writer import wrapper_from_toml
 from sentinel.errors import WrapperError
-from sentinel.extract import parse_wrapper
 from sentinel.model import Wrapper
 
 S = TypeVar("S", bound=BaseModel)
@@ -48,7 +48,7 @@ def parse_config(text: str, path: Path) -> Config:
     try:
         refuse_unknown_keys(data, TOP_KEYS)
         database, listen = _database(data, path), listen_address(data.get("listen", LISTEN_ON))
-        defaults, tables = _defaults(data), _source_tables(data)
+        defaults, tables = _defaults(data), _tables(data, "sources", "source")
         allow_private, hosts = _allow_private(data), _allowed_hosts(data)
         process, operations = _process_settings(data, path), _operations(data)
     except ValidationError as error:
@@ -57,9 +57,7 @@ def parse_config(text: str, path: Path) -> Config:
         raise ConfigError(f"{path}: {error}") from error
     sources: dict[str, Source] = {}
     problems: list[str] = []
-    for number, table in enumerate(tables, 1):
-        name = table.get("name")
-        place = f'source "{name}"' if isinstance(name, str) else f"source number {number}"
+    for place, table in tables:
         try:
             source = build_source(table, defaults, path)
         except ValidationError as error:
@@ -82,10 +80,8 @@ def parse_config(text: str, path: Path) -> Config:
 def read_wrapper(path: Path) -> Wrapper:
     """The wrapper in a TOML file: `item` and `fields`, as `sentinel wrappers show` prints them."""
     data = parse_toml(read_toml_text(path), path)
-    if isinstance(data.get("sources"), dict):
-        data |= data.pop("sources")
     try:
-        return parse_wrapper(data)
+        return wrapper_from_toml(data)
     except WrapperError as error:
         raise WrapperError(f"{path}: {error}") from error
 
@@ -144,21 +140,14 @@ def _process_settings(data: Mapping[str, Any], path: Path) -> ProcessSettings:
 
 
 def _operations(data: Mapping[str, Any]) -> Operations:
-    tables, retention = data.get("notify", []), data.get("retention", {})
-    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
-        raise ValueError("`notify` must be a list of tables. Start each with [[notify]].")
-    if not isinstance(retention, dict):
-        raise ValueError("`retention` must be a table. Start it with [retention].")
     channels: dict[str, Channel] = {}
-    for number, table in enumerate(tables, 1):
-        name = table.get("name")
-        place = f'channel "{name}"' if isinstance(name, str) else f"channel number {number}"
+    for place, table in _tables(data, "notify", "channel"):
         channel = _section(Channel, table, place)
         if channels.setdefault(channel.name, channel) is not channel:
             raise ValueError(f"{place}: an earlier channel has this `name`. Rename one of them.")
     return Operations(
         notify=tuple(channels.values()),
-        retention=_section(Retention, retention, "[retention]"),
+        retention=_section(Retention, _table(data, "retention"), "[retention]"),
         **{key: data[key] for key in ("public_url",) if key in data},
     )
 
@@ -174,9 +163,7 @@ def _section(kind: type[S], table: Mapping[str, Any], place: str) -> S:
 
 
 def _defaults(data: Mapping[str, Any]) -> dict[str, Any]:
-    defaults = data.get("defaults", {})
-    if not isinstance(defaults, dict):
-        raise ValueError("`defaults` must be a table. Start it with [defaults].")
+    defaults = _table(data, "defaults")
     if "name" in defaults:
         raise ValueError("[defaults]: `name` has no default. Is a [[sources]] line missing?")
     try:
@@ -186,8 +173,18 @@ def _defaults(data: Mapping[str, Any]) -> dict[str, Any]:
     return defaults
 
 
-def _source_tables(data: Mapping[str, Any]) -> list[dict[str, Any]]:
-    tables = data.get("sources", [])
+def _table(data: Mapping[str, Any], key: str) -> dict[str, Any]:
+    if not isinstance(table := data.get(key, {}), dict):
+        raise ValueError(f"`{key}` must be a table. Start it with [{key}].")
+    return table
+
+
+def _tables(data: Mapping[str, Any], key: str, noun: str) -> list[tuple[str, dict[str, Any]]]:
+    """Each table of a list, after the words that name it in an error."""
+    tables = data.get(key, [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
-        raise ValueError("`sources` must be a list of tables. Start each with [[sources]].")
-    return tables
+        raise ValueError(f"`{key}` must be a list of tables. Start each with [[{key}]].")
+    return [
+        (f'{noun} "{t["name"]}"' if isinstance(t.get("name"), str) else f"{noun} number {n}", t)
+        for n, t in enumerate(tables, 1)
+    ]

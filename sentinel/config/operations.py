@@ -7,13 +7,13 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import partial
 from hashlib import sha256
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import quote
 
 from pydantic import Field, field_validator, model_validator
 
 from sentinel.config.env_vars import expand, has_broken_reference, names_in
-from sentinel.config.request import Duration, Settings
+from sentinel.config.request import Duration, OneOrMore, Settings
 from sentinel.errors import SentinelError
 
 Topic = Literal["incidents", "repairs", "changes"]
@@ -29,11 +29,11 @@ class Channel(Settings):
 
     name: str
     webhook: str | None = Field(default=None, repr=False)
-    secret: tuple[str, ...] = Field(default=(), repr=False)
+    secret: Annotated[tuple[str, ...], OneOrMore] = Field(default=(), repr=False)
     """More than one while a secret is being replaced."""
     apprise: str | None = Field(default=None, repr=False)
-    events: tuple[Topic, ...] = Field(default=("incidents",), min_length=1)
-    sources: tuple[str, ...] = Field(default=("*",), min_length=1)
+    events: Annotated[tuple[Topic, ...], OneOrMore] = Field(default=("incidents",), min_length=1)
+    sources: Annotated[tuple[str, ...], OneOrMore] = Field(default=("*",), min_length=1)
 
     def wants(self, source: str) -> bool:
         return any(fnmatchcase(source, pattern) for pattern in self.sources)
@@ -58,11 +58,6 @@ class Channel(Settings):
         if not CHANNEL_NAME.fullmatch(name):
             raise ValueError('must be up to 100 letters, digits, "-", "_" and ".".')
         return name
-
-    @field_validator("secret", "events", "sources", mode="before")
-    @classmethod
-    def _as_list(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value
 
     @field_validator("events", mode="before")
     @classmethod

@@ -76,6 +76,7 @@ def _form_value(value: Any) -> Any:
     return str(value)
 
 
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
 Address = Annotated[str, AfterValidator(_web_address)]
 Selector = Annotated[str, AfterValidator(_selector)]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
@@ -21,7 +21,7 @@ from pydantic import (
 )
 
 from sentinel.config.operations import Operations
-from sentinel.config.request import Duration, Request, Selector, Settings
+from sentinel.config.request import Duration, OneOrMore, Request, Selector, Settings
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
 from sentinel.extract.text import as_rows
@@ -56,7 +56,7 @@ class Source(Request):
     next: Selector | None = None
     """As written. A repair may have replaced it in the current wrapper."""
     examples: tuple[Row, ...] = ()
-    key: tuple[str, ...] = ()
+    key: Annotated[tuple[str, ...], OneOrMore] = ()
 
     every: Duration | None = None
     cron: str | None = None
@@ -134,11 +134,6 @@ class Source(Request):
         if len(rows := as_rows(examples)) < len(examples):
             raise ValueError("has an empty example. Remove it.")
         return rows
-
-    @field_validator("key", mode="before")
-    @classmethod
-    def _as_list(cls, key: Any) -> Any:
-        return [key] if isinstance(key, str) else key
 
     @field_validator("every")
     @classmethod

@@ -1,7 +1,10 @@
 """A wrapper as TOML, to paste into a source."""
 
+from typing import Any
+
 import tomlkit
 
+from sentinel.extract import parse_wrapper
 from sentinel.model import Wrapper
 
 
@@ -28,3 +31,10 @@ def _quoted(value: str | bool) -> str:
         return f'"{"".join(signs)}"'
     literal = "'" not in value and ("\\" in value or '"' in value)
     return tomlkit.string(value, literal=literal).as_string()
+
+
+def wrapper_from_toml(data: dict[str, Any]) -> Wrapper:
+    """The wrapper in parsed TOML, as `wrapper_toml` writes it or with a plain [fields] table."""
+    if isinstance(data.get("sources"), dict):
+        data |= data.pop("sources")
+    return parse_wrapper(data)

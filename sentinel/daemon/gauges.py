@@ -11,7 +11,7 @@ from sentinel.daemon.config_reload import Reloader
 from sentinel.service.output.outbox_delivery import backlogs
 from sentinel.service.workspace import Workspace, now
 from sentinel.store import StoreError
-from sentinel.store.queries import delays, sources
+from sentinel.store.queries import sources, statuses
 from sentinel.store.queries.statuses import LEAST_GRACE
 
 
@@ -48,7 +48,7 @@ class DelayGauges(Collector):
 
     def _delays(self, db: Connection) -> Iterator[GaugeMetricFamily]:
         moment, settings = now(), self._workspace.config.sources
-        due_at, opened_at = delays.longest_due(db, moment), delays.oldest_review(db)
+        due_at, opened_at = statuses.longest_due(db, moment), statuses.oldest_review(db)
         yield GaugeMetricFamily(
             "sentinel_schedule_overdue_seconds",
             "How long the longest due source has been waiting for its check to be stored.",
@@ -64,7 +64,7 @@ class DelayGauges(Collector):
             "How long newer records have been due. Only for sources that are broken or late.",
             labels=["source"],
         )
-        for name, fetched_at in delays.behind(db, moment - LEAST_GRACE):
+        for name, fetched_at in statuses.behind(db, moment - LEAST_GRACE):
             if name in settings:
                 late = moment - settings[name].schedule.next_after(fetched_at)
                 stale.add_metric([name], max(0, late.total_seconds()))

@@ -1,14 +1,20 @@
 """What the daemon and a worker share, from their start to the signal that stops them."""
 
 import asyncio
+import ctypes
+import gc
 import signal
 
-from sentinel.daemon import memory
 from sentinel.daemon.config_reload import CONFIG_SECONDS, Reloader, SighupFlag
 from sentinel.daemon.gauges import ProcessGauges
 from sentinel.daemon.periodic import PeriodicTasks
 from sentinel.service.workspace import Workspace
 from sentinel.telemetry import Metrics
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
+"""With Python's default of 700, a single check would set off several collections."""
+TRIM_SECONDS = 30
+"""Seldom, since memory that was given back must be faulted in again."""
 
 
 class Process:
@@ -23,8 +29,17 @@ class Process:
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
 
     async def run(self) -> None:
-        memory.freeze_startup_objects()
-        self.tasks.every(memory.TRIM_SECONDS, memory.trim)
+        # Exempt the libraries and the config from collection, which would walk them each time.
+        gc.collect()
+        gc.freeze()
+        gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+        self.tasks.every(TRIM_SECONDS, trim)
         self.tasks.start()
         await self._stop.wait()
         await self.tasks.stop()
+
+
+async def trim() -> None:
+    """Give freed memory back. glibc would keep what the pages of one burst of checks took."""
+    if release := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        release(0)

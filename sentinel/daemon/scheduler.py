@@ -6,7 +6,7 @@ import structlog
 
 from sentinel.daemon.dispatch import Dispatcher
 from sentinel.daemon.periodic import STALLED_SECONDS, PeriodicTasks
-from sentinel.service.maintenance.pruning import prune
+from sentinel.service.maintenance import prune
 from sentinel.service.output.outbox_delivery import OutboxSender
 from sentinel.service.sources.regroup import Grouper
 from sentinel.service.workspace import Workspace

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config, Source
 from sentinel.model import Wrapper
-from sentinel.store.queries import baselines, reviews, sources, wrapper_versions
+from sentinel.store.queries import baselines, outbox, reviews, sources, wrapper_versions
 from sentinel.store.schema import Author, Declaration, ReviewStatus, StoredSource
 
 
@@ -49,6 +49,7 @@ def apply_config(db: Connection, config: Config, now: datetime, actor: str | Non
         if digest and name not in config.sources and (source := sources.find(db, name)):
             _end_trouble(db, source, now)
             sources.retire(db, source.id)
+    outbox.note_removals(db, now)
     sources.set_config_digest(db, config.digest)
 
 

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -68,7 +67,6 @@ class Workspace:
             with self.store.write() as db:
                 config = definitions.joined(db)
                 apply_config(db, config, now())
-                outbox.note_removals(db, now())
                 outbox.subscribe(db, streams_of(config))
         self.config, self._definitions = config, definitions
 
@@ -83,18 +81,16 @@ class Workspace:
                 change(db)
                 config = self._definitions.joined(db)
                 apply_config(db, config, now(), actor)
-                outbox.note_removals(db, now())
             self.config = config
 
-        await self._on_store_thread(run)
+        await asyncio.wrap_future(self._thread.submit(run))
 
     async def reload(self) -> None:
         """Apply the file as it is now. A bad one raises, and changes nothing."""
         await self.switch_to(await asyncio.to_thread(load_config, self.config.path), apply=True)
 
     async def switch_to(self, file: Config, *, apply: bool) -> None:
-        use = partial(self.use, file, apply=apply)
-        await self._on_store_thread(use)
+        await asyncio.wrap_future(self._thread.submit(self.use, file, apply=apply))
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -121,10 +117,7 @@ class Workspace:
             with transaction() as db:
                 return work(db)
 
-        return await self._on_store_thread(run)
-
-    async def _on_store_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+        return await asyncio.wrap_future(self._thread.submit(run))
 
     def settings_of(self, name: str) -> Source:
         """The settings of a declared source. For any other name, raises with the reason."""

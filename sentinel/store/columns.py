@@ -2,11 +2,13 @@
 
 import json
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import pydantic_core
-from pydantic import TypeAdapter
-from sqlalchemy import Dialect, Text, TypeDecorator
+from pydantic import BaseModel, TypeAdapter
+from sqlalchemy import Connection, Dialect, Executable, Text, TypeDecorator
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def to_json(value: object) -> str:
@@ -50,3 +52,12 @@ class JsonText(TypeDecorator[Any]):
                 return self._adapter.validate_json(value)
         plain = json.loads(value)
         return self._adapter.validate_python(plain) if self._adapter else plain
+
+
+def rows_as(kind: type[M], db: Connection, query: Executable, **values: object) -> list[M]:
+    """The rows of a statement, as one of the `Stored...` classes."""
+    return [kind.model_construct(**row) for row in db.execute(query, values or None).mappings()]
+
+
+def row_as(kind: type[M], db: Connection, query: Executable, **values: object) -> M | None:
+    return next(iter(rows_as(kind, db, query, **values)), None)

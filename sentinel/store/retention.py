@@ -1,7 +1,6 @@
 """Deletes old history. Each call does a bounded amount, so that no check waits long for it."""
 
 from collections import Counter
-from collections.abc import Sequence
 from datetime import datetime
 from itertools import takewhile
 
@@ -101,7 +100,9 @@ def trim_source(
     newest_first = list(dict.fromkeys(row.snapshot_id for row in sightings))
     kept = {*newest_first[:most_snapshots], *needed.values(), *db.scalars(_IN_USE, source)}
     surplus = [number for number in reversed(newest_first) if number not in kept]
-    dropped = _drop_snapshots(db, surplus[:MOST_SNAPSHOTS])
+    dropped = surplus[:MOST_SNAPSHOTS]
+    for statement in _DROP_SNAPSHOTS if dropped else ():
+        db.execute(statement, {"dropped": dropped})
     # A snapshot is found, and dated, by its last check.
     needed |= {last: number for number, last in last_checks.items() if number not in dropped}
     deleted = 0
@@ -137,9 +138,3 @@ def trim_changes(db: Connection, before: datetime) -> int:
 def trim_notices(db: Connection) -> int:
     delivered = NOTICES.c.id <= outbox.delivered_until(db, "notices")
     return db.execute(delete(NOTICES).where(delivered)).rowcount
-
-
-def _drop_snapshots(db: Connection, numbers: Sequence[int]) -> set[int]:
-    for statement in _DROP_SNAPSHOTS if numbers else ():
-        db.execute(statement, {"dropped": numbers})
-    return set(numbers)

@@ -1,7 +1,6 @@
 """WHIRL over published records, CSV files and a page."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -39,18 +38,12 @@ class Result:
 def run_query(written: str, inputs: Inputs, r: int, epsilon: float) -> Result:
     """`written` is a program, or `@` and the name of a file that holds one."""
     file = Path(written[1:]) if written.startswith("@") else None
-    with _errors_in(file):
+    try:
         program = parse(inputs.reader.text(file) if file else as_typed(written))
         answers = Database(program, _relations(program, inputs)).materialise(None, r + 1, epsilon)
-    return Result(column_names(program.query), answers[:r], len(answers) > r)
-
-
-@contextmanager
-def _errors_in(file: Path | None) -> Iterator[None]:
-    try:
-        yield
     except ProgramError as error:
         raise SentinelError(f"{file}: {error}" if file else str(error)) from error
+    return Result(column_names(program.query), answers[:r], len(answers) > r)
 
 
 def _relations(program: Program, inputs: Inputs) -> dict[str, Relation]:

@@ -4,7 +4,8 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Callable, Coroutine, Iterable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add
 from typing import Any, TypeVar
 
 from sentinel.extract.encoding import decode, garbled_signs
@@ -44,12 +45,7 @@ class Saving:
     words_removed: int = 0
 
     def __add__(self, other: "Saving") -> "Saving":
-        return Saving(
-            self.pages + other.pages,
-            self.bytes_before + other.bytes_before,
-            self.bytes_after + other.bytes_after,
-            self.words_removed + other.words_removed,
-        )
+        return Saving(*map(add, astuple(self), astuple(other)))
 
 
 class TemplateFinder:

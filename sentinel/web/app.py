@@ -1,5 +1,6 @@
 """Puts the routes together."""
 
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Response
@@ -47,15 +48,27 @@ def create_app(daemon: Daemon) -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.daemon = daemon
     daemon.metrics.registry.register(SourceGauges(daemon.workspace))
-    for router in (api.router, operations, ui.router):
+    routers = (api.router, operations, ui.router)
+    return _assembled(app, daemon, routers, lambda: daemon.workspace.config.listen[0])
+
+
+def create_monitoring_app(worker: Daemon, host: str) -> FastAPI:
+    """A worker's app: its metrics and the two probes."""
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    return _assembled(app, worker, [operations], lambda: host)
+
+
+def _assembled(
+    app: FastAPI, daemon: Daemon, routers: Iterable[APIRouter], host: Callable[[], str]
+) -> FastAPI:
+    app.state.daemon = daemon
+    for router in routers:
         app.include_router(router)
     handle_errors(app)
-
-    def names() -> tuple[str, ...]:
-        config = daemon.workspace.config
-        return (config.listen[0].lower(), *config.allowed_hosts)
-
-    app.add_middleware(AccessControl, daemon.tokens, names)
+    app.add_middleware(
+        AccessControl,
+        daemon.tokens,
+        lambda: (host().lower(), *daemon.workspace.config.allowed_hosts),
+    )
     return app

@@ -1,8 +1,6 @@
 """Worker processes with a time and a memory limit. One that passes a limit is killed.
 
-This is not a library's pool. Those have a fixed size, so slow pages could take every worker, and
-they know no memory limit. They also pass each job through threads of the daemon, at a cost that a
-check would notice.
+docs/architecture.md says why this is not a library's pool.
 """
 
 import asyncio
@@ -10,8 +8,8 @@ import os
 import pickle
 import sys
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ParamSpec, Self, TypeVar, cast
 
@@ -309,18 +307,6 @@ class WorkerPool:
             return await worker.run(message)
         finally:
             timer.cancel()
-
-
-def with_worker(
-    work: Callable[[WorkerPool], Awaitable[T]], settings: ProcessSettings | None = None
-) -> T:
-    """Run `work` with a pool of one worker, for a command that has no event loop."""
-
-    async def run() -> T:
-        async with aclosing(WorkerPool(1, Limits.of(settings) if settings else None)) as pool:
-            return await work(pool)
-
-    return asyncio.run(run())
 
 
 def _usable_cores() -> int:

@@ -11,7 +11,7 @@ import zstandard
 from sentinel.config.settings import Request
 from sentinel.errors import SentinelError
 from sentinel.fetch import NotModified
-from sentinel.tools.fetch_page import fetch_page
+from sentinel.tools.load_page import fetch_page
 from tests.fetch.fetching import fetch, with_fetcher
 
 PAGE = b"<p>" + b"".join(b"Tea number %d. " % n for n in range(2000))

@@ -11,11 +11,19 @@ from sentinel.errors import WrapperError
 from sentinel.extract import Document, parse_wrapper
 from sentinel.model import Page
 from sentinel.workers import pool
-from sentinel.workers.pool import Limits, PoolOptions, WorkerPool, with_worker
+from sentinel.workers.pool import Limits, PoolOptions, WorkerPool
 from sentinel.workers.runner import JobFailed
 from tests.fetch.hostile import UNCLOSED_BOLD
 
 MEMORY_HOG = Page(UNCLOSED_BOLD)
+
+
+def with_worker(work):
+    async def run():
+        async with aclosing(WorkerPool(1)) as workers:
+            return await work(workers)
+
+    return asyncio.run(run())
 
 
 @pytest.mark.parametrize(

@@ -57,3 +57,8 @@ def progress_bar() -> Progress:
         redirect_stdout=False,
         disable=not console.is_terminal,
     )
+
+
+def shortened(value: object, longest: int, ellipsis: str = "...") -> str:
+    text = "" if value is None else str(value)
+    return text if len(text) <= longest else text[: longest - len(ellipsis)] + ellipsis

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from sentinel.cli.shared.output import print_table, say, warn
+from sentinel.cli.shared.output import print_table, say, shortened, warn
 from sentinel.cli.shared.views import counted
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
@@ -108,10 +108,6 @@ def show_suggestions(suggestions: Sequence[Suggestion]) -> None:
 def show_wrapper(wrapper: Wrapper, records: Sequence[Record]) -> None:
     say(indent(wrapper_toml(wrapper), "   "), "cyan")
     names = list(wrapper.fields)
-    print_table(names, ([_cut(record[n]) for n in names] for record in records[:SAMPLE_RECORDS]))
+    samples = records[:SAMPLE_RECORDS]
+    print_table(names, ([shortened(each[n], LONGEST_SAMPLE) for n in names] for each in samples))
     say()
-
-
-def _cut(value: object) -> str:
-    text = "" if value is None else str(value)
-    return text if len(text) <= LONGEST_SAMPLE else f"{text[: LONGEST_SAMPLE - 3]}..."

@@ -5,7 +5,7 @@ from getpass import getuser
 
 from rich.text import Text
 
-from sentinel.cli.shared.output import plain, print_table, say
+from sentinel.cli.shared.output import plain, print_table, say, shortened
 from sentinel.model import Outcome, Record
 from sentinel.service.output.wording import ago as ago
 from sentinel.service.output.wording import counted as counted
@@ -40,11 +40,7 @@ def remarks(reasons: Sequence[str], review: int | None = None) -> str:
 def print_records(records: Sequence[Record], most: int = 5) -> None:
     if records:
         names = list(records[0])
-        print_table(names, ([_short(r.get(name)) for name in names] for r in records[:most]))
+        rows = ([shortened(r.get(n), WIDEST_VALUE, "…") for n in names] for r in records[:most])
+        print_table(names, rows)
     if len(records) > most:
         say(f"and {len(records) - most} more", "dim")
-
-
-def _short(value: object) -> str:
-    text = "" if value is None else str(value)
-    return text if len(text) <= WIDEST_VALUE else f"{text[: WIDEST_VALUE - 1]}…"

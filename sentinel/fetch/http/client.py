@@ -161,9 +161,7 @@ class SourceClient:
             headers["cookie"] = cookies
         if validators and validators.get("url") == self.digest_of(outgoing.url):
             headers |= {name: validators[name] for name in CONDITIONS if name in validators}
-        return HttpRequest(
-            outgoing.url, outgoing.public_only, outgoing.method, outgoing.content, headers
-        )
+        return replace(outgoing, headers=headers)
 
     @staticmethod
     def digest_of(url: httpx.URL) -> str:

@@ -30,7 +30,9 @@ def load_source(
     current = None
     if source.wrapper_version is not None:
         numbers = (source.wrapper_version, *source.earlier_versions)
-        stored = wrapper_versions.wrappers(db, source.id, numbers)
+        stored = {
+            n: found for n in numbers if (found := wrapper_versions.wrapper(db, source.id, n))
+        }
         current = stored[source.wrapper_version]
         in_use = {number: stored[number].with_rules_of(current) for number in numbers}
     state = SourceState(

@@ -58,7 +58,7 @@ class MessageBuilder:
 
     def read(self, db: Connection) -> Message | None:
         """The next message. None if this stretch held nothing for the channel."""
-        newest = outbox.newest(db, self._stream)
+        newest = change_feed.newest(db, self._stream)
         if self._stream == "changes":
             return self._read_changes(db, newest)
         notices = outbox.between(db, self.cursor, newest, NOTICES_AT_ONCE)

@@ -60,20 +60,18 @@ class Reviewer:
         async with self._leases.hold(await self._source_of(review_id)) as lease:
             review = await self._workspace.read(load_open_review, review_id)
             stored = review.stored
-            candidate = _candidate(stored, choice) if isinstance(choice, int) else None
+            offered = _candidate(stored, choice) if isinstance(choice, int) else choice
             case = await self._workspace.read(_load, lease)
-            if isinstance(choice, Wrapper):
-                what = "the wrapper"
+            if isinstance(offered, Wrapper):
+                what, author = "the wrapper", Author.EDIT
                 why = f"The selectors were chosen in review {review_id}."
-                decision = await self._commit(case, choice, shown or stored.snapshot_id)
+                decision = await self._commit(case, offered, shown or stored.snapshot_id)
             else:
-                what = f"candidate {choice}"
+                what, author = f"candidate {choice}", Author.REVIEW
                 why = f"Candidate {choice} of review {review_id} was approved."
-                assert candidate is not None
-                decision = await self._try_candidate(case, candidate, shown)
+                decision = await self._try_candidate(case, offered, shown)
             _require_records(decision, f"{what} does not hold on the newest page")
             decision = replace(decision, reasons=(why, *stored.reasons))
-            author = Author.REVIEW if candidate else Author.EDIT
             report = await self._publish(case, decision, ReviewStatus.APPROVED, author)
         baseline, fix = case.loaded.state.baseline, decision.wrapper
         if not (incident and baseline and fix):

@@ -1,15 +1,17 @@
 """Keeps every source's template group and frame in the store up to date."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from datetime import timedelta
 
+from sentinel.errors import SentinelError
 from sentinel.model import Page
-from sentinel.service.sources.host_frames import regroup_host
 from sentinel.service.workspace import Workspace, now
 from sentinel.store.queries import baselines, template_groups
 from sentinel.store.queries.template_groups import GoodPage, SavedHost
-from sentinel.template.frames import by_host
+from sentinel.template.frames import HostGroups, Membership, by_host
+from sentinel.template.matching import fingerprint
 from sentinel.workers.runner import Runner
 
 # Templates only shrink, so a new menu entry is found only by starting over.
@@ -67,3 +69,47 @@ class Grouper:
             }
             fresh = SavedHost(result.saved, current.started_at if current else now())
             await self._workspace.write(template_groups.save_host, host, fresh, places)
+
+
+@dataclass(frozen=True)
+class Regrouped:
+    """One host's groups and frames after regrouping."""
+
+    memberships: Mapping[str, Membership]
+    """For every source of the host."""
+    saved: bytes
+    """To store, and to pass back next time."""
+
+
+async def regroup_host(
+    host: str,
+    versions: Mapping[str, str],
+    saved: bytes | None,
+    good_page: Callable[[str], Awaitable[Page | None]],
+    runner: Runner,
+    *,
+    start_over: bool = False,
+) -> Regrouped | None:
+    """Place the host's new and changed pages. None if there is nothing new to store.
+
+    `versions` has each source with a good page, and any text that changes with that page.
+    """
+    # In a thread: a large host takes long enough to hold up other sources' checks.
+    groups = await asyncio.to_thread(HostGroups, host, saved)
+    forgets_some = not groups.sources <= versions.keys()
+    if start_over:
+        groups.start_over()
+    outdated = groups.outdated(versions)
+    if not outdated and not forgets_some:
+        return None
+    # One page at a time, which leaves the other workers to the checks.
+    for source in outdated:
+        page = await good_page(source)
+        try:
+            found = await runner.run(fingerprint, page) if page else None
+        except SentinelError:
+            found = None
+        groups.place(source, versions[source], found)
+    shared = groups.memberships()
+    memberships = {source: shared.get(source, Membership()) for source in versions}
+    return Regrouped(memberships, await asyncio.to_thread(groups.save))

@@ -9,11 +9,12 @@ from typing import TypeVar
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from sentinel.model import Record
+from sentinel.store.columns import rows_as
 from sentinel.store.schema import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
 
 T = TypeVar("T")
 
-_COUNTER = COUNTERS.c.name == "changes"
+_COUNTER = COUNTERS.c.name == bindparam("stream")
 _ADVANCE = (
     update(COUNTERS)
     .where(_COUNTER)
@@ -70,9 +71,7 @@ def add(
     """Append an event for each difference."""
     if not found:
         return
-    # Not a sequence: the counter's row stays locked until the commit, so no later number can
-    # become visible before an earlier one, and a transaction that fails leaves no gap.
-    last: int = db.scalar(_ADVANCE, {"count": len(found)})
+    last = take_numbers(db, "changes", len(found))
     shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
     rows = [
         {"id": number, "key": key_of(each.record, key), **vars(each), **shared}
@@ -81,10 +80,18 @@ def add(
     db.execute(_ADD, rows)
 
 
-def newest(db: Connection) -> int:
-    """The number of the last event, or 0."""
-    number: int = db.execute(select(COUNTERS.c.value).where(_COUNTER)).scalar_one()
-    return number
+def take_numbers(db: Connection, stream: str, count: int) -> int:
+    """Advance the counter of `changes` or `notices`. Returns the last number taken."""
+    # Not a sequence: the counter's row stays locked until the commit, so no later number can
+    # become visible before an earlier one, and a transaction that fails leaves no gap.
+    return int(db.execute(_ADVANCE, {"stream": stream, "count": count}).scalar_one())
+
+
+def newest(db: Connection, stream: str = "changes") -> int:
+    """The last number that was taken, or 0."""
+    return int(
+        db.execute(select(COUNTERS.c.value).where(_COUNTER), {"stream": stream}).scalar_one()
+    )
 
 
 def oldest(db: Connection) -> int | None:
@@ -113,9 +120,7 @@ def between(
 def latest(db: Connection, source_id: int, limit: int) -> list[StoredChange]:
     """The source's last events, newest first."""
     query = select(CHANGES).where(CHANGES.c.source_id == source_id).order_by(CHANGES.c.id.desc())
-    return [
-        StoredChange.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()
-    ]
+    return rows_as(StoredChange, db, query.limit(limit))
 
 
 def unmatched(

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, bindparam, func, insert, select
 
 from sentinel.model import Outcome
+from sentinel.store.columns import row_as, rows_as
 from sentinel.store.schema import CHECKS, SNAPSHOTS, StoredCheck
 
 _PUBLISHED = CHECKS.c.outcome.in_([outcome for outcome in Outcome if outcome.publishes])
@@ -30,8 +31,7 @@ def newest_first(
         query = query.where(CHECKS.c.id < before)
     if notable:
         query = query.where(CHECKS.c.notable)
-    rows = db.execute(query.order_by(CHECKS.c.id.desc()).limit(limit)).mappings()
-    return [StoredCheck.model_construct(**row) for row in rows]
+    return rows_as(StoredCheck, db, query.order_by(CHECKS.c.id.desc()).limit(limit))
 
 
 def recent_counts(db: Connection, source_id: int, limit: int) -> list[int | None]:
@@ -45,7 +45,7 @@ def last_of_each_snapshot(db: Connection, source_id: int, limit: int) -> list[St
     query = _with_snapshot(source_id).where(
         CHECKS.c.id.in_(lasts.group_by(CHECKS.c.snapshot_id).correlate(None))
     )
-    return [StoredCheck.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()]
+    return rows_as(StoredCheck, db, query.limit(limit))
 
 
 def last_of_snapshot(db: Connection, source_id: int, snapshot_id: int) -> StoredCheck:
@@ -79,5 +79,4 @@ def _with_snapshot(source_id: int) -> Select[Any]:
 
 
 def _first(db: Connection, query: Select[Any]) -> StoredCheck | None:
-    row = db.execute(query.limit(1)).mappings().first()
-    return None if row is None else StoredCheck.model_construct(**row)
+    return row_as(StoredCheck, db, query.limit(1))

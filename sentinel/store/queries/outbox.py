@@ -6,6 +6,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
+from sentinel.store.columns import row_as, rows_as
+from sentinel.store.queries.change_feed import newest, take_numbers
 from sentinel.store.schema import (
     COUNTERS,
     NOTICES,
@@ -24,9 +26,7 @@ _KEYS = select(SUBSCRIPTIONS.c.channel, SUBSCRIPTIONS.c.stream)
 
 
 def add(db: Connection, kind: NoticeKind, source: str, now: datetime, **details: Any) -> None:
-    # As in the change feed, the counter's lock makes numbers appear in order.
-    advance = update(COUNTERS).where(COUNTERS.c.name == "notices")
-    number = db.scalar(advance.values(value=COUNTERS.c.value + 1).returning(COUNTERS.c.value))
+    number = take_numbers(db, "notices", 1)
     values = {"id": number, "kind": kind, "source": source, "created_at": now, "reasons": ()}
     db.execute(insert(NOTICES), values | details)
 
@@ -40,14 +40,7 @@ def note_removals(db: Connection, now: datetime) -> None:
 
 def between(db: Connection, after: int, until: int, limit: int) -> list[StoredNotice]:
     query = select(NOTICES).where(NOTICES.c.id > after, NOTICES.c.id <= until)
-    rows = db.execute(query.order_by(NOTICES.c.id).limit(limit)).mappings()
-    return [StoredNotice.model_construct(**row) for row in rows]
-
-
-def newest(db: Connection, stream: str) -> int:
-    query = select(COUNTERS.c.value).where(COUNTERS.c.name == stream)
-    number: int = db.execute(query).scalar_one()
-    return number
+    return rows_as(StoredNotice, db, query.order_by(NOTICES.c.id).limit(limit))
 
 
 def subscribe(db: Connection, wanted: Collection[Key]) -> None:
@@ -61,8 +54,9 @@ def subscribe(db: Connection, wanted: Collection[Key]) -> None:
 
 
 def subscriptions(db: Connection) -> list[StoredSubscription]:
-    rows = db.execute(select(SUBSCRIPTIONS).order_by(*SUBSCRIPTIONS.primary_key)).mappings()
-    return [StoredSubscription.model_construct(**row) for row in rows]
+    return rows_as(
+        StoredSubscription, db, select(SUBSCRIPTIONS).order_by(*SUBSCRIPTIONS.primary_key)
+    )
 
 
 def waiting_since(db: Connection, subscription: StoredSubscription) -> datetime | None:
@@ -94,9 +88,8 @@ def claim(
     db: Connection, key: Key, lease: str, now: datetime, until: datetime
 ) -> StoredSubscription | None:
     free = update(SUBSCRIPTIONS).where(_is(key), _is_free(now))
-    taken = db.execute(free.values(lease=lease, busy_until=until).returning(SUBSCRIPTIONS))
-    row = taken.mappings().first()
-    return None if row is None else StoredSubscription.model_construct(**row)
+    taken = free.values(lease=lease, busy_until=until).returning(SUBSCRIPTIONS)
+    return row_as(StoredSubscription, db, taken)
 
 
 def update_held(db: Connection, key: Key, held: str, /, **changes: Any) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 from sqlalchemy import update as sql_update
 
+from sentinel.store.columns import row_as, rows_as
 from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus, StoredReview
 
 LARGEST_ID = 2**31 - 1
@@ -31,8 +32,7 @@ def add(db: Connection, **values: Any) -> int:
 def find(db: Connection, review_id: int | None) -> StoredReview | None:
     if review_id is None or abs(review_id) > LARGEST_ID:
         return None
-    row = db.execute(select(REVIEWS).where(REVIEWS.c.id == review_id)).mappings().first()
-    return None if row is None else StoredReview.model_construct(**row)
+    return row_as(StoredReview, db, select(REVIEWS).where(REVIEWS.c.id == review_id))
 
 
 def update(db: Connection, review_id: int, **changes: Any) -> None:
@@ -49,9 +49,7 @@ def close(db: Connection, review_id: int | None, status: ReviewStatus, now: date
 def open_after(db: Connection, after: int = 0, limit: int | None = None) -> list[StoredReview]:
     """The open reviews after that one, in the order of their numbers."""
     query = select(REVIEWS).where(_IS_OPEN, REVIEWS.c.id > after).order_by(REVIEWS.c.id)
-    return [
-        StoredReview.model_construct(**row) for row in db.execute(query.limit(limit)).mappings()
-    ]
+    return rows_as(StoredReview, db, query.limit(limit))
 
 
 def queue(db: Connection, group: str | None = None) -> list[Waiting]:

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
 from sentinel.model import Outcome, Trouble, Wrapper
+from sentinel.store.columns import row_as, rows_as
 from sentinel.store.schema import FACTS, SOURCES, Declaration, LastVerifiedFetch, StoredSource
 
 CONFIG_DIGEST = "config_digest"
@@ -49,21 +50,15 @@ class NextCheck:
 
 
 def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
-    blank = {"earlier_versions": (), "rejected": (), "reasons": (), "record_count": 0}
-    values = {
-        "name": name,
-        "url": declaration.url,
-        "declaration": declaration,
-        "paused": False,
-        "announced": False,
-        **blank,
-    }
-    return _source(db.execute(insert(SOURCES).returning(SOURCES), values).mappings().one())
+    blank = insert(SOURCES).values(
+        earlier_versions=(), rejected=(), reasons=(), record_count=0, paused=False, announced=False
+    )
+    named = blank.values(name=name, url=declaration.url, declaration=declaration)
+    return rows_as(StoredSource, db, named.returning(SOURCES))[0]
 
 
 def find(db: Connection, name: str) -> StoredSource | None:
-    row = db.execute(_NAMED, {"source": name}).mappings().first()
-    return None if row is None else _source(row)
+    return row_as(StoredSource, db, _NAMED, source=name)
 
 
 def due(db: Connection, now: datetime) -> Sequence[str]:
@@ -75,9 +70,7 @@ def claim(
     db: Connection, name: str, lease: str, now: datetime, until: datetime
 ) -> StoredSource | None:
     """Take the source's lease, unless someone holds it."""
-    values = {"source": name, "now": now, "lease": lease, "leased_until": until}
-    row = db.execute(_CLAIM, values).mappings().one_or_none()
-    return None if row is None else _source(row)
+    return row_as(StoredSource, db, _CLAIM, source=name, now=now, lease=lease, leased_until=until)
 
 
 def renew(db: Connection, leases: Collection[str], until: datetime) -> None:
@@ -238,7 +231,3 @@ def note_held(
 
 def _update(db: Connection, source_id: int, **changes: object) -> None:
     db.execute(_UPDATE, {"source": source_id, **changes})
-
-
-def _source(row: Any) -> StoredSource:
-    return StoredSource.model_construct(**row)

@@ -18,6 +18,7 @@ LEAST_GRACE = timedelta(minutes=1)
 """A check that is late by less than this is under way, not missing."""
 
 _IS_PAUSED = SOURCES.c.paused | SOURCES.c.settings_digest.is_(None)
+_IS_BROKEN = SOURCES.c.outcome.in_([outcome for outcome in Outcome if not outcome.publishes])
 _STATE = case(
     (_IS_PAUSED, "paused"), else_=func.coalesce(cast(SOURCES.c.outcome, String), "unchecked")
 )
@@ -154,3 +155,27 @@ def _narrowed(query: Select[*tuple[Any, ...]], wanted: Filter) -> Select[*tuple[
 
 def _read(db: Connection, query: Select[*tuple[Any, ...]]) -> list[Status]:
     return [Status(*row) for row in db.execute(query)]
+
+
+def longest_due(db: Connection, now: datetime) -> datetime | None:
+    query = select(func.min(SOURCES.c.due_at)).where(~_IS_PAUSED, SOURCES.c.due_at <= now)
+    since: datetime | None = db.scalar(query)
+    return since
+
+
+def oldest_review(db: Connection) -> datetime | None:
+    query = select(func.min(REVIEWS.c.opened_at)).join_from(REVIEWS, SOURCES)
+    since: datetime | None = db.scalar(
+        query.where(~_IS_PAUSED, REVIEWS.c.status == ReviewStatus.OPEN)
+    )
+    return since
+
+
+def behind(db: Connection, due_before: datetime) -> list[tuple[str, datetime]]:
+    """Sources that are broken or late, each with when its published records were fetched."""
+    query = select(SOURCES.c.name, SOURCES.c.published_at).where(
+        ~_IS_PAUSED,
+        SOURCES.c.published_at.is_not(None),
+        _IS_BROKEN | (SOURCES.c.due_at < due_before),
+    )
+    return [(name, fetched_at) for name, fetched_at in db.execute(query)]

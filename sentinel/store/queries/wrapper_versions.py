@@ -1,11 +1,11 @@
 """Wrapper versions. They are added, and never changed."""
 
-from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from sentinel.model import Wrapper
+from sentinel.store.columns import rows_as
 from sentinel.store.schema import SOURCES, VERSIONS, Author, StoredVersion
 
 _WRAPPER = select(VERSIONS.c.wrapper).where(
@@ -27,22 +27,11 @@ def add(
     newest = db.scalar(
         select(func.max(VERSIONS.c.version)).where(VERSIONS.c.source_id == source_id)
     )
-    version = StoredVersion.model_construct(
-        source_id=source_id,
-        version=(newest or 0) + 1,
-        wrapper=wrapper,
-        author=author,
-        actor=actor,
-        reasons=reasons,
-        confidence=confidence,
-        created_at=now,
-    )
-    db.execute(insert(VERSIONS), dict(version))
-    return version.version
-
-
-def wrappers(db: Connection, source_id: int, numbers: Collection[int]) -> dict[int, Wrapper]:
-    return {number: found for number in numbers if (found := wrapper(db, source_id, number))}
+    version: int = (newest or 0) + 1
+    row = insert(VERSIONS).values(source_id=source_id, version=version, wrapper=wrapper)
+    why = {"author": author, "actor": actor, "reasons": reasons, "confidence": confidence}
+    db.execute(row.values(created_at=now, **why))
+    return version
 
 
 def wrapper(db: Connection, source_id: int, number: int | None) -> Wrapper | None:
@@ -67,4 +56,4 @@ def chosen_in_group(db: Connection, group: str, since: datetime) -> tuple[str, W
 
 def history(db: Connection, source_id: int) -> list[StoredVersion]:
     query = select(VERSIONS).where(VERSIONS.c.source_id == source_id).order_by(VERSIONS.c.version)
-    return [StoredVersion.model_construct(**row) for row in db.execute(query).mappings()]
+    return rows_as(StoredVersion, db, query)

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from sentinel.config.toml_writer import wrapper_from_toml
 from sentinel.errors import SentinelError, WrapperError
-from sentinel.extract import parse_wrapper
 from sentinel.model import Candidate, Health, Record, Wrapper
 from sentinel.service.output.published import Published, load_published
 from sentinel.service.review.preview import load_previewer, snapshot_of
@@ -213,6 +213,4 @@ def _wrapper_in(text: str) -> Wrapper:
         refuse_broken_text(data)
     except (ValueError, RecursionError) as error:
         raise WrapperError(f"this is not valid TOML: {error}.") from error
-    if isinstance(data.get("sources"), dict):
-        data |= data.pop("sources")
-    return parse_wrapper(data)
+    return wrapper_from_toml(data)

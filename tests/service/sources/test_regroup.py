@@ -1,6 +1,6 @@
 import asyncio
 
-from sentinel.service.sources.host_frames import regroup_host
+from sentinel.service.sources.regroup import regroup_host
 from sentinel.template.frames import Membership
 from sentinel.workers.runner import JobFailed
 from tests.template import sites

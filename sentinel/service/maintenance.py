@@ -1,21 +1,26 @@
-"""Applies [retention], in transactions so short that checks go on between them."""
+"""Pruning, backups and restores. The last two do not apply the config to the store."""
 
 import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from sentinel.service.workspace import Workspace, now
-from sentinel.store import retention
+from sentinel.config import load_config
+from sentinel.service.workspace import Refusal, Workspace, now
+from sentinel.store import backup, retention
 
 T = TypeVar("T")
 
 
 async def prune(workspace: Workspace) -> dict[str, int]:
-    """Delete the history that is not to be kept. Returns how many of each thing went."""
+    """Delete the history that is not to be kept. Returns how many of each thing went.
+
+    Its transactions are so short that checks go on between them.
+    """
     limits = workspace.config.operations.retention
     history, feed = now() - limits.history, now() - limits.changes
     deleted = Counter(checks=0, snapshots=0, reviews=0, changes=0)
@@ -48,3 +53,19 @@ async def prune(workspace: Workspace) -> dict[str, int]:
         deleted["changes"] += count
     await step(retention.trim_notices)
     return dict(deleted)
+
+
+def back_up(config_path: Path, target: Path, *, replace: bool) -> None:
+    database = load_config(config_path).database
+    if target.exists():
+        # Even --force must not hit the live database or the config, after a slip of the hand.
+        if not backup.is_backup(target):
+            raise Refusal(f"{target}: exists, and is no backup. Choose another name.")
+        if not replace:
+            raise Refusal(f"{target}: exists. Choose another name, or replace it with --force.")
+    backup.back_up(database, target)
+
+
+def restore(config_path: Path, file: Path) -> int:
+    """Fill the config's database from `file`. Returns the number of sources."""
+    return backup.restore(file, load_config(config_path).database)

@@ -1,1 +1,0 @@
-"""Backing up, restoring and pruning the store."""
