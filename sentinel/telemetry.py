@@ -67,8 +67,6 @@ def configure_logging(level: int = logging.INFO) -> None:
 
 
 class Metrics:
-    """The Prometheus registry of one process, with its counters and histograms."""
-
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)

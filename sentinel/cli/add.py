@@ -1,5 +1,3 @@
-"""The `sentinel add` command."""
-
 import re
 import sys
 from collections.abc import Sequence

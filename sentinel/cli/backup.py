@@ -1,5 +1,3 @@
-"""The `sentinel backup` command."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel changes` command."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel check` command."""
-
 import asyncio
 import logging
 from dataclasses import asdict

@@ -1,5 +1,3 @@
-"""The `sentinel demo` command."""
-
 import shlex
 import signal
 from contextlib import suppress

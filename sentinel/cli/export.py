@@ -1,5 +1,3 @@
-"""The `sentinel export` command."""
-
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""The `sentinel init` command."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel notify` command."""
-
 import asyncio
 import base64
 import logging

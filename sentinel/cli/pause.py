@@ -1,5 +1,3 @@
-"""The `sentinel pause` command."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel prune` command."""
-
 import asyncio
 from pathlib import Path
 

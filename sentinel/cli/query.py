@@ -1,5 +1,3 @@
-"""The `sentinel query` command."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel replay` command."""
-
 from dataclasses import asdict
 from pathlib import Path
 

@@ -1,5 +1,3 @@
-"""The `sentinel restore` command."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel resume` command."""
-
 from sentinel.cli.pause import switch
 
 command = switch(False, "Check these paused sources on their schedules again, starting now.")

@@ -1,5 +1,3 @@
-"""The `sentinel review` command."""
-
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from pathlib import Path

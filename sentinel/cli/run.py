@@ -1,5 +1,3 @@
-"""The `sentinel run` command."""
-
 import asyncio
 import socket
 from collections.abc import AsyncIterator

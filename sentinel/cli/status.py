@@ -1,5 +1,3 @@
-"""The `sentinel status` command."""
-
 from pathlib import Path
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel suggest` command."""
-
 from typing import Any
 
 import click

@@ -1,5 +1,3 @@
-"""The `sentinel validate` command."""
-
 from pathlib import Path
 
 import click

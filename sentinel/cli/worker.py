@@ -1,5 +1,3 @@
-"""The `sentinel worker` command."""
-
 import asyncio
 import socket
 from contextlib import ExitStack, aclosing, nullcontext

@@ -1,5 +1,3 @@
-"""The `sentinel wrappers` command."""
-
 from dataclasses import asdict
 from pathlib import Path
 

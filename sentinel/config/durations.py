@@ -36,7 +36,6 @@ def parse_duration(written: object) -> timedelta:
 
 
 def roughly(length: timedelta) -> str:
-    """A duration in its largest whole unit."""
     seconds = max(0, int(length.total_seconds()))
     unit = next((unit for unit in "dhm" if seconds >= UNITS[unit]), "s")
     return f"{seconds // int(UNITS[unit])}{unit}"

@@ -52,5 +52,4 @@ def names_in(value: Any) -> list[str]:
 
 
 def has_broken_reference(value: Any) -> bool:
-    """Whether a setting has a `${` that names no variable."""
     return any("${" in REFERENCE.sub("", text) for _, text in named_texts(value))

@@ -105,8 +105,6 @@ class Retention(Settings):
 
 
 class Operations(Settings):
-    """The settings for notifications and retention."""
-
     public_url: str | None = None
     notify: tuple[Channel, ...] = ()
     retention: Retention = Retention()

@@ -90,15 +90,11 @@ class Settings(BaseModel):
 
 
 class BasicAuth(Settings):
-    """A source's `auth` table."""
-
     user: str
     password: str = Field(default="", repr=False)
 
 
 class Login(Settings):
-    """A source's `login` table."""
-
     url: Address = Field(repr=False)
     """The page with the form, or the address that the form posts to."""
     form: Form = Field(min_length=1, repr=False)

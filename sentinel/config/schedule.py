@@ -12,8 +12,6 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class Interval:
-    """A schedule with a fixed time between checks."""
-
     every: timedelta
     offset: timedelta
 
@@ -26,8 +24,6 @@ class Interval:
 
 @dataclass(frozen=True)
 class Cron:
-    """A schedule from a cron expression in a time zone."""
-
     expression: str
     timezone: str
     offset: timedelta

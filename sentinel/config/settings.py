@@ -206,8 +206,6 @@ class ProcessSettings(Settings):
 
 @dataclass(frozen=True)
 class Config:
-    """A whole config file, validated."""
-
     path: Path
     database: str = field(repr=False)
     """An SQLAlchemy URL. The path of an SQLite file is absolute."""

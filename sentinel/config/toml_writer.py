@@ -9,7 +9,6 @@ from sentinel.model import Wrapper
 
 
 def wrapper_toml(wrapper: Wrapper) -> str:
-    """A wrapper as TOML, to paste below a source's other keys."""
     written = wrapper.to_dict()
     fields = written.pop("fields")
     lines = [f"{key} = {_quoted(value)}" for key, value in written.items()]

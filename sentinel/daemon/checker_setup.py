@@ -24,7 +24,6 @@ async def open_checker(
     pacer: Pacer | None = None,
     pool_class: type[WorkerPool] = WorkerPool,
 ) -> AsyncIterator[Checker]:
-    """A Checker with its fetcher and its two pools of workers."""
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(LOOKUP_THREADS))
     process = workspace.config.process
     async with (

@@ -18,8 +18,6 @@ log = structlog.get_logger()
 
 
 class Dispatcher(Protocol):
-    """Gets due sources checked: in this process, or through the cluster's queue."""
-
     checker: Checker
 
     async def dispatch(self) -> None:
@@ -27,8 +25,6 @@ class Dispatcher(Protocol):
 
 
 class LocalDispatcher:
-    """Starts each due check as a task of this process."""
-
     def __init__(self, workspace: Workspace, checker: Checker, tasks: PeriodicTasks) -> None:
         self.checker = checker
         self._workspace = workspace

@@ -6,8 +6,6 @@ from typing import Any
 
 
 class Site(ThreadingHTTPServer):
-    """The demo's web server, whose pages the story replaces."""
-
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"http://127.0.0.1:{self.server_port}"
@@ -18,8 +16,6 @@ class Site(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """Serves the site's current page for a path."""
-
     server: Site
 
     def do_GET(self) -> None:

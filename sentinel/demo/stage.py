@@ -78,7 +78,6 @@ class Stage:
 
 @contextmanager
 def open_stage() -> Iterator[Stage]:
-    """Start the site and the daemon, and stop both at the end."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="sentinel-demo-")))
         site = stack.enter_context(Site())

@@ -21,8 +21,6 @@ POLL_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Act:
-    """The heading of one part of the demo."""
-
     title: str
 
 

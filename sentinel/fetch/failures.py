@@ -36,7 +36,6 @@ class RateLimited(FetchError):
 
 @contextmanager
 def as_fetch_error() -> Iterator[None]:
-    """Turn any SentinelError into a FetchError, as the reason why there is no page."""
     try:
         yield
     except SentinelError as error:

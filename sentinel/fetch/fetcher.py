@@ -29,8 +29,6 @@ MISSING = (204, 404, 410)
 
 @dataclass(frozen=True)
 class Fetched:
-    """A fetch that gave a snapshot."""
-
     snapshot: Snapshot
     validators: Mapping[str, str] = field(default_factory=dict)
     """Given to the next fetch, these let the server answer that nothing has changed."""
@@ -62,8 +60,6 @@ class Pager(Protocol):
 
 
 class Fetcher:
-    """Fetches the pages of all sources, with shared connections, robots rules and logins."""
-
     def __init__(
         self,
         process: ProcessSettings | None = None,

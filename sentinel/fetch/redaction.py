@@ -20,8 +20,6 @@ WORD = re.compile(r"[A-Z]?[a-z]{1,12}")
 
 
 class Redactor:
-    """Replaces one source's secrets in pages and messages."""
-
     def __init__(self, written: Request, revealed: Request, granted: Iterable[Cookie]) -> None:
         """`granted` are the cookies of a login."""
         tokens = (c.value for c in granted if c.value and SECRET_NAME.search(c.name))

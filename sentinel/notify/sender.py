@@ -12,8 +12,6 @@ SEND_SECONDS = 15
 
 
 class ChannelSender:
-    """Sends a message to a channel, as a webhook or through Apprise."""
-
     def __init__(self) -> None:
         self._webhooks = Webhooks()
 

@@ -45,8 +45,6 @@ class DeadEnd(Enum):
 
 @dataclass(frozen=True)
 class PageSettings:
-    """The source's settings for pagination."""
-
     next: str | None = None
     """None where the pages are numbered."""
     first_pages: int | None = None

@@ -62,16 +62,12 @@ class Author(StrEnum):
 
 
 class ChangeKind(StrEnum):
-    """What happened to a record."""
-
     ADDED = "added"
     CHANGED = "changed"
     REMOVED = "removed"
 
 
 class ReviewStatus(StrEnum):
-    """Whether a review is open, or how it ended."""
-
     OPEN = "open"
     APPROVED = "approved"
     ACCEPTED = "accepted"
@@ -81,8 +77,6 @@ class ReviewStatus(StrEnum):
 
 
 class NoticeKind(StrEnum):
-    """What happened to a source."""
-
     BROKE = "broke"
     RECOVERED = "recovered"
     REMOVED = "removed"
@@ -161,8 +155,6 @@ class StoredSource(SQLModel):
 
 
 class StoredVersion(SQLModel):
-    """One version of a source's wrapper."""
-
     source_id: int = Field(foreign_key="sources.id", primary_key=True)
     version: int = Field(primary_key=True)
     wrapper: Wrapper = _json(Wrapper)
@@ -204,8 +196,6 @@ class StoredReview(SQLModel):
 
 
 class StoredChange(SQLModel):
-    """One event of the change feed."""
-
     id: int = Field(sa_type=BIG_ID, primary_key=True, sa_column_kwargs={"autoincrement": False})
     source_id: int = Field(foreign_key="sources.id")
     kind: ChangeKind = _choice(ChangeKind)
@@ -313,8 +303,6 @@ class _Snapshot(SQLModel, table=True):
 
 
 class _Page(SQLModel, table=True):
-    """One page of a snapshot."""
-
     __tablename__ = "pages"
 
     snapshot_id: int = Field(sa_type=BIG_ID, foreign_key="snapshots.id", primary_key=True)

@@ -38,7 +38,6 @@ class Membership:
 
 
 def by_host(urls: Mapping[str, str]) -> dict[str, list[str]]:
-    """The sources of each host, given each source's URL."""
     hosts: dict[str, list[str]] = {}
     for source, url in urls.items():
         hosts.setdefault((urlsplit(url).hostname or "").rstrip("."), []).append(source)
@@ -63,7 +62,6 @@ class HostGroups:
 
     @property
     def sources(self) -> set[str]:
-        """Those that have been placed."""
         return set(self._versions)
 
     def outdated(self, versions: Mapping[str, str]) -> list[str]:

@@ -31,8 +31,6 @@ class Member(NamedTuple):
 
 @dataclass(eq=False)
 class Group:
-    """Pages that share one template."""
-
     number: int
     template: Template
     """Every member has all of it."""

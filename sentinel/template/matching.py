@@ -46,8 +46,6 @@ class Fingerprint:
 
 @dataclass(frozen=True)
 class Stripped:
-    """A page with its template taken out."""
-
     body: bytes
     """The page without its template, in UTF-8."""
     words_removed: int

@@ -26,8 +26,6 @@ LONGEST_NAME = 40
 
 @dataclass(frozen=True)
 class NewSource:
-    """What the user says about a source to add."""
-
     url: str
     name: str | None = None
     """Without one, the address gives one."""

@@ -16,8 +16,6 @@ from sentinel.repair.suggest import suggest_best
 
 @dataclass(frozen=True)
 class SuggestOptions:
-    """What to look for on a page."""
-
     method: Literal["best"] | Method = "best"
     kind: Kind | Literal["records"] | None = None
     examples: Sequence[Row] = ()
@@ -34,8 +32,6 @@ class SuggestOptions:
 
 @dataclass(frozen=True)
 class Suggestion:
-    """A wrapper that is proposed for a page."""
-
     score: float
     wrapper: Wrapper
     records: Sequence[Record]

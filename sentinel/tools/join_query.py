@@ -28,8 +28,6 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Result:
-    """A query's best answers, and whether there are more."""
-
     columns: Sequence[str]
     answers: Sequence[Answer]
     has_more: bool

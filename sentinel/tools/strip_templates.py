@@ -23,8 +23,6 @@ PAGES_IN_FLIGHT = 16
 
 @dataclass(frozen=True)
 class PageGroup:
-    """Pages that share a template."""
-
     host: str | None
     pages: tuple[str, ...]
     different_pages: int
@@ -37,8 +35,6 @@ class PageGroup:
 
 @dataclass(frozen=True)
 class Saving:
-    """The size of pages before and after their template is stripped."""
-
     pages: int = 0
     bytes_before: int = 0
     bytes_after: int = 0

@@ -18,8 +18,6 @@ SESSION_SECONDS = 14 * 24 * 3600
 
 
 class Role(StrEnum):
-    """What a token allows: reading, or everything."""
-
     READER = "reader"
     OPERATOR = "operator"
 

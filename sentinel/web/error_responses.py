@@ -49,8 +49,6 @@ def error_response(
 
 
 def handle_errors(app: FastAPI) -> None:
-    """Give each kind of exception its status and its message."""
-
     @app.exception_handler(SentinelError)
     async def refused(request: Request, error: SentinelError) -> Response:
         status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))

@@ -53,7 +53,6 @@ def address_of(listener: socket.socket) -> str:
 
 @asynccontextmanager
 async def serving(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
-    """Serve the app for as long as the block runs."""
     config = uvicorn.Config(
         app,
         log_config=None,

@@ -94,8 +94,6 @@ def _parser() -> Lark:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, Program]):
-    """Turns the parse tree into a Program."""
-
     def start(self, *clauses: Clause) -> Program:
         for clause in clauses[:-1]:
             if clause.head.relation == QUESTION:

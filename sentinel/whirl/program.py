@@ -9,15 +9,11 @@ from sentinel.errors import SentinelError
 
 @dataclass(frozen=True)
 class Place:
-    """A position in the program's text."""
-
     line: int
     column: int
 
 
 class ProgramError(SentinelError):
-    """A program that cannot be run."""
-
     def __init__(self, problem: str, place: Place | None = None) -> None:
         super().__init__(
             f"line {place.line}, column {place.column}: {problem}" if place else problem
@@ -30,8 +26,6 @@ ANYTHING = "_"
 
 @dataclass(frozen=True)
 class Variable:
-    """A name that stands for a text."""
-
     name: str
 
 

@@ -159,8 +159,6 @@ def _position(wanted: str, columns: Sequence[str], atom: Atom) -> int:
 
 
 class UnknownRelation(ProgramError):
-    """A program that names a relation which is neither given nor defined."""
-
     def __init__(self, atom: Atom, known: Sequence[str]) -> None:
         close = get_close_matches(atom.relation, known, n=1)
         hint = f' Did you mean "{close[0]}"?' if close else ""

@@ -44,8 +44,6 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Limits:
-    """The time and the memory that one job may take."""
-
     seconds: float = 30
     megabytes: int = 1000
     configured: bool = False
@@ -68,8 +66,6 @@ class Limits:
 
 @dataclass(frozen=True)
 class PoolOptions:
-    """How many workers a pool keeps."""
-
     slow_seconds: float = 1
     """A job that takes longer gives its place to a fresh worker."""
     most_slow_jobs: int = 4
@@ -84,8 +80,6 @@ OCCASIONAL = PoolOptions(idle_seconds=120)
 
 
 class _Worker:
-    """The parent's end of one worker process."""
-
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout
         self._process, self._jobs, self._results = process, process.stdin, process.stdout

@@ -76,7 +76,6 @@ def limit_option(default: int) -> Callable[[F], F]:
 
 
 def search_from(options: Mapping[str, Any]) -> SuggestOptions:
-    """The search that the command's options ask for."""
     texts, file = options["example_texts"], options["example_file"]
     examples = as_rows({"text": as_typed(text)} for text in texts)
     if len(examples) < len(texts):

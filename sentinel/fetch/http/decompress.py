@@ -26,8 +26,6 @@ STEP = 256
 
 
 class _Part(Protocol):
-    """The decompressor of one stream."""
-
     @property
     def eof(self) -> bool: ...
     @property
@@ -36,8 +34,6 @@ class _Part(Protocol):
 
 
 class TooLarge(FetchError):
-    """A body past the source's `max_size`."""
-
     def __init__(self, limit: int, subject: str = "The page is") -> None:
         super().__init__(f"{subject} larger than {limit:,} bytes. Raise `max_size` to allow it.")
 

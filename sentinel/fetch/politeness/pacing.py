@@ -35,8 +35,6 @@ class Pacer(Protocol):
 
 
 class LocalPacer:
-    """The Pacer of a single process, in memory."""
-
     def __init__(self) -> None:
         self._last_requests: dict[Host, float] = {}
         self._pauses: dict[Host, datetime] = {}

@@ -49,8 +49,6 @@ class _Rules:
 
 
 class Robots:
-    """Fetches, caches and applies the robots.txt of each origin."""
-
     def __init__(self, sender: Sender) -> None:
         self._sender = sender
         self._rules: dict[Origin, _Rules] = {}

@@ -9,8 +9,6 @@ from sentinel.workers.runner import Runner
 
 
 class PageWalker:
-    """Tells one fetch of a list which page comes next, as its `Pager`."""
-
     def __init__(
         self, runner: Runner, judge: Judge, lease: Lease, state: SourceState, may_postpone: bool
     ) -> None:

@@ -226,7 +226,6 @@ def _open_review(
     snapshot_id: int | None,
     now: datetime,
 ) -> int:
-    """Open a review, or refresh the open one."""
     fresh: dict[str, Any] = {"reasons": decision.reasons, "updated_at": now}
     if review and snapshot_id is None:
         reviews.update(db, review.id, **fresh)

@@ -14,7 +14,6 @@ PLAIN_NUMBER = re.compile(r"[+-]?\.?[0-9]+([.,][0-9]+)*")
 
 
 def as_csv(tables: Sequence[Published]) -> str:
-    """The published records as CSV."""
     fields = list(dict.fromkeys(name for table in tables for name in table.fields))
     text = io.StringIO()
     writer = csv.writer(text)

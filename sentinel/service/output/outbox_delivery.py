@@ -134,7 +134,6 @@ async def send_test(config: Config, channel: Channel) -> None:
 
 
 def channels_named(config: Config, names: Sequence[str]) -> list[Channel]:
-    """The channels with these names, or all."""
     configured = {channel.name: channel for channel in config.operations.notify}
     if not configured:
         raise NotFound(f"{config.path} has no channel. Add a [[notify]] table to it.")

@@ -36,8 +36,6 @@ class Published:
 
 @dataclass(frozen=True)
 class Changes:
-    """A stretch of the change feed."""
-
     events: list[tuple[str, StoredChange]]
     """With their sources' names."""
     last: int

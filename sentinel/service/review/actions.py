@@ -22,8 +22,6 @@ from sentinel.workers.runner import OverLimit, Runner
 
 @dataclass(frozen=True)
 class Approval:
-    """What came of approving a review."""
-
     report: Report
     others: tuple[Report, ...] = ()
     """Of the rest of the incident, if it was asked for: `repaired`, or still in `review`."""

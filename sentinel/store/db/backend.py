@@ -17,8 +17,6 @@ class StoreError(SentinelError):
 
 
 class Backend(Protocol):
-    """The parts of the store that differ between SQLite and PostgreSQL."""
-
     engine: Engine
     """Its connections begin no transaction by themselves."""
     place: str

@@ -16,13 +16,10 @@ LARGEST_IDLE_LOG_BYTES = 64 * 2**20
 
 
 def file_of(url: str) -> Path | None:
-    """The file that a SQLite URL names; None for another kind of database."""
     return Path(url.removeprefix(SCHEME)) if url.startswith(SCHEME) else None
 
 
 class Sqlite:
-    """The backend for one database file."""
-
     def __init__(self, path: Path) -> None:
         if not path.parent.is_dir():
             raise StoreError(f"{path}: its folder does not exist. Create it.")

@@ -68,7 +68,6 @@ def add(
     wrapper_version: int | None,
     now: datetime,
 ) -> None:
-    """Append an event for each difference."""
     if not found:
         return
     last = take_numbers(db, "changes", len(found))

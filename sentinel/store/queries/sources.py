@@ -105,12 +105,10 @@ def definitions(db: Connection) -> dict[str, dict[str, Any]]:
 
 
 def paused(db: Connection) -> set[str]:
-    """The names of those that a person paused."""
     return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.paused)))
 
 
 def config_digest(db: Connection) -> str | None:
-    """The digest of the config that was applied last."""
     digest: str | None = db.scalar(select(FACTS.c.value).where(FACTS.c.name == CONFIG_DIGEST))
     return digest
 
@@ -190,7 +188,6 @@ def reject(db: Connection, source: StoredSource, wrappers: Sequence[Wrapper]) ->
 
 
 def note_records(db: Connection, source_id: int, count: int, digest: str) -> None:
-    """Note that the published records were replaced."""
     _update(db, source_id, record_count=count, records_digest=digest)
 
 
@@ -224,7 +221,6 @@ def note_held(
     review_id: int | None,
     due_at: datetime,
 ) -> None:
-    """Note a check that published nothing."""
     changes = {"trouble": trouble, "review_id": review_id, "shortcut": None, "due_at": due_at}
     _update(db, source_id, **vars(result), **changes)
 

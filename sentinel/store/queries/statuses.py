@@ -103,8 +103,6 @@ class Status:
 
 @dataclass(frozen=True)
 class Filter:
-    """Which sources to list."""
-
     text: str = ""
     """Words that must each be in the name or the address."""
     state: State | None = None
@@ -112,7 +110,6 @@ class Filter:
 
 
 def gauge_values(db: Connection) -> list[GaugeValues]:
-    """The values for the gauges of each source that is not paused."""
     return [GaugeValues(*row) for row in db.execute(_GAUGE_VALUES).all()]
 
 

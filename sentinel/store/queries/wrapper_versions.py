@@ -23,7 +23,6 @@ def add(
     confidence: float | None = None,
     actor: str | None = None,
 ) -> int:
-    """Store the source's next version, and return its number."""
     newest = db.scalar(
         select(func.max(VERSIONS.c.version)).where(VERSIONS.c.source_id == source_id)
     )

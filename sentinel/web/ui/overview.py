@@ -29,8 +29,6 @@ MOST_INCIDENTS = 5
 
 @dataclass(frozen=True)
 class QueuedIncident:
-    """An incident in the queue: its longest waiting review, and the others."""
-
     first: Review
     others: Sequence[Waiting]
 

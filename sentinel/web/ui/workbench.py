@@ -34,8 +34,6 @@ LONGEST_INCIDENT = timedelta(days=7)
 
 
 class TypedWrapper(OnSnapshot):
-    """A wrapper that a person typed as TOML."""
-
     toml: str
 
 
