@@ -20,7 +20,7 @@ from sentinel.fetch.http.ssrf import Network
 from sentinel.fetch.politeness.host_queues import http_date
 from sentinel.fetch.politeness.pacing import LocalPacer, Pacer
 from sentinel.fetch.politeness.robots import Robots
-from sentinel.fetch.redaction import Redactor, holds_no_secret
+from sentinel.fetch.redaction import Redactor
 from sentinel.model import Failure, KeptEncodings, Page, Snapshot
 from sentinel.workers.runner import InlineRunner, Runner
 
@@ -86,9 +86,8 @@ class Fetcher:
         kept_encodings: KeptEncodings | None = None,
     ) -> Fetched | NotModified | Failure:
         """Fetch every page. `source` is the name under which a login is kept."""
-        plain = holds_no_secret(request)
         try:
-            revealed = request if plain else request.revealed()
+            revealed = request.revealed()
             client = SourceClient(revealed, self._sender, self._robots, kept_encodings or {})
         except SentinelError as error:
             return Failure(str(error))
@@ -109,8 +108,6 @@ class Fetcher:
             return Failure(redactor().text(str(error)))
         if fetched is None:
             return NotModified()
-        if plain:
-            return fetched
         pages = tuple(map(redactor().page, fetched.snapshot.pages))
         return Fetched(replace(fetched.snapshot, pages=pages), fetched.validators)
 

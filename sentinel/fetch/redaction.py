@@ -9,7 +9,7 @@ from http.cookiejar import Cookie
 from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from sentinel.config.env_vars import SECRET_NAME, named_texts, variable
-from sentinel.config.request import SECRET_KEYS, Request
+from sentinel.config.request import Request
 from sentinel.fetch.http.client import basic_credentials
 from sentinel.model import Page
 
@@ -60,12 +60,6 @@ class Redactor:
         content_type = page.content_type and self.text(page.content_type)
         url = f"{scheme}//{host}/{self.text(rest)}"
         return replace(page, body=body, url=url, content_type=content_type)
-
-
-def holds_no_secret(request: Request) -> bool:
-    """A quick test for the usual source, with nothing to fill in and nothing to redact."""
-    others = (getattr(request, key) for key in SECRET_KEYS if key != "url")
-    return "@" not in request.url and "$" not in request.url and not any(others)
 
 
 def _written_out(request: Request) -> Iterator[str]:

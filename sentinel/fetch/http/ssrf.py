@@ -4,7 +4,6 @@ import asyncio
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpcore
@@ -30,30 +29,24 @@ class Network:
         found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
         return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
-    def is_public(self, address: str) -> bool:
-        return _is_public(address)
+    def is_public(self, text: str) -> bool:
+        address = ip_address(text)
+        if isinstance(address, IPv6Address):
+            if address.is_site_local or address in LOCAL_TRANSLATION:
+                return False
+            if any(address in network for network in CARRY_IPV4):
+                address = IPv4Address(int(address) % 2**32)
+            elif address.sixtofour:
+                address = address.sixtofour
+        return address.is_global and not address.is_multicast
 
 
-@lru_cache(maxsize=4096)
 def literal_address(host: str) -> IPv4Address | IPv6Address | None:
     """The IP address that `host` spells out; None for a name."""
     try:
         return ip_address(host)
     except ValueError:
         return None
-
-
-@lru_cache(maxsize=4096)
-def _is_public(text: str) -> bool:
-    address = ip_address(text)
-    if isinstance(address, IPv6Address):
-        if address.is_site_local or address in LOCAL_TRANSLATION:
-            return False
-        if any(address in network for network in CARRY_IPV4):
-            address = IPv4Address(int(address) % 2**32)
-        elif address.sixtofour:
-            address = address.sixtofour
-    return address.is_global and not address.is_multicast
 
 
 class Dialer(httpcore.AnyIOBackend):

@@ -12,30 +12,27 @@ REFRESH_SECONDS = 1
 """How late another process's pause may be noticed. It spares a query for each request."""
 
 
-class StoredPauses:
+class StoredPauses(LocalPacer):
     """A `Pacer` that shares pauses through the store, and spaces requests by itself."""
 
     def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
         self._workspace = workspace
-        self._local = LocalPacer()
         self._reading = asyncio.Lock()
         self._stale_at = float("-inf")
 
     async def claim(self, host: Host, gap: timedelta, most: int) -> timedelta | Paused:
         if self._stale_at < time.monotonic():
             await self._refresh()
-        return await self._local.claim(host, gap, most)
-
-    def release(self, host: Host) -> None:
-        self._local.release(host)
+        return await super().claim(host, gap, most)
 
     async def pause(self, host: Host, until: datetime) -> None:
-        await self._local.pause(host, until)
+        await super().pause(host, until)
         await self._workspace.write(host_pauses.extend, host, until, now())
 
     async def _refresh(self) -> None:
         async with self._reading:
             if self._stale_at < time.monotonic():
                 for host, until in (await self._workspace.read(host_pauses.load)).items():
-                    await self._local.pause(host, until)
+                    await super().pause(host, until)
                 self._stale_at = time.monotonic() + REFRESH_SECONDS

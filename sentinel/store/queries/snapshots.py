@@ -1,8 +1,6 @@
 """Snapshots, compressed, and each kept once however often it is fetched."""
 
 import json
-import threading
-from functools import lru_cache
 from hashlib import sha256
 
 import zstandard
@@ -42,18 +40,12 @@ def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: s
             "url": page.url,
             "content_type": page.content_type,
             "encoding": page.encoding,
-            "body": _compressor(threading.get_ident()).compress(page.body),
+            "body": zstandard.compress(page.body, level=1),
         }
         for position, page in enumerate(snapshot.pages)
     ]
     db.execute(_ADD_PAGES, pages)
     return snapshot_id
-
-
-@lru_cache(maxsize=4)
-def _compressor(thread: int) -> zstandard.ZstdCompressor:
-    """Costly to make, and not to be shared between threads."""
-    return zstandard.ZstdCompressor(level=1)
 
 
 def belongs_to(db: Connection, snapshot_id: int, source_id: int) -> bool:
