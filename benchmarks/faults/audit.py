@@ -10,7 +10,14 @@ from benchmarks.faults.shelves import Shelf
 from sentinel.extract import Document, extract_rows
 from sentinel.model import Outcome
 from sentinel.store import Store
-from sentinel.store.queries import change_feed, records, snapshots, sources, wrapper_versions
+from sentinel.store.queries import (
+    baselines,
+    change_feed,
+    records,
+    snapshots,
+    sources,
+    wrapper_versions,
+)
 from sentinel.store.schema import CHECKS, REVIEWS, Author, ReviewStatus, StoredSource
 from tests.support.receiver import SECRET, Receiver
 
@@ -158,7 +165,7 @@ class Audit:
         version, snapshot_id = self._published[name]
         if source.published_version != version or source.wrapper_version != max(history):
             yield "its wrapper version is not that of its last repair"
-        if records.good_snapshot(db, source.id) != snapshot_id:
+        if baselines.good_snapshot(db, source.id) != snapshot_id:
             yield "its baseline is not that of its records"
         page = snapshots.load(db, snapshot_id).pages[0]
         if extract_rows(history[version].wrapper, Document(page)) != published:

@@ -163,4 +163,4 @@ def test_a_browser_that_dies_in_the_middle_is_replaced(render, site):
 @pytest.mark.parametrize(("program", "cause"), [("/no/such", "no program"), ("false", "not start")])
 def test_a_browser_that_is_missing_or_broken_is_named(site, program, cause):
     wanted = request(site.serve("/", shell()), render=True)
-    assert cause in fetch_each(wanted, machine=ProcessSettings(chromium=program))[0].reason
+    assert cause in fetch_each(wanted, process=ProcessSettings(chromium=program))[0].reason
