@@ -36,6 +36,8 @@ class Locator:
     column: str | None = None
     jsonld: str | None = None
     regex: str | None = None
+    lazy: bool = False
+    """Whether an address that waits for a script, as in `data-src`, comes before `attr`."""
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,63 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class PageIdentity:
+    """What says which page this is."""
+
+    url: str = ""
+    """The final address, after redirects."""
+    title: str = ""
+    heading: str = ""
+    closed: bool = False
+    """Whether it has its end tags."""
+    left_open: int = 0
+    """If it has not: how many elements that need an end tag lack theirs."""
+
+
+@dataclass(frozen=True)
+class FieldContext:
+    """What says what one field's values mean."""
+
+    label: str = ""
+    """The column's header, or the label before each value."""
+    section: str = ""
+    """On a page that is one record: the heading above the value."""
+    paths: tuple[str, ...] = ()
+    """The markup from the item down to a value, such as `div.buy span.price`."""
+    struck: str = ""
+    """A value that is struck out, if there is one."""
+    rival_price: str = ""
+    """A second price beside a value, if there is one."""
+    lazy: str = ""
+    """An address that only stands in for the real one, if there is one."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """Where a wrapper finds its records, and what the page says about them."""
+
+    wrapper: Wrapper
+    page: PageIdentity = PageIdentity()
+    fields: Mapping[str, FieldContext] = field(default_factory=dict)
+    headers: tuple[str, ...] = ()
+    """Of all columns, also those that no field takes."""
+    sections: tuple[str, ...] = ()
+    """The headings above the records."""
+    places: tuple[str, ...] = ()
+    """The markup from the body down to an item."""
+    notes: tuple[tuple[str, str], ...] = ()
+    """The name and text of short elements in and around the list."""
+    followed: bool = False
+    """Whether any text comes after the element that holds the records."""
+    blanks: int = 0
+    """How many items are built like records, and are empty."""
+    second_page: PageIdentity | None = None
+
+    def is_for(self, wrapper: Wrapper) -> bool:
+        return replace(self.wrapper, next=wrapper.next).selects_like(wrapper)
+
+
+@dataclass(frozen=True)
 class Baseline:
     """What good data looks like for one source. Only verified rows go in."""
 
@@ -159,10 +218,14 @@ class Baseline:
     counts: tuple[int, ...]
     """Record counts of the latest good checks, oldest first."""
     layouts: tuple[str, ...] = ()
-    """Digests of the markup in which good rows were found."""
+    """Short hashes of the pieces of markup that good records have come in, oldest first."""
     page_count: int = 1
     date_orders: Mapping[str, DateOrder] = field(default_factory=dict)
     """For each date field, the order of day and month that its values have proved."""
+    contexts: tuple[Context, ...] = ()
+    """That of `rows`, and then the last one of each earlier wrapper. Format 1 stored none."""
+    movement: Mapping[str, float] = field(default_factory=dict)
+    """How often each aspect, such as the title, has lately changed between good checks."""
 
 
 class Health(StrEnum):
@@ -180,6 +243,8 @@ class Verdict:
 
     health: Health
     reasons: tuple[str, ...] = ()
+    wrong_page: bool = False
+    """Broken because the page is incomplete or another one, and not by the wrapper's fault."""
 
     @property
     def healthy(self) -> bool:
@@ -223,6 +288,8 @@ class Policy:
     """How long a source may be unavailable before a person is asked."""
     examples: tuple[Row, ...] = ()
     """For a source with no wrapper. A bare string is `{"text": string}`."""
+    key: tuple[str, ...] = ()
+    """The fields that identify a record."""
 
 
 @dataclass(frozen=True)

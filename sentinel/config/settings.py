@@ -79,6 +79,7 @@ class Source(Request):
             min_records=self.min_records,
             patience=self.patience,
             examples=self.examples,
+            key=self.key,
         )
 
     @property

@@ -7,7 +7,7 @@ from sentinel.decide.inspection import Inspection
 from sentinel.decide.shortlist import CheckedCandidate
 from sentinel.detect.agreement import same_rows
 from sentinel.detect.baseline import start_baseline
-from sentinel.model import Candidate, Decision, Outcome, Policy, SourceState, Trouble
+from sentinel.model import Candidate, Decision, Outcome, Policy, Trouble
 
 
 def repair_or_ask(
@@ -25,7 +25,7 @@ def repair_or_ask(
     if options and (best := options[0]).is_sure(policy):
         trouble = _with_sighting(page, trouble, best)
         if trouble.sightings >= policy.confirm:
-            return _repaired(state, best, reasons)
+            return _repaired(page, best, reasons)
         why = "Successive fetches do not agree on a repair."
         if trouble.breaks - trouble.sightings < 2 * policy.confirm:
             outcome = Outcome.SUSPECT
@@ -46,14 +46,14 @@ def _without_proposal(trouble: Trouble) -> Trouble:
     return replace(trouble, proposal=None, sightings=0)
 
 
-def _repaired(state: SourceState, best: CheckedCandidate, reasons: tuple[str, ...]) -> Decision:
+def _repaired(page: Inspection, best: CheckedCandidate, reasons: tuple[str, ...]) -> Decision:
     candidate = best.candidate
     return Decision(
         Outcome.REPAIRED,
         (*reasons, *candidate.reasons),
         candidate.records,
         candidate.wrapper,
-        start_baseline(best.extraction, state.baseline),
+        start_baseline(best.extraction, page.compare(best.extraction)),
         candidate.confidence,
     )
 

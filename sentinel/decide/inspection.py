@@ -1,15 +1,18 @@
 """One snapshot under examination."""
 
+from collections.abc import Set
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sentinel.decide.gc_pause import collector_paused
+from sentinel.detect.baseline import with_context
+from sentinel.detect.comparison import Comparison
 from sentinel.detect.no_data import Absence, diagnose
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Snapshot, SourceState, Wrapper
+from sentinel.model import Baseline, Snapshot, SourceState, Wrapper
 
 if TYPE_CHECKING:
     from sentinel.repair.inputs.target import Target
@@ -32,6 +35,15 @@ class Inspection:
         self.snapshot = snapshot
         self.may_search = may_search
         self.documents = [Document(page) for page in snapshot.pages]
+        self._extractions: list[Extraction] = []
+        self._comparisons: dict[Extraction, Comparison] = {}
+
+    @cached_property
+    def baseline(self) -> Baseline | None:
+        baseline = self.state.baseline
+        if baseline and not baseline.contexts and self.good_page:
+            return with_context(baseline, self.good_page)
+        return baseline
 
     @cached_property
     def good_page(self) -> Document | None:
@@ -60,12 +72,28 @@ class Inspection:
         return from_examples(state.policy.examples)
 
     def extract(self, wrapper: Wrapper) -> Extraction:
-        return Extraction(wrapper, self.documents, self.state.baseline)
+        found = next((each for each in self._extractions if each.wrapper is wrapper), None)
+        if found is None:
+            found = Extraction(wrapper, self.documents, self.state.baseline)
+            self._extractions.append(found)
+        return found
+
+    def compare(self, found: Extraction) -> Comparison | None:
+        """`found` beside the last good records, if there are any with these fields."""
+        state, baseline = self.state, self.baseline
+        if not (baseline and baseline.rows and found.wrapper.has_fields_of(baseline.wrapper)):
+            return None
+        if found not in self._comparisons:
+            self._comparisons[found] = Comparison(
+                found, baseline, state.policy, state.frame, lambda: self.good_page
+            )
+        return self._comparisons[found]
+
+    def absence(self, no_news: Set[str] = frozenset()) -> Absence | None:
+        """Why the page has no data, if it looks that way."""
+        usual = self.state.frame.texts | no_news
+        return diagnose(self.documents[0], self.state.baseline, self.good_page, usual)
 
     def paged(self, wrapper: Wrapper) -> Wrapper:
         """The wrapper, with the next link that led through this snapshot."""
         return replace(wrapper, next=self.snapshot.next) if self.snapshot.next else wrapper
-
-    def absence(self) -> Absence | None:
-        """Why the page has no data, if it looks that way."""
-        return diagnose(self.documents[0], self.state.baseline, self.good_page, self.state.frame)

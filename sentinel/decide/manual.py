@@ -5,6 +5,7 @@ from dataclasses import replace
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.verdict import verdict_on
 from sentinel.detect.baseline import start_baseline
+from sentinel.detect.comparison import Comparison
 from sentinel.detect.verify import verify
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
@@ -41,10 +42,10 @@ def commit(
         return _refused(state, "It found no records on the page that was shown.")
     if shown and (differences := _differences(found, shown, state.policy)):
         return _refused(state, "The page has changed since this candidate was found.", *differences)
-    verdict = verify(found, None, state.policy, Frame())
+    verdict = verify(found, state.policy)
     if not verdict.healthy:
         return _refused(state, *verdict.reasons)
-    return _committed(state, found, *found.conversion.notes)
+    return _committed(page, found, *found.conversion.notes)
 
 
 def share_fix(state: SourceState, broken: Wrapper, fix: Wrapper, snapshot: Snapshot) -> Decision:
@@ -66,7 +67,7 @@ def share_fix(state: SourceState, broken: Wrapper, fix: Wrapper, snapshot: Snaps
     if not verdict.healthy:
         return _refused(state, *verdict.reasons)
     reason = "The fix passed verification against this source's own records."
-    return replace(_committed(state, found, reason), outcome=Outcome.REPAIRED)
+    return replace(_committed(page, found, reason), outcome=Outcome.REPAIRED)
 
 
 def replay(
@@ -85,17 +86,19 @@ def _differences(found: Extraction, shown: tuple[Record, ...], policy: Policy) -
     if found.records == shown:
         return ()
     # A converted value no longer tells how the page wrote it.
-    untyped = [name for name, spec in found.wrapper.fields.items() if not spec.type]
+    fields = found.wrapper.fields.items()
     rows = tuple(
-        {n: str(record[n]) if record.get(n) else None for n in untyped} for record in shown
+        {n: str(record[n]) if record.get(n) and not spec.type else None for n, spec in fields}
+        for record in shown
     )
-    verdict = verify(found, Baseline(found.wrapper, rows, rows, (len(rows),)), policy, Frame())
+    seen = Baseline(found.wrapper, rows, rows, (len(rows),))
+    verdict = verify(found, policy, Comparison(found, seen, policy, Frame()))
     return verdict.reasons if verdict.health is Health.BROKEN else ()
 
 
-def _committed(state: SourceState, found: Extraction, *reasons: str) -> Decision:
-    outcome = Outcome.OK if found.wrapper == state.wrapper else Outcome.REPAIRED
-    baseline = start_baseline(found, state.baseline)
+def _committed(page: Inspection, found: Extraction, *reasons: str) -> Decision:
+    outcome = Outcome.OK if found.wrapper == page.state.wrapper else Outcome.REPAIRED
+    baseline = start_baseline(found, page.compare(found))
     return Decision(outcome, reasons, found.records, found.wrapper, baseline, by_person=True)
 
 

@@ -1,8 +1,13 @@
 """Settles a doubt about a wrapper: does something else on the page fit much better?"""
 
+from collections import Counter
+
 from sentinel.decide.inspection import Inspection
 from sentinel.detect.agreement import bag_of, same_rows
-from sentinel.detect.rules.markup import left_out
+from sentinel.detect.comparison import Comparison
+from sentinel.detect.rules import MISREADINGS, NOT_THE_DATA
+from sentinel.detect.rules.missed import left_out
+from sentinel.detect.verify import signals_of
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
 from sentinel.model import Health, Verdict, Wrapper
@@ -17,7 +22,8 @@ STRONG_PAIR = 0.9
 
 def second_opinion(page: Inspection, found: Extraction, doubt: Verdict) -> Verdict:
     state, search = page.state, page.search
-    assert state.baseline is not None
+    past = page.compare(found)
+    assert past is not None
     rows = found.pages[0]
     share = search.share_of(rows)
     if share >= STANDS:
@@ -30,13 +36,31 @@ def second_opinion(page: Inspection, found: Extraction, doubt: Verdict) -> Verdi
         rival_rows = extract_rows(rival.wrapper, found.documents[0])
         if same_rows(rival_rows, rows) or _was_passed_over(page, found, rival.wrapper):
             return Verdict(Health.HEALTHY)
+        if _is_ruled_out(page, past, page.extract(rival.wrapper.with_rules_of(found.wrapper))):
+            return Verdict(Health.HEALTHY)
         if bag_of(rival_rows) not in dismissed or share < FALLS:
             reason = "Something else on the page matches the last good records much better."
             return Verdict(Health.BROKEN, (*doubt.reasons, reason))
-    if share < FALLS and found.layout not in state.baseline.layouts:
+    if share < FALLS and not (past.markup_is_known or all(map(past.is_trusted, past.names))):
         reason = "What the wrapper finds now is unlike the last good records."
         return Verdict(Health.BROKEN, (*doubt.reasons, reason))
     return Verdict(Health.HEALTHY)
+
+
+def _is_ruled_out(page: Inspection, past: Comparison, rival: Extraction) -> bool:
+    """Whether the rival is not the data, or would change values that have no reason to change."""
+    other = page.compare(rival)
+    if other is None or not rival.rows or signals_of(other, (*NOT_THE_DATA, *MISREADINGS)):
+        return True
+    trusted = [name for name in past.names if past.is_trusted(name)]
+    # In new markup the wrapper may take entries that it should not, so only known ones count.
+    same_entries = past.markup_is_known or len(rival.rows) == len(past.found.rows)
+    standing = past.found.rows if same_entries else [new for _, new in past.join.pairs]
+    ours, theirs = (
+        Counter((name, row[name]) for row in rows for name in trusted if row[name])
+        for rows in (standing, rival.rows)
+    )
+    return not ours <= theirs
 
 
 def _was_passed_over(page: Inspection, found: Extraction, rival: Wrapper) -> bool:

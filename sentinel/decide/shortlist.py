@@ -1,8 +1,9 @@
 """The search's best candidates, each run over the whole snapshot and verified."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from sentinel.decide.inspection import Inspection, RepairNeeded
@@ -35,25 +36,63 @@ def shortlist(page: Inspection, tried: Sequence[Wrapper] = ()) -> list[CheckedCa
     """The best candidate and, if it is not sure enough to commit, its runners-up."""
     if not page.may_search:
         raise RepairNeeded
-    found = checked_candidates(page, page.search, tried)
+    edited = next(_edited(page, tried), None)
+    if edited and edited.is_sure(page.state.policy):
+        return [edited]
+    found = chain([edited] if edited else [], checked_candidates(page, page.search, tried))
     best = next(found, None)
     if best is None:
         return []
-    return [best, *(() if best.is_sure(page.state.policy) else islice(found, MOST_CANDIDATES - 1))]
+    if best.is_sure(page.state.policy):
+        return [best]
+    options = [best, *islice(found, MOST_CANDIDATES - 1)]
+    return sorted(options, key=lambda option: -option.candidate.confidence)
+
+
+def _edited(page: Inspection, tried: Sequence[Wrapper]) -> Iterator[CheckedCandidate]:
+    """The small edits to the wrapper that worked last, where they pass verification."""
+    from sentinel.repair.edits import EDITS, edits_of
+
+    broken = page.extract(tried[0]) if tried else None
+    past = page.compare(broken) if broken and broken.rows else None
+    for wrapper, reason in edits_of(past, EDITS) if past and past.proven else ():
+        option = _checked(page, Candidate(wrapper, (), Cap.SMALL_EDIT.value, (reason,)))
+        if option.sound and bag_of(option.extraction.rows) not in _refused(page, tried):
+            yield option
 
 
 def checked_candidates(
     page: Inspection, search: "Search", tried: Sequence[Wrapper] = ()
 ) -> Iterator[CheckedCandidate]:
     """Best first, without those that give the records of a rejected or `tried` wrapper."""
-    state = page.state
-    refused = [bag_of(page.extract(wrapper).rows) for wrapper in (*state.rejected, *tried)]
+    refused = _refused(page, tried)
     for proposal in search.candidates():
-        found = page.extract(page.paged(proposal.wrapper.with_rules_of(state.wrapper)))
-        if bag_of(found.rows) in refused:
-            continue
-        faults = faults_of_candidate(page, found)
-        confidence = capped(proposal.confidence, Cap.FLAWED) if faults else proposal.confidence
-        reasons = (*proposal.reasons, *faults)
-        candidate = Candidate(found.wrapper, found.records, round(confidence, 4), reasons)
-        yield CheckedCandidate(candidate, found, sound=not faults)
+        option = _touched_up(page, _checked(page, proposal), proposal)
+        if bag_of(option.extraction.rows) not in refused:
+            yield option
+
+
+def _refused(page: Inspection, tried: Sequence[Wrapper]) -> list[Counter[tuple[str, ...]]]:
+    return [bag_of(page.extract(wrapper).rows) for wrapper in (*page.state.rejected, *tried)]
+
+
+def _touched_up(
+    page: Inspection, option: CheckedCandidate, proposal: Candidate
+) -> CheckedCandidate:
+    from sentinel.repair.edits import TOUCH_UPS, edits_of
+
+    past = page.compare(option.extraction) if not option.sound and option.extraction.rows else None
+    for wrapper, reason in edits_of(past, TOUCH_UPS) if past else ():
+        reasons = (*proposal.reasons, reason)
+        if (better := _checked(page, replace(proposal, wrapper=wrapper, reasons=reasons))).sound:
+            return better
+    return option
+
+
+def _checked(page: Inspection, proposal: Candidate) -> CheckedCandidate:
+    found = page.extract(page.paged(proposal.wrapper.with_rules_of(page.state.wrapper)))
+    faults, cap = faults_of_candidate(page, found)
+    confidence = capped(proposal.confidence, cap) if faults else proposal.confidence
+    reasons = (*proposal.reasons, *faults)
+    candidate = Candidate(found.wrapper, found.records, round(confidence, 4), reasons)
+    return CheckedCandidate(candidate, found, sound=not faults)

@@ -6,9 +6,14 @@ from datetime import datetime
 from sentinel.decide.confirmation import repair_or_ask
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.shortlist import CheckedCandidate, shortlist
-from sentinel.decide.verdict import CUT_OFF, is_cut_off, verdict_on
+from sentinel.decide.verdict import first_verdict, is_cut_off, settled
 from sentinel.detect.baseline import extend_baseline
+from sentinel.detect.comparison import Comparison
 from sentinel.detect.no_data import Absence, Cause
+from sentinel.detect.rules.empty_list import is_empty_list, is_filtered_empty, values_set_apart
+from sentinel.detect.rules.signals import broken
+from sentinel.detect.truncation import CUT_OFF
+from sentinel.detect.verify import worst
 from sentinel.extract.extraction import Extraction
 from sentinel.model import (
     Candidate,
@@ -18,20 +23,22 @@ from sentinel.model import (
     Snapshot,
     SourceState,
     Trouble,
+    Verdict,
     Wrapper,
 )
 from sentinel.repair.confidence import PLAUSIBLE, Cap
 
 NOTHING_KNOWN = "The source has no wrapper and no examples."
+LEARNING = "The source has no wrapper yet, so one is learned from its examples."
 NEXT_MOVED = "`next` no longer matches the link to the next page."
 
 
 @dataclass(frozen=True)
-class _Break:
-    """Why the current wrapper fails, and how many rows it still gives."""
+class _Attempt:
+    """What one wrapper version finds on the page, and the verdict on that."""
 
-    reasons: tuple[str, ...] = ()
-    row_count: int = 0
+    found: Extraction
+    verdict: Verdict
 
 
 def decide(
@@ -43,39 +50,62 @@ def decide(
     page = Inspection(state, fetched, may_search=may_search)
     if is_cut_off(page):
         return _wait(state, (CUT_OFF,), now)
-    if not (state.wrapper or state.policy.examples):
-        return Decision(Outcome.REVIEW, (NOTHING_KNOWN,), trouble=state.trouble or Trouble(now))
-    found = _try_versions(page)
-    if isinstance(found, Extraction):
-        if page.paged(found.wrapper) == found.wrapper:
-            return _publish(state, found)
+    if state.wrapper is None:
+        return _learn(page, now)
+    attempt = _try_versions(page)
+    found, reasons = attempt.found, attempt.verdict.reasons
+    if attempt.verdict.healthy and page.paged(found.wrapper) == found.wrapper:
+        return _publish(page, found)
+    if attempt.verdict.healthy:
         return repair_or_ask(page, [_with_new_next_link(page, found)], (NEXT_MOVED,), now)
+    if attempt.verdict.wrong_page:
+        return _wait_for_right_page(page, reasons, now)
+    past = page.compare(found)
+    if past and is_filtered_empty(past):
+        return _without_data(page, past, Absence(Cause.FILTERED), (), now)
     # A wrapper that has never worked leaves nothing to search for.
-    candidates = shortlist(page, _versions(state)) if state.baseline or not state.wrapper else []
-    reasons = found.reasons if state.wrapper else _why_learning(page)
+    candidates = shortlist(page, _versions(state)) if state.baseline else []
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
-    if absence := _lack_of_data(page, found, candidates):
-        if absence.cause is Cause.EMPTY and state.policy.allow_empty and state.wrapper:
-            return Decision(Outcome.OK, (absence.reason,), wrapper=state.wrapper)
-        return _wait(state, (absence.reason, *reasons), now)
-    if state.wrapper and not state.baseline and state.policy.allow_empty and not found.row_count:
+    if absence := _lack_of_data(page, past, len(found.rows), candidates):
+        return _without_data(page, past, absence, reasons, now)
+    if not state.baseline and state.policy.allow_empty and not found.rows:
         return Decision(Outcome.OK, reasons, wrapper=state.wrapper)
     return repair_or_ask(page, candidates, reasons, now)
 
 
-def _try_versions(page: Inspection) -> Extraction | _Break:
-    """The extraction of the first version that is healthy on this page."""
-    state, failure = page.state, _Break()
+def _learn(page: Inspection, now: datetime) -> Decision:
+    """The decision for a source that has no wrapper yet."""
+    state = page.state
+    if not state.policy.examples:
+        return Decision(Outcome.REVIEW, (NOTHING_KNOWN,), trouble=state.trouble or Trouble(now))
+    candidates = shortlist(page)
+    unseen = (f"No example of `{name}` is on the page." for name in page.search.fields_not_shown())
+    reasons = (LEARNING, *unseen)
+    if absence := _lack_of_data(page, None, 0, candidates):
+        return _wait(state, (absence.reason, *reasons), now)
+    return repair_or_ask(page, candidates, reasons, now)
+
+
+def _try_versions(page: Inspection) -> _Attempt:
+    """The version that is right for this page, or else the one that worked last.
+
+    One that finds everything as it did when it was last right wins over one that only matches.
+    """
+    attempts = []
     # An earlier version may own the next link that was followed.
-    for wrapper in sorted(_versions(state), key=lambda each: page.paged(each) != each):
-        found = page.extract(wrapper)
-        verdict = verdict_on(page, found)
-        relinked = page.paged(wrapper)
-        if verdict.healthy and (relinked == wrapper or relinked not in state.rejected):
-            return found
-        if wrapper == state.wrapper:
-            failure = _Break((NEXT_MOVED,) if verdict.healthy else verdict.reasons, len(found.rows))
-    return failure
+    for wrapper in sorted(_versions(page.state), key=lambda each: page.paged(each) != each):
+        found, relinked = page.extract(wrapper), page.paged(wrapper)
+        verdict = first_verdict(page, found)
+        if relinked != wrapper and relinked in page.state.rejected:
+            verdict = worst([verdict, broken(NEXT_MOVED)])
+        if verdict.healthy:
+            return _Attempt(found, verdict)
+        attempts.append(_Attempt(found, verdict))
+    for number, attempt in enumerate(attempts):
+        attempts[number] = replace(attempt, verdict=settled(page, attempt.found, attempt.verdict))
+        if attempts[number].verdict.healthy:
+            return attempts[number]
+    return attempts[0]
 
 
 def _versions(state: SourceState) -> list[Wrapper]:
@@ -88,30 +118,49 @@ def _versions(state: SourceState) -> list[Wrapper]:
 
 
 def _lack_of_data(
-    page: Inspection, failure: _Break, candidates: list[CheckedCandidate]
+    page: Inspection, past: Comparison | None, row_count: int, candidates: list[CheckedCandidate]
 ) -> Absence | None:
     if candidates and candidates[0].candidate.confidence >= PLAUSIBLE:
         return None
-    absence = page.absence()
-    return absence if absence and (absence.stated or failure.row_count < 2) else None
+    absence = page.absence(values_set_apart(past) if past else frozenset())
+    has_data = row_count > 1 or (past is not None and past.join.same_list)
+    return absence if absence and (absence.stated or not has_data) else None
 
 
-def _why_learning(page: Inspection) -> tuple[str, ...]:
-    unseen = (f"No example of `{name}` is on the page." for name in page.search.fields_not_shown())
-    return ("The source has no wrapper yet, so one is learned from its examples.", *unseen)
+def _without_data(
+    page: Inspection,
+    past: Comparison | None,
+    absence: Absence,
+    reasons: tuple[str, ...],
+    now: datetime,
+) -> Decision:
+    state = page.state
+    empty = absence.cause in (Cause.EMPTY, Cause.FILTERED)
+    if empty and state.policy.allow_empty and (past is None or is_empty_list(past)):
+        return Decision(Outcome.OK, (absence.reason,), wrapper=state.wrapper)
+    return _wait(state, (absence.reason, *reasons), now)
+
+
+def _wait_for_right_page(page: Inspection, reasons: tuple[str, ...], now: datetime) -> Decision:
+    """Nothing is repaired on a partial page or another one. A reviewer still gets candidates."""
+    decision = _wait(page.state, reasons, now)
+    if decision.outcome is not Outcome.REVIEW:
+        return decision
+    options = shortlist(page, _versions(page.state))
+    return replace(decision, candidates=tuple(option.candidate for option in options))
 
 
 def _with_new_next_link(page: Inspection, healthy: Extraction) -> CheckedCandidate:
     found = page.extract(page.paged(healthy.wrapper))
     reason = f'"{found.wrapper.next}" leads through {len(found.pages)} pages of verified records.'
-    candidate = Candidate(found.wrapper, found.records, Cap.NEW_NEXT_LINK.value, (reason,))
+    candidate = Candidate(found.wrapper, found.records, Cap.SMALL_EDIT.value, (reason,))
     return CheckedCandidate(candidate, found, sound=True)
 
 
-def _publish(state: SourceState, found: Extraction) -> Decision:
-    baseline = extend_baseline(found, state.baseline)
+def _publish(page: Inspection, found: Extraction) -> Decision:
+    baseline = extend_baseline(found, page.compare(found))
     notes = tuple(found.conversion.notes)
-    if found.wrapper != state.wrapper:
+    if found.wrapper != page.state.wrapper:
         notes = ("The page is back in the layout of an earlier wrapper version.", *notes)
     return Decision(Outcome.OK, notes, found.records, found.wrapper, baseline)
 

@@ -1,16 +1,21 @@
-"""Whether two extractions are the same records."""
+"""Whether two extractions are the same records, and two texts the same value."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import TypeVar
 
+from sentinel.detect.value_types import kind_of
 from sentinel.extract.text import match_key
+from sentinel.extract.values import dates, numbers
 from sentinel.model import Row
 
 T = TypeVar("T")
 
 SAME_RECORDS = 0.95
 """The F1 from which two extractions count as the same. A stray row in twenty is no rival."""
+CLOSE = 1.3
+"""The factor by which a price or a rate may well move between two checks."""
+SHORTEST_PART = 4
 
 
 def bag_of(rows: Iterable[Row]) -> Counter[tuple[str, ...]]:
@@ -27,3 +32,27 @@ def agreement(first: Counter[T], second: Counter[T]) -> float:
 
 def same_rows(first: Iterable[Row], second: Iterable[Row]) -> bool:
     return agreement(bag_of(first), bag_of(second)) >= SAME_RECORDS
+
+
+def is_same_value(old: str, new: str) -> bool:
+    shorter, longer = sorted(map(match_key, (old, new)), key=len)
+    if shorter == longer:
+        return True
+    if "date" in (kind_of(old), kind_of(new)):
+        return not set(dates.readings(old).values()).isdisjoint(dates.readings(new).values())
+    if was := quantity_of(old):
+        return was == quantity_of(new)
+    return len(shorter) >= SHORTEST_PART and shorter in longer
+
+
+def is_close(old: str, new: str) -> bool:
+    """Whether they are the same, or numbers of about one size."""
+    was, now = quantity_of(old), quantity_of(new)
+    return 1 / CLOSE <= now / was <= CLOSE if was and now else is_same_value(old, new)
+
+
+def quantity_of(text: str) -> float | None:
+    """The number in a text that is little more than a number."""
+    if kind_of(text) not in ("amount", "text") or sum(map(str.isalpha, text)) > SHORTEST_PART:
+        return None
+    return numbers.read_number(text, None)

@@ -1,51 +1,77 @@
 """How verified rows become the baseline."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from sentinel.detect.rules.fields import rest_of
+from sentinel.detect.comparison import Comparison
+from sentinel.detect.movement import next_movement
+from sentinel.detect.rules.records import rest_of
 from sentinel.detect.value_types import kind_of
+from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Baseline, Row
+from sentinel.model import Baseline, Context, Row
 from sentinel.sampling import evenly
 
 MOST_ROWS = 400
 MOST_REFERENCE_ROWS = 100
 FORMATIVE_CHECKS = 5
 REMEMBERED_COUNTS = 12
-REMEMBERED_LAYOUTS = 16
+REMEMBERED_LAYOUTS = 256
+REMEMBERED_CONTEXTS = 11
+"""The current wrapper's, and one for each earlier version."""
 
 
-def start_baseline(found: Extraction, before: Baseline | None = None) -> Baseline:
+def start_baseline(found: Extraction, past: Comparison | None = None) -> Baseline:
     """For rows that a person vouches for or a repair found: they define what is good from now."""
+    before = past.baseline if past else None
+    others = [each for each in before.contexts if not each.is_for(found.wrapper)] if before else []
+    layouts = [each for each in before.layouts if each not in found.layout] if before else []
     return Baseline(
         wrapper=found.wrapper,
         rows=tuple(evenly(found.rows, MOST_ROWS)),
         reference=tuple(evenly(found.rows, MOST_REFERENCE_ROWS)),
         counts=(len(found.rows),),
-        layouts=_with_layout(found, before),
+        layouts=(*layouts, *sorted(found.layout))[-REMEMBERED_LAYOUTS:],
         page_count=len(found.pages),
         date_orders=found.conversion.date_orders,
+        contexts=(_with_intent(found.context, past), *others)[:REMEMBERED_CONTEXTS],
+        movement=next_movement(past) if past else {},
     )
 
 
-def extend_baseline(found: Extraction, before: Baseline | None) -> Baseline:
+def extend_baseline(found: Extraction, past: Comparison | None) -> Baseline:
     """For rows that passed verification. A source's first ones start its baseline."""
-    if before is None:
-        return start_baseline(found)
+    started = start_baseline(found, past)
+    if past is None:
+        return started
+    before = past.baseline
     reference = list(before.reference)
     if len(before.counts) < FORMATIVE_CHECKS:
         room = MOST_REFERENCE_ROWS - len(reference)
-        fresh = [row for row in evenly(found.rows, MOST_REFERENCE_ROWS) if row not in reference]
+        fresh = [row for row in started.reference if row not in reference]
         reference += list(_unspoilt(fresh, reference))[:room]
-    return Baseline(
-        wrapper=found.wrapper,
-        rows=tuple(evenly(found.rows, MOST_ROWS)),
-        reference=tuple(reference),
-        counts=(*before.counts, len(found.rows))[-REMEMBERED_COUNTS:],
-        layouts=_with_layout(found, before),
-        page_count=len(found.pages),
-        date_orders=found.conversion.date_orders,
-    )
+    counts = (*before.counts, len(found.rows))[-REMEMBERED_COUNTS:]
+    return replace(started, reference=tuple(reference), counts=counts)
+
+
+def with_context(baseline: Baseline, good_page: Document) -> Baseline:
+    """A baseline of store format 1, with the context that its good page shows."""
+    found = Extraction(baseline.wrapper, [good_page])
+    return replace(baseline, contexts=(found.context,), layouts=tuple(sorted(found.layout)))
+
+
+def _with_intent(context: Context, past: Comparison | None) -> Context:
+    """A struck-out value that was once published was wanted, so the next sale is no alarm."""
+    if not (past and past.proven):
+        return context
+    fields = {
+        name: replace(
+            new, struck=new.struck or old.struck, rival_price=new.rival_price or old.rival_price
+        )
+        for name, new in context.fields.items()
+        if (old := past.before.fields[name])
+    }
+    return replace(context, fields=fields)
 
 
 def _unspoilt(rows: Sequence[Row], reference: Sequence[Row]) -> Iterator[Row]:
@@ -63,8 +89,3 @@ def _unspoilt(rows: Sequence[Row], reference: Sequence[Row]) -> Iterator[Row]:
     for row in rows:
         if all(kinds.get((n, rest_of(row, n)), kind(v)) == kind(v) for n, v in row.items()):
             yield row
-
-
-def _with_layout(found: Extraction, before: Baseline | None) -> tuple[str, ...]:
-    others = [layout for layout in before.layouts if layout != found.layout] if before else []
-    return (*others, found.layout)[-REMEMBERED_LAYOUTS:]

@@ -1,12 +1,15 @@
 """Tells why a page has no data: an outage, a block, a login, a script's shell or a notice."""
 
-import re
+from collections.abc import Set
 from dataclasses import dataclass
 from enum import StrEnum
 
+from sentinel.detect import phrases
+from sentinel.detect.comparison import texts_outside
+from sentinel.detect.phrases import LONGEST_NOTICE
 from sentinel.extract import Document
-from sentinel.extract.rows import locate
-from sentinel.model import Baseline, Frame
+from sentinel.extract.extraction import Extraction
+from sentinel.model import Baseline
 
 
 class Cause(StrEnum):
@@ -17,29 +20,18 @@ class Cause(StrEnum):
     REDIRECT = "The page only forwards to another"
     BLANK = "The page is blank"
     EMPTY = "The page is there, but its list is empty"
+    FILTERED = "The list is there, and none of its entries meets the conditions in `item`"
     NOTICE = "The page shows a short message in place of the data"
 
 
-PHRASES = {
-    Cause.BLOCK: r"captcha|access (?:is )?denied|forbidden|(?:been|are|request) blocked|not a robot"
-    r"|are (?:you )?(?:a )?(?:human|robot)|just a moment|checking your browser|unusual traffic"
-    r"|too many requests|rate limit|error code:? 10\d\d|attention required|permission"
-    r"|zugriff verweigert|accès refusé|acceso denegado|验证码|доступ запрещ",
-    Cause.LOGIN: r"(?:log|sign) ?in (?:to|required)|please (?:log|sign) ?in"
-    r"|session (?:has )?expired",
-    Cause.OUTAGE: r"maintenance|back (?:in|soon|shortly)|right back|temporarily|unavailable"
-    r"|try again|\berror\b|\bexception\b|bad gateway|time[d -]* ?out|went wrong|not found"
-    r"|wartung|\bfehler\b|\berreur\b|indisponible|mantenimiento|manutenção|维护|メンテナンス|ошибка",
-    Cause.EMPTY: r"\bno (?:\w+ ){0,3}(?:results?|records?|items?|entries|data|match\w*|found"
-    r"|available|yet)\b|there (?:are|is|were) (?:currently )?no\b|nothing (?:found|here|to)"
-    r"|\b0 results"
-    r"|keine (?:ergebnisse|treffer|einträge|daten)|aucun résultat|(?:sin|no hay) resultados"
-    r"|nenhum resultado|nessun risultato|暂无|見つかりません|ничего не найдено",
+PATTERNS = {
+    Cause.BLOCK: phrases.BLOCK,
+    Cause.LOGIN: phrases.LOGIN,
+    Cause.OUTAGE: phrases.OUTAGE,
+    Cause.EMPTY: phrases.EMPTY,
 }
-PATTERNS = {cause: re.compile(phrase, re.IGNORECASE) for cause, phrase in PHRASES.items()}
 APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, [ng-app], [data-reactroot], noscript"
 SHORT_MESSAGE = 600
-LONGEST_NOTICE = 200
 
 
 @dataclass(frozen=True)
@@ -64,17 +56,16 @@ class Absence:
         return f'{self.cause}: "{self.quote[:120]}".' if self.quote else f"{self.cause}."
 
 
-def reads_as_notice(text: str) -> bool:
-    return len(text) <= LONGEST_NOTICE and any(p.search(text) for p in PATTERNS.values())
-
-
 def diagnose(
-    document: Document, baseline: Baseline | None, good_page: Document | None, frame: Frame
+    document: Document, baseline: Baseline | None, good_page: Document | None, usual: Set[str]
 ) -> Absence | None:
-    """None if the page has enough new text that the data could be in it."""
+    """None if the page has enough new text that the data could be in it.
+
+    `usual` is text that is no news, though the good page did not have it around its data.
+    """
     around, data_size = _around_data(baseline, good_page)
-    texts = _texts(document)
-    new = [text for text in texts if text not in around and text not in frame.texts]
+    texts = document.tree.texts()
+    new = [text for text in texts if text not in around and text not in usual]
     size = sum(map(len, new))
     framed = bool(around) and len(around.intersection(texts)) >= 0.7 * len(around)
     # Too little to be the data in another layout.
@@ -109,11 +100,6 @@ def diagnose(
     return None
 
 
-def _texts(document: Document) -> list[str]:
-    tree = document.tree
-    return [tree.text[start:end] for start, end, _ in tree.runs]
-
-
 def _around_data(baseline: Baseline | None, good_page: Document | None) -> tuple[set[str], float]:
     """The good page's text outside the data, and how much text the data had."""
     if baseline is None:
@@ -122,12 +108,7 @@ def _around_data(baseline: Baseline | None, good_page: Document | None) -> tuple
     size = sum(len(value) for value in values if not value.startswith("http"))
     if good_page is None:
         return set(), size
-    tree = good_page.tree
-    inside = bytearray(len(tree.nodes))
-    for item, nodes in locate(baseline.wrapper, good_page):
-        for node in filter(None, [*nodes.values(), None if baseline.wrapper.one_record else item]):
-            inside[node.index : node.stop] = b"\1" * (node.stop - node.index)
-    around = {tree.text[start:end] for start, end, parent in tree.runs if not inside[parent.index]}
+    around = texts_outside(Extraction(baseline.wrapper, [good_page]))
     return around, max(size, 150) if baseline.wrapper.one_record else size
 
 

@@ -1,21 +1,19 @@
 """Whether a page's body was cut off before its end."""
 
-import re
+from sentinel.extract import Document
+from sentinel.model import PageIdentity
 
-HTML_START = re.compile(rb"<(?:html|body|!doctype html)", re.IGNORECASE)
-HTML_END = re.compile(rb"</(?:html|body)", re.IGNORECASE)
-TAIL = 1024
-"""The bytes in which the end tags usually are. Looking there first spares a pass over the page."""
+CUT_OFF = "The page was cut off before its end."
 
 
-def is_unclosed(body: bytes) -> bool:
-    """Whether the page opens `html` or `body` and closes neither."""
-    if HTML_END.search(body[-TAIL:]):
+def is_cut(usual: PageIdentity, page: PageIdentity) -> bool:
+    """HTML may leave out the end tags of `html` and `body`, but not those of a `div` or a list."""
+    return usual.closed and not page.closed and page.left_open > 0
+
+
+def stops_abruptly(document: Document, *, stated_end: bool, usually_closed: bool) -> bool:
+    """Whether there are two of three signs of a cut, in a page that opens `html` or `body`."""
+    if document.is_closed or not document.is_whole_page:
         return False
-    return bool(HTML_START.search(body)) and not HTML_END.search(body)
-
-
-def looks_cut(body: bytes, *, stated_end: bool, usually_closed: bool) -> bool:
-    """HTML may leave out its end tags, so their absence counts only with two of three signs."""
-    signs = (not stated_end, not body.rstrip().endswith(b">"), usually_closed)
-    return sum(signs) > 1 and is_unclosed(body)
+    in_text = not document.page.body.rstrip().endswith(b">")
+    return sum((not stated_end, in_text, usually_closed)) > 1

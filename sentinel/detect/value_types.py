@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import Literal
 from urllib.parse import urlsplit
 
+from sentinel.extract.values.prices import currency_of
+
 Kind = Literal["date", "amount", "link", "text"]
 
 WORD = r"[^\W\d_]{3,12}\.?"
@@ -22,8 +24,6 @@ DATE = re.compile(
     )(?:[\sT,@-]+(?:at\s)?\d\d?[:.]\d\d[\d:.+-]*\s?(?:[ap]\.?m\.?)?\s?[a-z]{{0,4}})?""",
     re.IGNORECASE | re.VERBOSE,
 )
-CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|円|元)"
-AMOUNT = re.compile(rf"-?{CURRENCY}\s?\d[\d.,' ]*|-?\d[\d.,' ]*{CURRENCY}")
 LONGEST_TYPED_VALUE = 50
 LETTERS = re.compile(r"[^\W\d_]+(?:[ '’.,&-]+[^\W\d_]+)*\.?")
 DIGITS = re.compile(r"\d+")
@@ -38,7 +38,7 @@ def kind_of(value: str) -> Kind:
     if len(value) <= LONGEST_TYPED_VALUE:
         if DATE.fullmatch(value):
             return "date"
-        if AMOUNT.fullmatch(value):
+        if currency_of(value):
             return "amount"
     return "text"
 

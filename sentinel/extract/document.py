@@ -1,5 +1,6 @@
 """A page, parsed once."""
 
+import re
 from functools import cached_property
 from urllib.parse import urljoin
 
@@ -13,6 +14,11 @@ from sentinel.extract.tree import Node, Tree
 from sentinel.model import Page
 
 URL_ATTRIBUTES = frozenset({"href", "src"})
+START_TAG = re.compile("<(?:html|body|!doctype html)", re.IGNORECASE)
+END_TAG = re.compile("</(?:html|body)", re.IGNORECASE)
+PAIRED_TAG = re.compile(r"<(/?)(?:div|ul|ol|dl|table|main|section|article)[\s>]", re.IGNORECASE)
+TAIL = 1024
+"""Where the end tags usually are. Looking there first spares a pass over the page."""
 
 
 class Document:
@@ -20,7 +26,7 @@ class Document:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        text = decode(page)
+        self._source = text = decode(page)
         self.garbled = garbled_signs(page, text)
         """Characters that come from a wrong encoding. A value that has one is not published."""
         self.parser = reader_for(page)(text)
@@ -38,6 +44,21 @@ class Document:
     def rough_text(self) -> str:
         """All text, with scripts left in. Quicker than `tree.text`."""
         return collapse(self.root.text())
+
+    @cached_property
+    def is_closed(self) -> bool:
+        """Whether the markup ends the `html` or `body` element."""
+        return bool(END_TAG.search(self._source[-TAIL:]) or END_TAG.search(self._source))
+
+    @property
+    def is_whole_page(self) -> bool:
+        """Whether the markup starts as a page does, and not as a fragment."""
+        return bool(START_TAG.search(self._source))
+
+    @cached_property
+    def left_open(self) -> int:
+        """How many more start tags than end tags it has, of those whose end tag is required."""
+        return sum(-1 if slash else 1 for slash in PAIRED_TAG.findall(self._source))
 
     @cached_property
     def base_url(self) -> str:
@@ -80,6 +101,9 @@ class Document:
             return first
         others = (n for n in scope.css(css) if n.mem_id != scope.mem_id and n.mem_id not in unseen)
         return next(others, None)
+
+    def first_with_tag(self, tag: str) -> LexborNode | None:
+        return next(iter(self.parser.tags(tag)), None)
 
     def select(self, css: str) -> list[Node]:
         """`matches`, as nodes of `tree`."""

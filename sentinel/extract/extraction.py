@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from sentinel.extract.context import read_context, read_layout
 from sentinel.extract.document import Document
-from sentinel.extract.layout_digest import layout_of
-from sentinel.extract.rows import extract_rows
+from sentinel.extract.rows import Located, locate_matches, match_items
 from sentinel.extract.values.convert import Conversion, convert
-from sentinel.model import Baseline, Record, Wrapper
+from sentinel.model import Baseline, Context, Record, Wrapper
 
 ROW_UNDER_TABLE = re.compile(r"(\btable[^\s>,]*\s*>\s*)(tr\b)", re.IGNORECASE)
 
@@ -21,13 +21,25 @@ class Extraction:
     ) -> None:
         self.wrapper = wrapper
         self.documents = documents
-        self.pages = [extract_rows(wrapper, document) for document in documents]
+        self._matches = [match_items(wrapper, document) for document in documents]
+        self.pages = [[m.row for m in page if m.is_record] for page in self._matches]
         self.rows = [row for rows in self.pages for row in rows]
         self._baseline = baseline
+        self._located: dict[int, list[Located]] = {}
+
+    def located(self, page: int) -> list[Located]:
+        """Where each row of a page was found, in the page's tree."""
+        if page not in self._located:
+            self._located[page] = locate_matches(self._matches[page], self.documents[page])
+        return self._located[page]
 
     @cached_property
-    def layout(self) -> str:
-        return layout_of(self.wrapper, self.documents[0])
+    def context(self) -> Context:
+        return read_context(self.wrapper, self.documents, self._matches)
+
+    @cached_property
+    def layout(self) -> frozenset[str]:
+        return read_layout(self.context, [match for match in self._matches[0] if match.is_record])
 
     @cached_property
     def conversion(self) -> Conversion:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import regex
 from selectolax.lexbor import LexborNode
@@ -9,27 +10,58 @@ from selectolax.lexbor import LexborNode
 from sentinel.extract.document import Document
 from sentinel.extract.locators import jsonld
 from sentinel.extract.locators.labels import beside_label
+from sentinel.extract.locators.lazy_images import waiting_address
 from sentinel.extract.locators.table_columns import Tables
 from sentinel.extract.tree import Node
 from sentinel.model import Field, Row, Wrapper
 
 Place = LexborNode | str | None
 """Where a field's value is: a node, bare text between nodes, or nowhere."""
+Located = tuple[Node, dict[str, Node | None]]
+"""A record's item, and the node of each value. Bare text and JSON-LD have none."""
+
+
+class Match(NamedTuple):
+    """One match of a wrapper's item, with the place and the value of each field."""
+
+    item: LexborNode
+    places: dict[str, Place]
+    row: Row
+
+    @property
+    def is_record(self) -> bool:
+        return any(self.row.values())
+
+
+def match_items(wrapper: Wrapper, document: Document) -> list[Match]:
+    items, fields = document.matches(wrapper.item), wrapper.fields
+    matches = [Match(item, {}, {}) for item in items]
+    for name, spec in fields.items():
+        for match, place in zip(matches, _places(spec, document, items), strict=True):
+            match.places[name], match.row[name] = place, _value(place, spec, document)
+    return matches
 
 
 def extract_rows(wrapper: Wrapper, document: Document) -> list[Row]:
     """One row of texts for each item, in page order. Items with no value are left out."""
-    return [row for row in _rows(wrapper, document, document.matches(wrapper.item)) if _holds(row)]
+    return [match.row for match in match_items(wrapper, document) if match.is_record]
 
 
-def locate(wrapper: Wrapper, document: Document) -> list[tuple[Node, dict[str, Node | None]]]:
+def locate(wrapper: Wrapper, document: Document) -> list[Located]:
     """For each row of `extract_rows`, its item and the node that each value came from."""
-    items = document.select(wrapper.item)
-    columns = {name: column_of(spec, document, items) for name, spec in wrapper.fields.items()}
+    return locate_matches(match_items(wrapper, document), document)
+
+
+def locate_matches(matches: Sequence[Match], document: Document) -> list[Located]:
+    by_id = document.tree.by_id
+
+    def node(place: Place, value: str | None) -> Node | None:
+        return by_id.get(place.mem_id) if value and isinstance(place, LexborNode) else None
+
     return [
-        (item, {name: column[number][0] for name, column in columns.items()})
-        for number, item in enumerate(items)
-        if any(column[number][1] for column in columns.values())
+        (by_id[item.mem_id], {name: node(places[name], row[name]) for name in row})
+        for item, places, row in matches
+        if any(row.values()) and item.mem_id in by_id
     ]
 
 
@@ -54,19 +86,9 @@ def part_of(text: str, pattern: str) -> str | None:
     return (found[1 if found.re.groups else 0] or "").strip() or None
 
 
-def _holds(row: Row) -> bool:
-    return any(row.values())
-
-
-def _rows(wrapper: Wrapper, document: Document, items: Sequence[LexborNode]) -> list[Row]:
-    columns = [
-        [_value(place, spec, document) for place in _places(spec, document, items)]
-        for spec in wrapper.fields.values()
-    ]
-    return [dict(zip(wrapper.fields, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
 def _value(place: Place, spec: Field, document: Document) -> str | None:
+    if spec.lazy and isinstance(place, LexborNode):
+        place = document.attribute_value("src", waiting_address(place)) or place
     text = document.value_of(place, spec.attr) if isinstance(place, LexborNode) else place
     return part_of(text, spec.regex) if text and spec.regex else text or None
 

@@ -1,5 +1,6 @@
 """A parsed page as plain Python objects, for code that walks all of it."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborNode
@@ -131,6 +132,12 @@ class Tree:
                 continue
             source = source.next
         self.text = "".join(parts)
+
+    def texts(self, within: Node | None = None) -> list[str]:
+        """The text nodes that are not blank, in page order."""
+        start, end = (within.start, within.end) if within else (0, len(self.text))
+        first, stop = (bisect_left(self.runs, at, key=lambda run: run[0]) for at in (start, end))
+        return [self.text[run[0] : run[1]] for run in self.runs[first:stop]]
 
     @property
     def root(self) -> Node:

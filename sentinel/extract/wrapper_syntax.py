@@ -73,6 +73,8 @@ def _field(name: str, written: Any) -> Field:
     clash = starts + [key for key in ("css", "attr") if spec.get(key) and "jsonld" in starts]
     if len(clash) > 1:
         raise WrapperError(f"{place} has both `{clash[0]}` and `{clash[1]}`. Keep one.")
+    if spec.get("lazy") and spec.get("attr") != "src":
+        raise WrapperError(f'{place} has `lazy`, which needs attr = "src".')
     if "date_order" in spec and spec.get("type") != "date":
         raise WrapperError(f'{place} has `date_order`, which needs type = "date".')
     if "decimal" in spec and spec.get("type") not in ("number", "price"):
@@ -81,7 +83,7 @@ def _field(name: str, written: Any) -> Field:
 
 
 def _check_value(place: str, key: str, value: Any) -> None:
-    if key == "required":
+    if key in ("required", "lazy"):
         if not isinstance(value, bool):
             raise WrapperError(f"{place} must be true or false.")
     elif not isinstance(value, str):

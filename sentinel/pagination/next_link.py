@@ -95,6 +95,12 @@ def find_link(
     return best[0] if len({link.url for link in best}) == 1 else None
 
 
+def has_button(document: Document, label: str) -> bool:
+    """Whether an enabled control that has no address bears this label."""
+    controls = document.select('button, [role="button"], a[onclick], a[href^="javascript:"]')
+    return any(Link(node, "").label == label and not _is_disabled(node) for node in controls)
+
+
 def score(link: Link, document: Document, hints: LinkHints) -> int:
     node, label = link.node, link.label
     holders = (node, node.parent or node, *node.children)
@@ -161,11 +167,18 @@ def _link(document: Document, node: Node) -> Link | None:
     written = (node.attrs.get("href") or "").strip()
     if not written or written.lower().startswith(("#", "javascript:")):
         return None
-    for holder in (node, node.parent or node):
-        off = "disabled" in holder.attrs or holder.attrs.get("aria-disabled") == "true"
-        if off or any(map(DISABLED.search, holder.classes)):
-            return None
+    if _is_disabled(node):
+        return None
     return Link(node, (document.attribute_value("href", written) or "").partition("#")[0])
+
+
+def _is_disabled(node: Node) -> bool:
+    return any(
+        "disabled" in holder.attrs
+        or holder.attrs.get("aria-disabled") == "true"
+        or any(map(DISABLED.search, holder.classes))
+        for holder in (node, node.parent or node)
+    )
 
 
 def _host(url: str) -> str | None:

@@ -18,6 +18,7 @@ from sentinel.pagination.next_link import (
     Link,
     LinkHints,
     find_link,
+    has_button,
     hints_from,
     leads_to,
     links_at,
@@ -209,6 +210,11 @@ def _later_step(state: SourceState, settings: PageSettings, walk: Walk, document
         return _follow(replace(walk, selectors=either, guessed=True), found)
     if links_at(document, walk.selectors[0], {plain(document.page.url)}):
         raise Incomplete("Its next link leads back to an earlier page, and there were more before.")
+    if walk.label and has_button(document, walk.label):
+        raise Incomplete(
+            f"Page {walk.pages} leads on by a button that needs a script, and no longer by a link. "
+            "Set `page_url` to the addresses of the pages."
+        )
     return walk
 
 
@@ -231,7 +237,7 @@ def _without_rows(
     assert walk.probe_wrapper and walk.last
     before = Document(walk.last)
     baseline = start_baseline(Extraction(walk.probe_wrapper, [before]))
-    absence = diagnose(document, baseline, before, state.frame)
+    absence = diagnose(document, baseline, before, state.frame.texts)
     if absence and NO_SUCH_PAGE.search(absence.quote):
         return _end(state, settings, walk, DeadEnd.MISSING, absence.reason.rstrip("."))
     if absence and absence.cause in TROUBLE:

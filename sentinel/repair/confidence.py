@@ -13,12 +13,14 @@ PLAUSIBLE = 0.25
 class Cap(float, Enum):
     """The most confidence that a candidate with this flaw can have."""
 
+    NOT_THE_DATA = 0.1
+    """It is on another page, or in a part of this one that was never wanted."""
     FLAWED = 0.5
     """A field has gone, or the records fail verification. A person must see that."""
     GUESSED_CUT = 0.7
     """A regex throws text away, and no old value confirms the cut."""
-    NEW_NEXT_LINK = 0.95
-    """Only `next` is new. The pages behind it passed verification, which a wrong link fails."""
+    SMALL_EDIT = 0.95
+    """One detail, such as `next`, is new. A wrong edit would have failed verification."""
 
 
 def capped(confidence: float, *caps: Cap) -> float:

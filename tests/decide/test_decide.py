@@ -124,7 +124,7 @@ def test_one_full_page_where_there_were_several_is_a_break_and_a_short_one_is_no
 
 def test_a_later_page_in_another_layout_holds_the_whole_snapshot():
     source = Watched(good=snapshot(table(OLD), table(NEW)))
-    decision = source.settle(snapshot(table(OLD), cards(NEW)))
+    decision = source.settle(snapshot(table(OLD), cards(tools(10, seed=7))))
     assert decision.outcome is Outcome.REVIEW
     assert "Page 2 of 2 has no records." in decision.reasons
 

@@ -59,18 +59,17 @@ def test_healthy_change_raises_no_alarm(page):
         (cards(NEW, CARD.replace("cost", "amount")), "`price` is empty in 10 of 10 records"),
         (cards([*NEW, *NEW]), "Every record appears more than once"),
         (cards(NEW, CARD.replace("{sku}", "Code: {sku}")), "A label is now part of `sku`"),
-        (cards(NEW, CARD.replace("{sku}", "{{{{ item.code }}}}")), "placeholders"),
         (
             cards(OLD, CARD.replace("{sku}", "{name}").replace(">{name}</a>", ">{sku}</a>")),
-            "values that",
+            "another sort of value",
         ),
         (cards([{**t, "name": t["name"] + " Ã©tui"} for t in NEW]), "garbled"),
         (site(each(CARD, PROMOS) + each(CARD.replace("tool", "product"), NEW)), "`price`"),
-        (site(each(CARD, NEW[:1]) + each(CARD.replace("tool", "product"), NEW[1:])), "much better"),
+        (site(each(CARD, NEW[:1]) + each(CARD.replace("tool", "product"), NEW[1:])), "misses 9"),
         (site(each(CARD, OLD[:9]) + each(CARD.replace("tool", "sale"), OLD[9:])), "misses 3"),
     ],
     ids=[
-        *("price hits the code", "blank field", "doubled rows", "glued label", "placeholders"),
+        *("price hits the code", "blank field", "doubled rows", "glued label"),
         *("swapped fields", "garbled text", "promo cards", "one row of ten", "three rows lost"),
     ],
 )
@@ -101,7 +100,7 @@ def test_new_records_of_which_some_lost_the_items_class_are_not_published_in_par
     source = Watched(CARD_WRAPPER, cards(OLD))
     marked = (CARD if n % 3 else CARD.replace('"tool"', '"featured"') for n in range(len(NEW)))
     page = site("".join(card.format(**thing) for card, thing in zip(marked, NEW, strict=True)))
-    assert "misses 4 entries" in source.check(page).reasons[0]
+    assert "misses 4 of" in source.check(page).reasons[0]
     assert source.check(page).records in ((), only(NEW))
 
 
@@ -237,4 +236,5 @@ def test_a_new_first_record_of_a_table_with_no_header_is_no_new_layout():
         return site(f"<table>{each('<tr><td><b>{name}</b></td></tr>', things)}</table>")
 
     source = Watched({"item": "td b"}, page(OLD))
-    assert len(source.check(page(NEW)).baseline.layouts) == 1
+    known = source.state.baseline.layouts
+    assert source.check(page(NEW)).baseline.layouts == known

@@ -95,8 +95,9 @@ def test_a_list_may_lose_its_last_page(paged, site, count):
 
 def test_one_page_in_another_layout_is_never_dropped(paged, site):
     site.serve(path_of(3), shop.cards(BOOKS[16:]))
-    assert not {paged.check()["outcome"] for _ in range(4)} & {"ok"}
-    assert paged.records() == shop.records(BOOKS)
+    for _ in range(4):
+        paged.check()
+        assert paged.records() == shop.records(BOOKS)
 
 
 @linked
@@ -211,3 +212,12 @@ def test_a_wrapper_learned_from_the_first_page_reads_them_all(project, site):
 def test_a_hostile_later_page_is_refused(paged, site):
     site.serve(path_of(2), "<div>" * 100_000)
     assert paged.check()["reasons"][0].startswith("Page 2: The page's elements are nested")
+
+
+@linked
+def test_a_button_in_place_of_a_later_next_link_publishes_no_part_of_the_list(paged, site):
+    page = shop.table(BOOKS[8:16]).replace("</main>", "<button>Next</button></main>")
+    site.serve(path_of(2), page)
+    check = paged.check()
+    assert "by a button that needs a script" in check["reasons"][0]
+    assert paged.records() == shop.records(BOOKS)

@@ -51,6 +51,19 @@ def test_every_event_occurs_and_keeps_the_truth(event):
     assert_truth_is_extracted(own)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("event", [name for name in EVENTS if EVENTS[name] not in ORDINARY])
+def test_nothing_wrong_is_published_through_any_event(event):
+    assert run(seeds_for(event, 1), event).wrong == []
+
+
+@pytest.mark.slow
+def test_mixed_stories_publish_nothing_wrong_and_seldom_call_a_person_in_vain():
+    tally = run(range(12))
+    assert tally.wrong == []
+    assert tally.total(Result.FALSE_REVIEW) <= tally.total() / 200
+
+
 def test_most_checks_see_ordinary_life(steps):
     ordinary = {event.name for event in ORDINARY}
     assert 0.83 < sum(step.event in ordinary for step in steps) / len(steps) < 0.92

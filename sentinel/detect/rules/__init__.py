@@ -1,1 +1,54 @@
-"""The rules of verification. Each gives a verdict with one reason."""
+"""The rules of verification. Each reads a comparison, and gives a signal for each fault."""
+
+from collections.abc import Callable, Iterator
+
+from sentinel.detect.comparison import Comparison
+from sentinel.detect.rules import (
+    completeness,
+    fields,
+    identity,
+    meaning,
+    missed,
+    quantities,
+    records,
+    wording,
+)
+from sentinel.model import Verdict
+
+Rule = Callable[[Comparison], Iterator[Verdict]]
+
+NOT_THE_DATA: tuple[Rule, ...] = (
+    identity.another_page,
+    identity.stray_later_page,
+    identity.another_section,
+    identity.in_an_aside,
+    completeness.cut_short,
+    missed.passed_over_records,
+    missed.said_to_be_missing,
+)
+"""A candidate that fails one of these is not even a hint that the data is on the page."""
+
+MISREADINGS: tuple[Rule, ...] = (meaning.changed_label, meaning.stale_value, missed.lost_filter)
+"""A wrapper that fails one of these reads the wrong thing, however well its values fit."""
+
+FLAWS: tuple[Rule, ...] = (
+    completeness.stand_ins,
+    completeness.notice_by_the_list,
+    quantities.changed_unit,
+    quantities.changed_scale,
+    quantities.swapped_day_and_month,
+    records.unusual_count,
+    records.repeated_records,
+    records.notice_as_record,
+    fields.unlike_values,
+    fields.unlike_later_page,
+    fields.swapped_fields,
+    records.incomplete_records,
+    wording.added_wording,
+    meaning.moved_value,
+    quantities.reversed_order,
+    quantities.shuffled_values,
+    missed.dropped_records,
+    missed.missed_entries,
+)
+"""In the order in which their reasons help a reader."""

@@ -1,60 +1,72 @@
-"""Signs of a break. Each is a verdict with one reason."""
+"""Do a field's values look as they did?"""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 
+from sentinel.detect.comparison import Comparison
 from sentinel.detect.field_profile import Profile
-from sentinel.detect.no_data import reads_as_notice
-from sentinel.model import Baseline, Frame, Health, Row, Verdict
+from sentinel.detect.rules.signals import broken, doubtful, quote
+from sentinel.model import Health, Verdict
 
 KIND_NAMES = {"date": "dates", "amount": "prices", "link": "links"}
+FILL_NOISE = 0.2
+"""By how much the share of filled values moves with the records alone."""
+FEWEST_ALIKE = 8
+"""In a shorter list, a few words may all be the same by chance."""
 LABEL = re.compile(r"[^\d:]{2,30}:")
 MOJIBAKE = re.compile("[ÃÂÐÑ][\x80-\xbf]|â€")
-PLACEHOLDER = re.compile(
-    r"\{\{.*\}\}|\$\{.*\}|undefined|null|NaN|\[object Object\]|(?i:loading\W*)"
-)
 
 
-def broken(reason: str) -> Verdict:
-    return Verdict(Health.BROKEN, (reason,))
+def unlike_values(check: Comparison) -> Iterator[Verdict]:
+    for name in check.names:
+        new, old = check.new[name], check.reference[name]
+        if (
+            new.is_counter
+            and not old.is_counter
+            and len(old.values) > 3
+            and not check.is_named(name)
+        ):
+            yield broken(f"`{name}` now counts the rows, where it had {quote(old.sample[0])}.")
+        signals = _field_signals(name, new, old, check.last[name])
+        # In its usual place and under its usual name, an unusual value is just news.
+        trusted = check.is_trusted(name) and new.fill > check.last[name].fill - FILL_NOISE
+        yield from (each for each in signals if each.health is Health.BROKEN or not trusted)
 
 
-def doubtful(reason: str) -> Verdict:
-    return Verdict(Health.DOUBTFUL, (reason,))
+def unlike_later_page(check: Comparison) -> Iterator[Verdict]:
+    """One page in another layout would be lost in the average over all pages."""
+    first, *later = check.found.pages
+    for name in check.names if later else ():
+        usual = Profile(first, name)
+        for number, rows in enumerate(later, 2):
+            new = Profile(rows, name)
+            for signal in _field_signals(name, new, usual, usual) if len(rows) > 2 else ():
+                if signal.health is Health.BROKEN:
+                    yield broken(f"On page {number}: {signal.reasons[0]}")
 
 
-def quote(value: str) -> str:
-    return f'"{value if len(value) <= 60 else value[:59] + "…"}"'
+def swapped_fields(check: Comparison) -> Iterator[Verdict]:
+    """A field that the page does not name, and whose values are those of another field."""
+    last = check.last
+    for name, profile in check.new.items():
+        if not profile.values or profile.share_known_to(last[name]) > 0.5 or check.is_named(name):
+            continue
+        # A candidate under the field's old header is right, whatever the values were yesterday.
+        before = check.before.fields.get(name)
+        if before and before.label and before.label == check.now.fields[name].label:
+            continue
+        for other, known in last.items():
+            if other == name or not known.values or not last[name].values:
+                continue
+            telling = len(profile.distinct) > 2 and profile.length > 4 and profile.kind == "text"
+            if profile.share_known_to(known) > 0.5 and last[name].share_known_to(known) < 0.2:
+                signal = broken if telling else doubtful
+                yield signal(f"`{name}` has the values that `{other}` had.")
+            elif len(profile.words & known.words) > 2 + 2 * len(profile.words & last[name].words):
+                yield doubtful(f"`{name}` reads more like `{other}` than like itself.")
 
 
-def row_signals(rows: Sequence[Row], baseline: Baseline, frame: Frame) -> Iterator[Verdict]:
-    count, last = len(rows), baseline.counts[-1]
-    if count < min(baseline.counts) * 0.6 or count > max(baseline.counts) * 1.6:
-        yield doubtful(f"The number of records went from {last} to {count}.")
-    repeats, usual = _repeats(rows), _repeats(baseline.rows)
-    if len(repeats) > 1 and min(repeats) > 1 and min(usual, default=1) == 1:
-        yield broken("Every record appears more than once.")
-    elif len(repeats) / count < len(usual) / max(1, len(baseline.rows)) - 0.2:
-        yield doubtful("Many records appear more than once.")
-    first = next(filter(None, rows[0].values()))
-    if count == 1 and rows[0] not in baseline.rows and reads_as_notice(first) and last > 1:
-        yield broken(f"The only record reads like a notice: {quote(first)}.")
-    if _share_in(frame, rows) > 0.8 and _share_in(frame, baseline.reference) < 0.2:
-        yield broken("The values are text that every page of the site has, such as a menu.")
-
-
-def _repeats(rows: Sequence[Row]) -> list[int]:
-    return list(Counter(tuple(row.values()) for row in rows).values())
-
-
-def _share_in(frame: Frame, rows: Sequence[Row]) -> float:
-    if not frame.texts or not rows:
-        return 0.0
-    return sum(not frame.texts.isdisjoint(row.values()) for row in rows) / len(rows)
-
-
-def field_signals(name: str, new: Profile, reference: Profile, last: Profile) -> Iterator[Verdict]:
+def _field_signals(name: str, new: Profile, reference: Profile, last: Profile) -> Iterator[Verdict]:
     """`reference` does not move with the page, so a slow slide is caught as a sudden one is."""
     yield from _fill_signals(name, new, reference, last)
     old = reference if reference.values else last
@@ -76,15 +88,13 @@ def field_signals(name: str, new: Profile, reference: Profile, last: Profile) ->
     elif old.kind not in KIND_NAMES:
         yield from _text_signals(name, new, old, change)
     if (
-        len(new.values) > 3
+        len(new.values) >= (FEWEST_ALIKE if new.kind == "text" else 4)
         and len(new.distinct) == 1
+        # A day's batch has one date.
+        and new.kind != "date"
         and len(last.distinct) > 0.8 * len(last.values) > 3
     ):
         yield broken(f"`{name}` is {quote(example)} in every record.")
-    if new.is_counter and not old.is_counter and len(old.values) > 3:
-        yield broken(f"`{name}` now counts the rows: {change}.")
-    if _share(PLACEHOLDER.fullmatch, new) > 0.3 + _share(PLACEHOLDER.fullmatch, old):
-        yield broken(f"`{name}` holds placeholders that a script should have filled: {change}.")
     if _share(MOJIBAKE.search, new) > 0.2 and not _share(MOJIBAKE.search, old):
         yield broken(
             f"`{name}` has garbled letters: {change}. Set `encoding` if the page's is wrong."
@@ -110,7 +120,9 @@ def _fill_signals(name: str, new: Profile, reference: Profile, last: Profile) ->
             new.fill < 0.15 and reference.count >= 8 and reference.fill == 1
         )
         yield (broken if certain else doubtful)(f"{reason}; it used to be filled.")
-    elif missing and (new.fill < last.fill - 0.2 or last.fill == 1 or new.fill == 0 < last.fill):
+    elif missing and (
+        new.fill < last.fill - FILL_NOISE or last.fill == 1 or new.fill == 0 < last.fill
+    ):
         yield doubtful(f"{reason}, more than before.")
 
 
@@ -132,37 +144,3 @@ def _text_signals(name: str, new: Profile, old: Profile, change: str) -> Iterato
         yield doubtful(
             f"`{name}` has much {'longer' if ratio > 1 else 'shorter'} values: {change}."
         )
-
-
-def loss_signals(
-    rows: Sequence[Row], reference: Sequence[Row], full: Iterable[str]
-) -> Iterator[Verdict]:
-    """Records that are still there, but have lost a field that was `full`: filled in all."""
-    for name in full:
-        if all(row[name] for row in rows):
-            continue
-        known = {rest_of(row, name) for row in reference}
-        again = [row for row in rows if rest_of(row, name) in known]
-        lost = sum(not row[name] for row in again)
-        if lost >= 3 and lost > 0.4 * len(again):
-            yield broken(f"{lost} records that had `{name}` are still there without it.")
-
-
-def rest_of(row: Row, name: str) -> tuple[str | None, ...]:
-    return tuple(row[other] for other in sorted(row) if other != name)
-
-
-def swap_signals(new: Mapping[str, Profile], last: Mapping[str, Profile]) -> Iterator[Verdict]:
-    """A field whose values are those of another field."""
-    for name, profile in new.items():
-        if not profile.values or profile.share_known_to(last[name]) > 0.5:
-            continue
-        for other, known in last.items():
-            if other == name or not known.values or not last[name].values:
-                continue
-            telling = len(profile.distinct) > 2 and profile.length > 4 and profile.kind == "text"
-            if profile.share_known_to(known) > 0.5 and last[name].share_known_to(known) < 0.2:
-                signal = broken if telling else doubtful
-                yield signal(f"`{name}` has the values that `{other}` had.")
-            elif len(profile.words & known.words) > 2 + 2 * len(profile.words & last[name].words):
-                yield doubtful(f"`{name}` reads more like `{other}` than like itself.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tinycss2.serializer import serialize_identifier, serialize_string_value
 
-from sentinel.extract.layout_digest import POSITION_CLASSES
+from sentinel.extract.context.markup import POSITION_CLASSES
 from sentinel.extract.tree import Node
 
 NAMING_ATTRIBUTES = (

@@ -1,0 +1,49 @@
+"""The conditions by which a selector's author leaves entries out, such as `:not(.sold)`."""
+
+import re
+from collections.abc import Iterator
+
+import tinycss2
+
+STATES = re.compile(
+    r"(?<![a-z])(?:(?:in|out|on|off)(?:[-_]?(?:of[-_]?)?(?:stock|sale|line))?|open|closed|(?:in)?active"
+    r"|(?:un)?available|sold(?:out)?|upcoming|past|future|current|expired|live|pending|approved"
+    r"|cancell?ed|published|draft|archived|status|state|stock|new|done)(?![a-z])",
+    re.IGNORECASE,
+)
+"""Class names are mostly English, whatever the page's language."""
+BY_POSITION = re.compile(r":not\(:(?:first|last|nth)-")
+"""This skips a header or a pager of one layout, and says nothing about the entries."""
+
+
+def conditions_in(css: str) -> list[str]:
+    """The classes, attributes, `:not`, `:has` and `:contains` that the item itself must meet."""
+    parts: list[str] = []
+    before = ""
+    for token in tinycss2.parse_component_value_list(css.strip()):
+        text = token.serialize()
+        if text == ",":
+            return []
+        if token.type == "whitespace" or text in (">", "+", "~"):
+            parts = []
+        elif token.type == "[] block":
+            parts.append(text)
+        elif before == "." or (
+            before == ":" and token.type == "function" and "nth-" not in token.name
+        ):
+            parts.append(before + text)
+        before = text
+    return [part for part in parts if not BY_POSITION.match(part)]
+
+
+def states_in(css: str) -> list[str]:
+    """The conditions that by their wording ask for a state, and not for a piece of markup."""
+    return [part for part in conditions_in(css) if STATES.search(part) or "contains(" in part]
+
+
+def without_each(css: str, parts: list[str]) -> Iterator[str]:
+    """The selector with one of its conditions dropped, for each of `parts`."""
+    for part in parts:
+        head, _, tail = css.strip().rpartition(part)
+        bare = (not head or head[-1] in " >+~") and not tail
+        yield f"{head}{'*' * bare}{tail}"

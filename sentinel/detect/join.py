@@ -1,0 +1,96 @@
+"""Pairs the records of two checks, so that each can be compared with its own past."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from sentinel.detect.field_profile import Profile
+from sentinel.extract.text import match_key
+from sentinel.model import Row
+
+DISTINCTIVE = 0.8
+"""The share of records that a field must tell apart to stand in for a key."""
+MOSTLY_DIGITS = 0.9
+"""Such values are quantities or positions, which recur by chance."""
+SAME_LIST = 0.4
+"""The share of the old records whose return shows that this is the same list."""
+BY_CHANCE, MANY = 0.2, 50
+"""A smaller share of the records, or of fifty, may be other records with the same names."""
+
+Key = tuple[str, ...]
+
+
+class Join:
+    """The old and new rows with the same `key`, or else the same most distinctive value."""
+
+    def __init__(
+        self, old: Sequence[Row], new: Sequence[Row], key: Key = (), title: str = ""
+    ) -> None:
+        self._old, self._new, self._title = old, new, title
+        declared = [key] if key and old and set(key) <= old[0].keys() else []
+        tried = ((each, self._numbers(each)) for each in declared or self._likely_keys())
+        self.key, self.numbers = max(tried, key=lambda each: len(each[1]), default=((), {}))
+        """`numbers` leads from the number of a new row to that of its old one."""
+        self.pairs = [(old[was], new[now]) for now, was in self.numbers.items()]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The fields that tell records apart by their words, most telling first."""
+        profiles = {name: Profile(self._old, name) for name in (self._old[0] if self._old else ())}
+        return sorted(
+            (name for name, each in profiles.items() if _is_name(each)),
+            key=lambda name: (
+                profiles[name].values[0] not in self._title,
+                -len(profiles[name].distinct),
+            ),
+        )
+
+    def _likely_keys(self) -> list[Key]:
+        # Any value of a single record is distinctive, even "In stock".
+        if len(self._old) == 1:
+            return [(name,) for name in self.names[:1]]
+        links = (name for row in self._old[:1] for name in row if _is_link(self._old, name))
+        return [(name,) for name in (*self.names[:2], *links)]
+
+    def _numbers(self, key: Key) -> dict[int, int]:
+        old, new = _unique(self._old, key), _unique(self._new, key)
+        return {number: old[value] for value, number in new.items() if value in old}
+
+    @property
+    def same_list(self) -> bool:
+        return bool(self.pairs) and len(self.pairs) >= SAME_LIST * len(self._old)
+
+    @property
+    def gone(self) -> list[Row]:
+        """The old rows that have no new one."""
+        kept = set(self.numbers.values())
+        return [row for number, row in enumerate(self._old) if number not in kept]
+
+    def values(self, name: str) -> list[tuple[str, str]]:
+        """The old and new value of each joined record that has both."""
+        by_chance = len(self.pairs) < BY_CHANCE * min(len(self._old), len(self._new), MANY)
+        pairs = [] if by_chance else self.pairs
+        return [(was, now) for old, new in pairs if (was := old[name]) and (now := new[name])]
+
+    def share(self, name: str, alike: Callable[[str, str], bool]) -> float | None:
+        """How many joined records kept their value. None if there are none to ask."""
+        values = self.values(name)
+        kept = sum(was == now or alike(was, now) for was, now in values)
+        return kept / len(values) if values else None
+
+
+def _is_name(profile: Profile) -> bool:
+    if len(profile.distinct) < max(1, DISTINCTIVE * profile.count):
+        return False
+    return profile.kind == "text" and profile.digit_share < MOSTLY_DIGITS
+
+
+def _is_link(rows: Sequence[Row], name: str) -> bool:
+    profile = Profile(rows, name)
+    return len(profile.distinct) >= DISTINCTIVE * len(rows) and profile.kind == "link"
+
+
+def _unique(rows: Sequence[Row], key: Key) -> dict[Key, int]:
+    values = [tuple(match_key(row[name]) for name in key) for row in rows]
+    counts = Counter(values)
+    return {value: n for n, value in enumerate(values) if counts[value] == 1 and any(value)}

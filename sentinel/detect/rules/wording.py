@@ -1,0 +1,63 @@
+"""Wording of the page that has become part of every value. Only the markup shows it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sentinel.detect.comparison import Comparison
+from sentinel.detect.rules.fields import LABEL
+from sentinel.detect.rules.signals import broken, quote
+from sentinel.extract.extraction import Extraction
+from sentinel.extract.tree import Node
+from sentinel.model import Verdict
+
+LONGEST_ADDITION = 40
+NEARLY_ALL = 0.9
+
+Edge = tuple[str, str]
+"""The name and text of an element with which a value begins or ends."""
+
+
+def added_wording(check: Comparison) -> Iterator[Verdict]:
+    for name, spec in check.found.wrapper.fields.items():
+        if check.markup_is_known or spec.attr or spec.regex:
+            continue
+        nodes = _nodes(check.found, name)
+        edges = _common_edges(nodes)
+        if edges and check.good and (added := _new_wording(edges, nodes, _nodes(check.good, name))):
+            yield broken(f"The page's own wording is now part of every `{name}`: {quote(added)}.")
+
+
+def _nodes(found: Extraction, name: str) -> list[Node]:
+    return [node for _, nodes in found.located(0) if (node := nodes.get(name))]
+
+
+def _common_edges(nodes: Sequence[Node]) -> list[Edge]:
+    edges = Counter(edge for node in nodes for edge in dict.fromkeys(_edges(node)))
+    return [edge for edge, count in edges.items() if count >= NEARLY_ALL * len(nodes)]
+
+
+def _new_wording(edges: list[Edge], nodes: Sequence[Node], before: Sequence[Node]) -> str | None:
+    usual = {_name(inner) for node in before for inner in node.descendants()}
+    old_texts = [node.text.casefold() for node in before]
+    for name, text in edges:
+        word = text.casefold()
+        had_it = sum(old.startswith(word) or old.endswith(word) for old in old_texts)
+        if name in usual or 2 * had_it >= len(old_texts):
+            continue
+        # One value cannot show that the wording is constant; a colon or its old text can.
+        rests = (n.text.removeprefix(text).removesuffix(text).strip().casefold() for n in nodes)
+        if len(nodes) > 1 or LABEL.fullmatch(text) or not set(rests).isdisjoint(old_texts):
+            return text
+    return None
+
+
+def _edges(node: Node) -> Iterator[Edge]:
+    for inner in node.descendants():
+        at_one_end = (inner.start == node.start) != (inner.end == node.end)
+        short = 0 < inner.end - inner.start <= LONGEST_ADDITION
+        if at_one_end and short and sum(map(str.isalpha, inner.text)) > 2:
+            yield _name(inner), inner.text
+
+
+def _name(node: Node) -> str:
+    return ".".join((node.tag, *node.classes))

@@ -1,0 +1,42 @@
+"""The pieces of markup around the data, as hashes: a cheap way to notice a new one."""
+
+from collections.abc import Iterator, Sequence
+from hashlib import blake2s
+
+from selectolax.lexbor import LexborNode
+
+from sentinel.extract.context.markup import children, inner_names
+from sentinel.extract.context.read import SAMPLE
+from sentinel.extract.context.surroundings import Surroundings
+from sentinel.extract.rows import Match
+from sentinel.model import Context
+from sentinel.sampling import evenly
+
+
+def read_layout(context: Context, records: Sequence[Match]) -> frozenset[str]:
+    """Markup that was harmless for one wrapper may break another, so its selectors count too."""
+    wrapper = context.wrapper
+    selectors = (wrapper.item, [spec.css for _, spec in sorted(wrapper.fields.items())])
+    pieces = _pieces(context, records) if records else ()
+    texts = (repr((selectors, piece)).encode(errors="replace") for piece in pieces)
+    return frozenset(blake2s(text, digest_size=4).hexdigest() for text in texts)
+
+
+def _pieces(context: Context, records: Sequence[Match]) -> Iterator[tuple[object, ...]]:
+    wrapper, sample = context.wrapper, evenly(records, SAMPLE)
+    for name, spec in wrapper.fields.items():
+        yield from (("path", name, path) for path in context.fields[name].paths)
+        for node in (match.places[name] for match in sample if not spec.attr):
+            if isinstance(node, LexborNode):
+                yield from (("inside", name, inner) for inner in inner_names(node))
+    if wrapper.one_record:
+        return
+    yield from (("place", place) for place in context.places)
+    yield ("columns", len(context.headers))
+    yield from (("between", n) for n in Surroundings([match.item for match in records]).between())
+    by_position = (
+        spec.css and not (spec.label or spec.column) and (":" in spec.css or "." not in spec.css)
+        for spec in wrapper.fields.values()
+    )
+    if any(by_position):
+        yield from (("tags", [child.tag for child in children(match.item)]) for match in sample)

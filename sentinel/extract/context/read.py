@@ -1,0 +1,168 @@
+"""A wrapper's context on one snapshot."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from selectolax.lexbor import LexborNode
+
+from sentinel.extract.context.labels import Headers, label_before
+from sentinel.extract.context.markup import children, is_busy, lineage, name_of, path_of
+from sentinel.extract.context.surroundings import LONGEST_NOTE, Surroundings, is_followed
+from sentinel.extract.context.values import (
+    MAY_BE_SALE_PRICE,
+    holds_struck_number,
+    is_rival_price,
+)
+from sentinel.extract.document import Document
+from sentinel.extract.locators.lazy_images import waiting_address
+from sentinel.extract.rows import Match
+from sentinel.extract.text import text_of
+from sentinel.extract.values.prices import currency_of
+from sentinel.model import Context, Field, FieldContext, PageIdentity, Wrapper
+from sentinel.sampling import evenly
+
+SAMPLE = 5
+"""How many records are read for what is the same in all, such as a label."""
+LONGEST_NUMBER = 40
+
+Cell = tuple[Match, LexborNode, str]
+"""A record, with the node and the value of one of its fields."""
+
+
+def read_identity(document: Document) -> PageIdentity:
+    title, heading = (document.first_with_tag(tag) for tag in ("title", "h1"))
+    return PageIdentity(
+        url=document.page.url,
+        title=text_of(title)[:LONGEST_NOTE] if title else "",
+        heading=text_of(heading)[:LONGEST_NOTE] if heading else "",
+        closed=document.is_closed,
+        left_open=0 if document.is_closed else document.left_open,
+    )
+
+
+def read_context(
+    wrapper: Wrapper, documents: Sequence[Document], pages: Sequence[Sequence[Match]]
+) -> Context:
+    """`pages` has every match of the item on each page. The first page stands for the layout."""
+    document, page = documents[0], read_identity(documents[0])
+    records = [match for match in pages[0] if match.is_record]
+    if not records:
+        return Context(wrapper, page)
+    items = [match.item for match in records]
+    headers = None if wrapper.one_record else Headers(document, items)
+    everywhere = [match for matches in pages for match in matches]
+    fields = {
+        name: _field(spec, _cells(name, everywhere), _label(name, spec, records, headers))
+        for name, spec in wrapper.fields.items()
+    }
+    if headers is None:
+        return _one_record(Context(wrapper, page, fields), records[0])
+    around = Surroundings(items)
+    return Context(
+        wrapper,
+        page,
+        fields,
+        headers=headers.texts,
+        sections=tuple(dict.fromkeys(map(around.heading_above, around.starts))),
+        places=tuple(dict.fromkeys(map(path_of, around.starts))),
+        notes=tuple(around.notes()),
+        followed=is_followed(items),
+        blanks=sum(_is_blank(match, records[0]) for match in everywhere),
+        second_page=read_identity(documents[1]) if len(documents) > 1 else None,
+    )
+
+
+def _one_record(context: Context, record: Match) -> Context:
+    nodes = {name: at for name, at in record.places.items() if isinstance(at, LexborNode)}
+    shown = {name: at for name, at in nodes.items() if at.tag not in ("meta", "title", "link")}
+    fields = dict(context.fields)
+    for name, node in shown.items():
+        heading = Surroundings([node]).heading_above(node)
+        fields[name] = replace(
+            fields[name], section="" if heading in record.row.values() else heading
+        )
+    return replace(context, fields=fields, followed=is_followed(list(shown.values())))
+
+
+def _cells(name: str, matches: Sequence[Match]) -> list[Cell]:
+    return [
+        (match, node, value)
+        for match in matches
+        if (value := match.row[name]) and isinstance(node := match.places[name], LexborNode)
+    ]
+
+
+def _label(name: str, spec: Field, records: Sequence[Match], headers: Headers | None) -> str:
+    if spec.label or spec.column:
+        return spec.label or spec.column or ""
+    labels: Counter[str] = Counter()
+    for match, node, _ in (sample := _cells(name, evenly(records, SAMPLE))):
+        label = (headers and headers.over(node, match.item)) or label_before(node, match.item)
+        labels[label if label not in match.row.values() else ""] += 1
+    return next((label for label, count in labels.items() if 2 * count > len(sample)), "")
+
+
+def _field(spec: Field, cells: list[Cell], label: str) -> FieldContext:
+    sample = evenly(cells, SAMPLE)
+    paths = {path_of(node, match.item) for match, node, _ in sample}
+    if spec.attr:
+        images = cells if spec.attr == "src" and not spec.lazy else []
+        lazy = (
+            v for _, n, v in images if waiting_address(n) not in (None, n.attributes.get("src"))
+        )
+        return FieldContext(label, paths=tuple(sorted(paths)), lazy=next(lazy, ""))
+    # One number that is out of date spoils the data, so all of those are read.
+    numbers = _one_of_each_markup(cells) if any(_is_number(v) for *_, v in sample) else []
+    paths.update(path_of(node, match.item) for match, node, _ in numbers)
+    struck = (
+        value
+        for match, node, value in numbers
+        if _is_number(value) and holds_struck_number(node, match.item, value)
+    )
+    return FieldContext(
+        label,
+        paths=tuple(sorted(paths)),
+        struck=next(struck, ""),
+        rival_price=next(_rival_prices(spec, numbers), ""),
+    )
+
+
+def _is_number(value: str) -> bool:
+    return len(value) <= LONGEST_NUMBER and any(map(str.isdigit, value))
+
+
+def _one_of_each_markup(cells: list[Cell]) -> list[Cell]:
+    """Cells whose markup differs. Most lists have only a few such, however long they are."""
+
+    def markup(node: LexborNode) -> tuple[object, ...]:
+        up, first, after = node.parent or node, node.child, node.next
+        beside = after and (after.tag, after.next is None)
+        own = (node.tag, *map(node.attributes.get, ("class", "style")))
+        return (own, up.tag, up.attributes.get("class"), first and first.next is None, beside)
+
+    return list({markup(node): (match, node, value) for match, node, value in cells}.values())
+
+
+def _rival_prices(spec: Field, cells: list[Cell]) -> Iterator[str]:
+    """Second prices in a record that no field takes."""
+    css = f"{MAY_BE_SALE_PRICE}, {spec.css}" if spec.css and "." in spec.css else MAY_BE_SALE_PRICE
+    for match, node, value in cells:
+        if not currency_of(value):
+            continue
+        near = lineage(node, match.item)[1:2]
+        scope = near[0] if near and match.item.tag in ("html", "body") else match.item
+        for other in scope.css(css):
+            if is_rival_price(other, node, match.item) and text_of(other) not in match.row.values():
+                yield text_of(other)
+
+
+def _is_blank(match: Match, record: Match) -> bool:
+    """Whether an item that gives no record is built like one that does, as a skeleton is."""
+    item = match.item
+    if match.is_record or item.tag != record.item.tag:
+        return False
+    if is_busy(item):
+        return True
+    built_alike = [each.tag for each in children(item)] == [e.tag for e in children(record.item)]
+    return built_alike and name_of(item) == name_of(record.item) and not text_of(item)

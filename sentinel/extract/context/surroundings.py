@@ -1,0 +1,103 @@
+"""What stands around a list: the heading above, the entries between, the notes beside it."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from sentinel.extract.context.markup import children, is_hidden, lineage, name_of, siblings
+from sentinel.extract.text import text_of
+from sentinel.sampling import evenly
+
+HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary")
+HEADINGS = ", ".join(HEADING_TAGS)
+ASIDES = frozenset({"nav", "aside", "footer", "form"})
+LONGEST_NOTE = 200
+REACH = 8
+"""How many elements on each side are looked at, at each level."""
+NOTE_LEVELS = 4
+MOST_NOTES = 16
+MOST_SECTIONS = 8
+
+
+class Surroundings:
+    """The elements around one list's items."""
+
+    def __init__(self, items: Sequence[LexborNode]) -> None:
+        self._items = items
+        self._counts: dict[int, int] = {}
+        """How many items each element holds, counted up to two."""
+        for item in items:
+            at: LexborNode | None = item
+            while at is not None and (count := self._counts.get(at.mem_id, 0)) < 2:
+                self._counts[at.mem_id] = count + 1
+                at = at.parent
+
+    @cached_property
+    def starts(self) -> list[LexborNode]:
+        """The first item in each of the elements that hold the list, and the last of all."""
+        firsts: dict[int, LexborNode] = {}
+        for item in self._items:
+            holder = item.parent
+            while holder is not None and self._counts[holder.mem_id] == 1:
+                holder = holder.parent
+            firsts.setdefault(holder.mem_id if holder else 0, item)
+        return [*evenly(list(firsts.values()), MOST_SECTIONS), self._items[-1]]
+
+    def _levels(self, item: LexborNode) -> list[LexborNode]:
+        """The item's whole entry in the list, and then its ancestors."""
+        steps = lineage(item)
+        alone = sum(self._counts.get(step.mem_id) == 1 for step in steps)
+        return steps[max(alone - 1, 0) :] if len(self._items) > 1 else steps
+
+    def _others(self, node: LexborNode, *, before: bool) -> Iterator[LexborNode]:
+        near = siblings(node, before=before)
+        return islice((each for each in near if each.mem_id not in self._counts), REACH)
+
+    def heading_above(self, item: LexborNode) -> str:
+        for level in self._levels(item):
+            for other in self._others(level, before=True):
+                if other.tag in ASIDES or name_of(other) == name_of(level):
+                    continue
+                heading = other if other.tag in HEADING_TAGS else other.css_first(HEADINGS)
+                # The title of another entry heads nothing.
+                if heading and other.tag == level.tag and level.css_first(heading.tag or "*"):
+                    continue
+                # A block with much else in it is a section of its own.
+                if heading and (text := text_of(heading)) and _is_short(other, text):
+                    return text[:LONGEST_NOTE]
+        return ""
+
+    def between(self) -> set[str]:
+        """The names of the elements that stand among the entries and hold no item."""
+        ends = (self._levels(item)[:1] for item in (self._items[0], self._items[-1]))
+        lists = {up.mem_id: up for level in ends for at in level if (up := at.parent)}
+        inside = (child for parent in lists.values() for child in children(parent))
+        return {name_of(child) for child in inside if child.mem_id not in self._counts}
+
+    def notes(self) -> list[tuple[str, str]]:
+        """The name and text of each short element just before or after the list."""
+        found: dict[int, tuple[str, str]] = {}
+        for item, before in ((self._items[0], True), (self._items[-1], False)):
+            # What stands directly in the body, such as a banner, is about the whole site.
+            levels = self._levels(item)
+            for level in levels[: max(2, min(NOTE_LEVELS, len(levels) - 1))]:
+                for other in self._others(level, before=before):
+                    if other.tag not in ASIDES and _is_short(other) and not is_hidden(other):
+                        found[other.mem_id] = (name_of(other), text_of(other))
+        return list(dict.fromkeys(found.values()))[:MOST_NOTES]
+
+
+def is_followed(nodes: Sequence[LexborNode]) -> bool:
+    """Whether any text comes after the element that holds the first and the last of the nodes."""
+    if not nodes:
+        return False
+    last = {each.mem_id for each in lineage(nodes[-1])[1:]}
+    shared = [each for each in lineage(nodes[0])[1:] if each.mem_id in last]
+    later = (each for at in shared for each in siblings(at, before=False))
+    return any(each.text(strip=True) for each in later)
+
+
+def _is_short(node: LexborNode, heading: str = "") -> bool:
+    return len(node.text(strip=True)) <= LONGEST_NOTE + len(heading)

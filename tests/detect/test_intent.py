@@ -1,0 +1,105 @@
+"""A wrapper takes all the entries that its author wanted, and no others."""
+
+import pytest
+
+from sentinel.model import Outcome
+from tests.support.pages import CARD, CARD_WRAPPER, Watched, cards, each, only, site, tools
+
+OLD, NEW = tools(12, seed=1), tools(5, seed=2)
+TILE = (
+    '<div class="tile"><h4><a href="{url}">{name}</a></h4>'
+    '<b class="sum">{price}</b><i>{sku}</i></div>'
+)
+
+
+def sections(*parts):
+    return site(
+        "".join(f"<div><h2>{heading}</h2>{each(CARD, things)}</div>" for heading, things in parts)
+    )
+
+
+def with_states(*parts):
+    return site(
+        "".join(each(CARD.replace('"tool"', f'"tool {state}"'), things) for state, things in parts)
+    )
+
+
+FIRST_SECTION = {**CARD_WRAPPER, "item": "main div:first-of-type article"}
+
+
+def test_records_that_move_to_the_section_that_is_left_out_are_removed():
+    source = Watched(FIRST_SECTION, sections(("Myynnissä", OLD[:8]), ("Myyty", OLD[8:])))
+    decision = source.check(sections(("Myynnissä", OLD[:2]), ("Myyty", OLD[2:])))
+    assert (decision.outcome, decision.records) == (Outcome.OK, only(OLD[:2]))
+
+
+@pytest.mark.parametrize("allow_empty", [True, False])
+def test_a_section_that_empties_is_not_repaired_onto_the_other(allow_empty):
+    good = sections(("Myynnissä", OLD[:8]), ("Myyty", OLD[8:]))
+    source = Watched(FIRST_SECTION, good, allow_empty=allow_empty)
+    for _ in range(3):
+        decision = source.check(sections(("Myynnissä", []), ("Myyty", OLD)))
+        assert (decision.outcome.publishes, decision.records) == (allow_empty, ())
+
+
+def test_sections_that_change_places_do_not_exchange_their_records():
+    source = Watched(FIRST_SECTION, sections(("Myynnissä", OLD[:8]), ("Myyty", OLD[8:])))
+    decision = source.settle(sections(("Myyty", OLD[8:]), ("Myynnissä", OLD[:8])))
+    assert 'from under "Myyty"' in decision.reasons[0]
+    assert decision.records in ((), only(OLD[:8]))
+
+
+def test_a_new_block_of_suggestions_in_the_same_markup_is_left_out():
+    page = cards(OLD).replace("</main>", f"<div><h2>Katsottu</h2>{each(CARD, NEW)}</div></main>")
+    assert Watched(CARD_WRAPPER, cards(OLD)).settle(page).records == only(OLD)
+
+
+@pytest.mark.parametrize("item", ["article.open", "article:not(.closed)"])
+def test_entries_that_come_to_fail_a_filter_are_removed_and_not_sought(item):
+    source = Watched({**CARD_WRAPPER, "item": item}, with_states(("open", OLD)))
+    decision = source.check(with_states(("open", OLD[:5]), ("closed", OLD[5:])))
+    assert (decision.outcome, decision.records) == (Outcome.OK, only(OLD[:5]))
+    decision = source.settle(with_states(("closed", OLD)))
+    assert "none of its entries meets the conditions" in decision.reasons[0]
+
+
+def test_a_redesign_does_not_drop_a_filter_unattended():
+    source = Watched({**CARD_WRAPPER, "item": "article.available"}, with_states(("available", OLD)))
+    assert source.settle(site(each(TILE, OLD))).outcome is Outcome.REVIEW
+
+
+def test_a_redesign_that_arrives_record_by_record_loses_none():
+    def page(moved):
+        return site(f"<div>{each(TILE, OLD[:moved])}</div><div>{each(CARD, OLD[moved:])}</div>")
+
+    source = Watched(CARD_WRAPPER, page(0))
+    decision = source.settle(page(1))
+    assert f'"{OLD[0]["name"]}" is still on the page' in decision.reasons[0]
+    assert decision.wrapper.item == "article.tool, div.tile"
+    assert [source.check(page(moved)).records for moved in (2, 7, 12)] == [only(OLD)] * 3
+
+
+def test_a_value_that_moves_to_another_class_in_one_record_is_followed():
+    page = cards(OLD).replace('class="cost"', 'class="bargain"', 1)
+    decision = Watched(CARD_WRAPPER, cards(OLD)).settle(page)
+    assert (decision.records, decision.wrapper.fields["price"].css) == (
+        only(OLD),
+        ".cost, p.bargain",
+    )
+
+
+def test_an_advertisement_among_the_items_is_left_out():
+    advert = '<article class="tool sponsored"><p><a href="/app">Get our app</a></p></article>'
+    wrapper = {"item": "article", "fields": {"name": "h3", "url": "a::attr(href)"}}
+    decision = Watched(wrapper, cards(OLD)).settle(
+        cards(OLD).replace("</section>", f"{advert}</section>")
+    )
+    assert decision.wrapper.item == "article:not(.sponsored)"
+    assert decision.records == only(OLD, "name", "url")
+
+
+def test_an_earlier_version_does_not_come_back_on_a_page_of_suggestions():
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    assert source.settle(site(each(TILE, OLD))).outcome is Outcome.REPAIRED
+    page = site(f"<p>Nothing found.</p><aside>{each(CARD, NEW)}</aside>")
+    assert not source.settle(page).outcome.publishes

@@ -1,0 +1,126 @@
+"""Only the source's own page, whole, is published."""
+
+from datetime import timedelta
+
+import pytest
+
+from sentinel.decide import commit
+from sentinel.model import Outcome, Page, Snapshot
+from tests.support.pages import (
+    CARD,
+    CARD_WRAPPER,
+    Watched,
+    cards,
+    each,
+    only,
+    site,
+    snapshot,
+    tools,
+)
+
+OLD, NEW = tools(12, seed=1), tools(5, seed=2)
+OTHER_CARD = '<div class="tile"><h4><a href="{url}">{name}</a></h4><b>{price}</b><i>{sku}</i></div>'
+
+
+def catalogue(content, title="Tools in stock"):
+    return site(f'<section class="catalogue">{content}</section>', title)
+
+
+def up_to(page, thing):
+    return page.partition(CARD.format(**thing))[0]
+
+
+@pytest.mark.parametrize(
+    ("page", "reason"),
+    [
+        (up_to(cards(OLD), OLD[8]), "cut off"),
+        (up_to(cards(OLD), OLD[8]) + "<b>Killed</b></body></html>", "usual end is missing"),
+        (catalogue(each(CARD, OLD[:8]) + "<p>Some could not be loaded.</p>"), "could not be"),
+        (catalogue(each(CARD, OLD[:8]) + '<p class="alert">Voi ei!</p>'), "Voi ei!"),
+        (catalogue(each(CARD, OLD[:8]) + '<div class="spinner"></div>'), "still loading"),
+        (cards([*OLD[:11], dict.fromkeys(OLD[0], "")]), "still empty"),
+        (cards([*OLD[:11], {**OLD[11], "price": "{{ tool.price }}"}]), "a placeholder"),
+        (cards([*OLD[:11], {**OLD[11], "price": "$NaN"}]), "a placeholder"),
+        (cards([*OLD[:11], {**OLD[11], "price": "Ladataan…"}]), "a placeholder"),
+        (catalogue(each(CARD, NEW), "Page not found"), "an error page or a wall"),
+        (site("<h2>Suosituimmat</h2>" + each(CARD, NEW), "Sivua ei löydy"), "another page"),
+        (
+            Snapshot((Page(site(each(CARD, NEW), "Hei").encode(), "https://shop.example/"),)),
+            "address",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
+)
+def test_a_partial_page_or_another_one_is_waited_out(page, reason):
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    decision = source.settle(page)
+    assert decision.outcome is Outcome.UNAVAILABLE
+    assert reason in decision.reasons[0]
+    assert source.check(cards(OLD[1:])).records == only(OLD[1:])
+
+
+def test_a_page_that_leaves_out_its_optional_end_tags_is_whole():
+    page = cards(OLD[:8]).replace("</body></html>", "")
+    assert Watched(CARD_WRAPPER, cards(OLD)).check(page).outcome is Outcome.OK
+
+
+def test_a_new_title_over_the_known_records_is_no_other_page():
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    assert source.check(catalogue(each(CARD, OLD), "Winter catalogue")).outcome is Outcome.OK
+
+
+def test_a_title_that_has_stood_still_counts_until_it_is_known_to_move():
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    for count in (11, 10, 9):
+        source.check(cards(OLD[:count]))
+    first = catalogue(each(CARD, NEW), "Planes")
+    assert "steadily" in source.check(first).reasons[0]
+    assert source.check(first, after=timedelta(hours=6)).outcome is Outcome.REVIEW
+    source.apply(commit(source.state, source.state.wrapper, snapshot(first)), snapshot(first))
+    pages = [
+        catalogue(each(CARD, tools(5, seed)), f"{title}")
+        for seed, title in enumerate(["Saws", "Rasps", "Drills", "Gauges", "Bevels"], 3)
+    ]
+    assert {source.check(page).outcome for page in pages} == {Outcome.OK}
+
+
+@pytest.mark.parametrize("card", [CARD, OTHER_CARD], ids=["the same markup", "other markup"])
+@pytest.mark.parametrize(
+    "said", ["<p>No results found.</p>", "<h2>You may also like</h2>", "<h2>Katso myös</h2>"]
+)
+def test_suggestions_in_place_of_the_list_do_not_become_the_data(card, said):
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    assert not source.settle(site(f"{said}<div>{each(card, NEW)}</div>")).outcome.publishes
+
+
+def test_a_consent_page_does_not_become_the_record():
+    source = Watched(
+        {"item": "html", "fields": {"name": "h1", "about": "main p"}}, site("<p>Sharp.</p>")
+    )
+    wall = "<title>Evästeet</title><main><h1>Ennen kuin jatkat</h1><p>Valitse evästeet.</p></main>"
+    decision = source.check(Snapshot((Page(wall.encode(), "https://shop.example/consent"),)))
+    assert decision.outcome is Outcome.UNAVAILABLE
+
+
+def test_one_unknown_line_in_place_of_a_list_is_not_a_record():
+    source = Watched({"item": "main li"}, site(f"<ul>{each('<li>{name}</li>', OLD)}</ul>"))
+    assert not source.settle(site("<ul><li>Ei tuloksia</li></ul>")).outcome.publishes
+
+
+@pytest.mark.parametrize("content", ['<div class="spinner"></div>', "<p>Loading…</p>"])
+def test_a_list_that_is_still_loading_is_not_empty(content):
+    source = Watched(CARD_WRAPPER, cards(OLD), allow_empty=True)
+    assert source.settle(catalogue(content)).outcome is Outcome.UNAVAILABLE
+
+
+def test_a_later_page_that_is_another_page_holds_the_snapshot():
+    source = Watched(CARD_WRAPPER, snapshot(cards(OLD[:6]), cards(OLD[6:])))
+    decision = source.check(snapshot(cards(OLD[:6]), catalogue(each(CARD, NEW), "Hups")))
+    assert decision.reasons[0] == 'Page 2 is headed "Hups", and page 1 "Tools in stock".'
+
+
+def test_later_pages_may_always_have_had_their_own_titles():
+    def pages(count):
+        return snapshot(cards(OLD[:6]), catalogue(each(CARD, OLD[6:count]), "From M on"))
+
+    assert Watched(CARD_WRAPPER, pages(12)).check(pages(11)).outcome is Outcome.OK
