@@ -1,6 +1,8 @@
-"""Fails if the corpus's scorer rates Sentinel below what it has reached.
+"""Fails if the corpus's scorers rate Sentinel below what it has reached.
 
 uv run python -m benchmarks.score_gate ../shared/score.py
+
+The scorers of stories and timelines lie beside the one that is named.
 """
 
 import argparse
@@ -22,8 +24,13 @@ REACHED = [
     ("no_data", RIGHT, 22),
     ("gone", RIGHT, 85),
     ("healthy", RIGHT, 319),
+    ("scripted", RIGHT, 65),
+    ("cut short", RIGHT, 84),
+    ("field lost", RIGHT, 123),
+    ("redesign undone", RIGHT, 93),
+    ("timelines", RIGHT, 482),
 ]
-NEVER = ("wrong", "lost", "not adopted")
+NEVER = ("wrong", "lost", "not adopted", "false alarm")
 
 
 def score(scorer: Path, *options: str) -> dict[str, Counter[str]]:
@@ -47,6 +54,8 @@ def main() -> None:
     parser.add_argument("scorer", type=Path)
     scorer = parser.parse_args().scorer
     tally = score(scorer) | score(scorer, "--series")
+    tally |= score(scorer.with_name("stories.py"), "scripted", "damaged")
+    tally["timelines"] = sum(score(scorer.with_name("timelines.py")).values(), Counter())
     for group, counts in sorted(tally.items()):
         print(f"{group}: {', '.join(f'{v} {n}' for v, n in counts.most_common())}")
     sys.exit("\n".join(shortfalls(tally)) or None)
