@@ -168,6 +168,8 @@ class FieldContext:
 
     label: str = ""
     """The column's header, or the label before each value."""
+    other_labels: tuple[str, ...] = ()
+    """Those that only some records have."""
     section: str = ""
     """On a page that is one record: the heading above the value."""
     paths: tuple[str, ...] = ()

@@ -10,7 +10,12 @@ from sentinel.decide.verdict import first_verdict, is_cut_off, settled
 from sentinel.detect.baseline import extend_baseline
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.no_data import Absence, Cause
-from sentinel.detect.rules.empty_list import is_empty_list, is_filtered_empty, values_set_apart
+from sentinel.detect.rules.empty_list import (
+    empty_notice,
+    is_empty_list,
+    is_filtered_empty,
+    values_set_apart,
+)
 from sentinel.detect.rules.signals import broken
 from sentinel.detect.truncation import CUT_OFF
 from sentinel.detect.verify import worst
@@ -122,6 +127,8 @@ def _lack_of_data(
 ) -> Absence | None:
     if candidates and candidates[0].candidate.confidence >= PLAUSIBLE:
         return None
+    if past and (notice := empty_notice(past)):
+        return Absence(Cause.EMPTY, notice)
     absence = page.absence(values_set_apart(past) if past else frozenset())
     has_data = row_count > 1 or (past is not None and past.join.same_list)
     return absence if absence and (absence.stated or not has_data) else None

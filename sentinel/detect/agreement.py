@@ -45,10 +45,10 @@ def is_same_value(old: str, new: str) -> bool:
     return len(shorter) >= SHORTEST_PART and shorter in longer
 
 
-def is_close(old: str, new: str) -> bool:
+def is_close(old: str, new: str, factor: float = CLOSE) -> bool:
     """Whether they are the same, or numbers of about one size."""
     was, now = quantity_of(old), quantity_of(new)
-    return 1 / CLOSE <= now / was <= CLOSE if was and now else is_same_value(old, new)
+    return 1 / factor <= now / was <= factor if was and now else is_same_value(old, new)
 
 
 def quantity_of(text: str) -> float | None:

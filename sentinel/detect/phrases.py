@@ -7,11 +7,12 @@ from importlib.resources import files
 from sentinel.extract.text import match_key
 
 _WRITTEN = tomllib.loads(files(__package__).joinpath("phrases.toml").read_text(encoding="utf-8"))
-BLOCK, LOGIN, OUTAGE, EMPTY, LOADING, SET_APART, SUGGESTED, CALENDAR = (
+BLOCK, LOGIN, OUTAGE, EMPTY, NEGATION, LOADING, SET_APART, SUGGESTED, CALENDAR = (
     re.compile(_WRITTEN[name], re.IGNORECASE | re.VERBOSE)
-    for name in "block login outage empty loading set_apart suggested calendar".split()  # noqa: SIM905
+    for name in "block login outage empty negation loading set_apart suggested calendar".split()  # noqa: SIM905
 )
 LONGEST_NOTICE = 200
+STEM = 5
 WORD = re.compile(r"[^\W\d]{4,}")
 NUMBER = re.compile(r"\d+(?:st|nd|rd|th)?")
 
@@ -42,4 +43,15 @@ def is_same_wording(old: str, new: str) -> bool:
 
 
 def share_a_word(one: str, other: str) -> bool:
-    return not set(WORD.findall(one.casefold())).isdisjoint(WORD.findall(other.casefold()))
+    """Endings do not count."""
+    stems = [{word[:STEM] for word in WORD.findall(text.casefold())} for text in (one, other)]
+    return not stems[0].isdisjoint(stems[1])
+
+
+def is_abbreviation(one: str, other: str) -> bool:
+    """Whether, word by word, one begins the other."""
+    words = [[key for word in text.split() if (key := match_key(word))] for text in (one, other)]
+    pairs = zip(*words, strict=False)
+    return len(words[0]) == len(words[1]) > 0 and all(
+        a.startswith(b) or b.startswith(a) for a, b in pairs
+    )

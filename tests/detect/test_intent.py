@@ -103,3 +103,9 @@ def test_an_earlier_version_does_not_come_back_on_a_page_of_suggestions():
     assert source.settle(site(each(TILE, OLD))).outcome is Outcome.REPAIRED
     page = site(f"<p>Nothing found.</p><aside>{each(CARD, NEW)}</aside>")
     assert not source.settle(page).outcome.publishes
+
+
+def test_an_older_edition_of_the_list_below_it_is_not_taken_too():
+    older = each(CARD, [{**thing, "price": "$7.00"} for thing in OLD])
+    page = cards(OLD).replace("</section>", f"<h2>Viime vuonna</h2>{older}</section>")
+    assert "now appear twice" in " ".join(Watched(CARD_WRAPPER, cards(OLD)).check(page).reasons)

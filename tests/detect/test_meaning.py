@@ -211,3 +211,28 @@ def test_a_baseline_of_format_1_gains_its_context_from_the_good_page():
 
     assert released().check(board(1, "bid", "ask")).baseline.contexts
     assert '"Bid" is elsewhere' in released().check(board(1, "ask", "bid")).reasons[0]
+
+
+@pytest.mark.parametrize("count", [12, 1], ids=["in all records", "in one record"])
+def test_words_beside_a_value_are_its_label(count):
+    def page(changed):
+        def box(word, key):
+            return f"<div><div>{word}</div><i>{{{key}}}</i></div>"
+
+        usual, crossed = box("Frei", "n") + box("Voll", "m"), box("Voll", "m") + box("Frei", "n")
+        cards = (
+            f"<section><h3>{{name}}</h3>{crossed if n < changed else usual}</section>".format(
+                n=n + changed, m=20 - n - changed, **thing
+            )
+            for n, thing in enumerate(OLD)
+        )
+        return site("".join(cards))
+
+    fields = {"name": "h3", "free": "div:nth-child(2) i", "full": "div:nth-child(3) i"}
+    decision = Watched({"item": "section", "fields": fields}, page(0)).check(page(count))
+    assert '"Voll"' in decision.reasons[0]
+
+
+def test_a_known_records_price_of_zero_is_held():
+    page = cards([{**OLD[0], "price": "$0.00"}, *OLD[1:]])
+    assert "stands for a missing value" in Watched(PRICED, cards(OLD)).check(page).reasons[0]

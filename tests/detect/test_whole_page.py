@@ -124,3 +124,17 @@ def test_later_pages_may_always_have_had_their_own_titles():
         return snapshot(cards(OLD[:6]), catalogue(each(CARD, OLD[6:count]), "From M on"))
 
     assert Watched(CARD_WRAPPER, pages(12)).check(pages(11)).outcome is Outcome.OK
+
+
+@pytest.mark.parametrize(
+    ("content", "outcome"),
+    [
+        ("<p>No tools today, sorry.</p>", Outcome.OK),
+        ('<p class="list-empty">Tyhjää.</p>', Outcome.OK),
+        ("<p>Palaamme pian takaisin.</p>", Outcome.UNAVAILABLE),
+        ('<iframe src="/elsewhere"></iframe>', Outcome.UNAVAILABLE),
+    ],
+)
+def test_a_list_is_empty_only_where_the_page_says_so_or_shows_nothing(content, outcome):
+    source = Watched(CARD_WRAPPER, cards(OLD), allow_empty=True)
+    assert source.check(catalogue(content)).outcome is outcome

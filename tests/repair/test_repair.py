@@ -168,7 +168,7 @@ def test_typed_values_do_not_change_with_the_format():
     source = Watched({"item": "tbody tr", "fields": fields})
     row = "<tr><td>{name}</td><td>{day:%m/%d/%Y}</td><td>{price}</td></tr>"
     before = source.check(table(OLD, row, ("Tool", "Listed", "Price"))).records
-    german = [{**thing, "price": thing["price"][1:].replace(".", ",") + " USD"} for thing in OLD]
+    german = [{**thing, "price": thing["price"][1:].replace(".", ",") + " $"} for thing in OLD]
     card = "<article><h3>{name}</h3><b>{price}</b><time>{day:%d %B %Y}</time></article>"
     assert repaired(source, cards(german, card)).records == before
     assert before[0]["day"] == "2026-02-13"

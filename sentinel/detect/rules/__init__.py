@@ -28,7 +28,12 @@ NOT_THE_DATA: tuple[Rule, ...] = (
 )
 """A candidate that fails one of these is not even a hint that the data is on the page."""
 
-MISREADINGS: tuple[Rule, ...] = (meaning.changed_label, meaning.stale_value, missed.lost_filter)
+MISREADINGS: tuple[Rule, ...] = (
+    meaning.changed_label,
+    meaning.crossed_labels,
+    meaning.stale_value,
+    missed.lost_filter,
+)
 """A wrapper that fails one of these reads the wrong thing, however well its values fit."""
 
 FLAWS: tuple[Rule, ...] = (
@@ -36,9 +41,11 @@ FLAWS: tuple[Rule, ...] = (
     completeness.notice_by_the_list,
     quantities.changed_unit,
     quantities.changed_scale,
+    quantities.default_values,
     quantities.swapped_day_and_month,
     records.unusual_count,
     records.repeated_records,
+    records.repeated_keys,
     records.notice_as_record,
     fields.unlike_values,
     fields.unlike_later_page,

@@ -17,6 +17,7 @@ from sentinel.model import Verdict
 TEMPLATE = r"\{\{.*\}\}|\$\{.*\}|\{%.*%\}|<%.*%>|\[\[.*\]\]|%[a-z_.]{3,}%|\{[a-z_.]+\}"
 PLACEHOLDER = re.compile(
     rf"\W{{0,3}}(?:{TEMPLATE}|undefined|null|NaN|Invalid Date|\[object Object\])\W{{0,3}}"
+    r"|(?i:translation missing|lorem ipsum|liquid error)\b.*|#(?:REF!|VALUE!|DIV/0!|NAME\?)"
     r"|[░▒▓█\s]+|https?://.*(?:\{\{|%7B%7B|\$\{|/undefined\b).*"
 )
 ELLIPSIS = ("…", "...")

@@ -1,12 +1,18 @@
 """Whether a list that gives no records is really empty. Publishing that removes them all."""
 
+import re
+
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.movement import page_changes
-from sentinel.detect.phrases import LOADING
+from sentinel.detect.no_data import SHORT_MESSAGE
+from sentinel.detect.phrases import EMPTY, LOADING, NEGATION, reads_as_trouble, share_a_word
 from sentinel.detect.rules.missed import dropped_records, filtered_out
 from sentinel.extract import Document
 from sentinel.extract.context.markup import BUSY, path_of
 from sentinel.extract.rows import column_of
+
+EMPTY_CLASS = re.compile(r"empty|no-?(?:results|items|data|records)", re.IGNORECASE)
+EMBEDS = "iframe, script[src], object, embed"
 
 
 def is_filtered_empty(check: Comparison) -> bool:
@@ -41,6 +47,23 @@ def values_set_apart(check: Comparison) -> set[str]:
     return {value for row in check.baseline.rows for value in row.values() if value}
 
 
+def empty_notice(check: Comparison) -> str | None:
+    """A short message, in whatever words, by which the usual page says that its list is empty."""
+    if check.found.rows or not check.good:
+        return None
+    tree, known = check.found.documents[0].tree, values_set_apart(check)
+    runs = ((tree.text[start:end], parent) for start, end, parent in tree.runs)
+    new = {text: at for text, at in runs if text not in check.good_texts and text not in known}
+    if sum(map(len, new)) > SHORT_MESSAGE or any(map(reads_as_trouble, new)):
+        return None
+    subject = " ".join((check.before.page.heading, *check.before.sections))
+    for text, node in new.items():
+        names = " ".join(name for each in (node, node.parent or node) for name in each.classes)
+        if EMPTY_CLASS.search(names) or (NEGATION.search(text) and share_a_word(text, subject)):
+            return text
+    return None
+
+
 def is_empty_list(check: Comparison) -> bool:
     """Whether this is the usual page, with nothing still loading and no known record on it."""
     changes = page_changes(check.before.page, check.now.page)
@@ -49,8 +72,12 @@ def is_empty_list(check: Comparison) -> bool:
     document, good = check.found.documents[0], check.good.documents[0] if check.good else None
     if good and check.good_texts and not check.frame_is_kept:
         return False
-    new = (text for text in document.tree.texts() if text not in check.good_texts)
-    if any(LOADING.match(text) for text in new):
+    new = [text for text in document.tree.texts() if text not in check.good_texts]
+    if any(map(LOADING.match, new)):
+        return False
+    # With no word of why, a new frame or script may be where the list has gone.
+    embeds = [len(each.matches(EMBEDS)) for each in (document, good or document)]
+    if embeds[0] > embeds[1] and not (any(map(EMPTY.search, new)) or empty_notice(check)):
         return False
     return _unfinished(check, document) <= (_unfinished(check, good) if good else 0)
 

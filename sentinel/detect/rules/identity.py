@@ -73,11 +73,21 @@ def _corroborated(check: Comparison, signs: list[str], retitled: bool) -> list[s
         return [*signs, f"the records stand under {quote(sections[0])}"]
     if check.is_steady(TITLE if retitled else ADDRESS) and not check.moves(RECORDS):
         return [*signs, "its records are not those that this page has steadily had"]
+    return [*signs, sign] if check.proven and (sign := _sign_of_a_stand_in(check)) else []
+
+
+def _sign_of_a_stand_in(check: Comparison) -> str | None:
+    """What walls and default pages have, and the same page with other content has not."""
+    found, old, new = check.found, check.before.page.title, check.now.page.title
+    if found.wrapper.one_record and not check.markup_is_known and check.frame_is_kept:
+        return "the values are in other markup"
+    if len(found.rows) == 1 < min(check.baseline.counts) and not share_a_word(old, new):
+        return "one record is left"
     if check.good and not check.frame_is_kept:
-        was, now = (len(each.documents[0].tree.text) for each in (check.good, check.found))
+        was, now = (len(each.documents[0].tree.text) for each in (check.good, found))
         if now < min(SHORT_PAGE * was, LONGEST_WALL):
-            return [*signs, "most of the usual page is missing"]
-    return []
+            return "most of the usual page is missing"
+    return None
 
 
 def stray_later_page(check: Comparison) -> Iterator[Verdict]:
@@ -102,6 +112,10 @@ def another_section(check: Comparison) -> Iterator[Verdict]:
             and not any(map(words.search, [*usual, check.before.page.heading]))
             for words in (SET_APART, SUGGESTED)
         )
+        # A heading that is put between the page's own and its known records is only a message.
+        inserted = usual == [check.before.page.heading] and len(check.now.sections) == 1
+        if inserted and check.join.same_list and check.is_in_place:
+            continue
         if other_kind and (check.proven or not check.join.same_list or SET_APART.search(heading)):
             yield broken(f"{said}, which sets them apart from the usual ones.")
         elif len(check.before.sections) != 1 or not (check.proven or check.frame_is_kept):

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from rapidfuzz.fuzz import ratio
 
 from sentinel.detect.agreement import is_close, is_same_value, quantity_of
 from sentinel.detect.comparison import CONFIRMED, Comparison
-from sentinel.detect.phrases import is_same_wording, share_a_word, wording_of
+from sentinel.detect.phrases import is_abbreviation, is_same_wording, share_a_word, wording_of
 from sentinel.detect.rules.signals import broken, quote
 from sentinel.extract.context.markup import path_of
 from sentinel.extract.context.values import STRUCK_WORDS, is_struck
@@ -15,6 +16,8 @@ from sentinel.extract.extraction import Extraction
 from sentinel.extract.text import match_key
 from sentinel.model import Verdict
 
+UNMOVED = 1.05
+"""The factor by which values may have moved where they are not known to. A tax is more."""
 SAME_SPELLING = 80
 ASKS_FOR_STRUCK = re.compile(
     rf"(?<![\w-])(?:del|s|strike)(?![\w-])|(?<![a-z])(?:{'|'.join(STRUCK_WORDS)})(?![a-z])"
@@ -44,6 +47,16 @@ def changed_label(check: Comparison) -> Iterator[Verdict]:
             )
 
 
+def crossed_labels(check: Comparison) -> Iterator[Verdict]:
+    """Single records in which a field has the label of another field."""
+    owners = {each.label: name for name, each in check.before.fields.items() if each.label}
+    for name, now in check.now.fields.items():
+        before = check.before.fields.get(name)
+        for label in set(now.other_labels).difference(before.other_labels) if before else ():
+            if owners.get(label, name) != name:
+                yield broken(f"In some records `{name}` is labelled {quote(label)}.")
+
+
 def _labels(check: Comparison, name: str) -> tuple[str, str]:
     before = check.before.fields.get(name)
     return before.label if before else "", check.now.fields[name].label
@@ -62,10 +75,12 @@ def _is_rewording(check: Comparison, name: str, old: str, new: str) -> bool:
     if check.last[name].kind == "link" or check.is_confirmed(name):
         return True
     several = len(set(check.now.headers) - set(check.before.headers)) > 1
-    alike = is_same_wording(old, new) or ratio(match_key(old), match_key(new)) >= SAME_SPELLING
+    alike = is_same_wording(old, new) or is_abbreviation(old, new)
     if check.join.values(name):
         related = alike or (several and share_a_word(old, new))
-        return related and (check.join.share(name, is_close) or 0) >= CONFIRMED
+        near = is_close if check.moves(f"values {name}") else partial(is_close, factor=UNMOVED)
+        return related and (check.join.share(name, near) or 0) >= CONFIRMED
+    alike = alike or ratio(match_key(old), match_key(new)) >= SAME_SPELLING
     # With no known record to ask: one new label on the old page is another column, and many
     # changes at once are a redesign.
     return alike or several or not check.frame_is_kept or (check.proven and not check.is_in_place)
@@ -79,7 +94,7 @@ def moved_value(check: Comparison) -> Iterator[Verdict]:
             continue
         same_label = bool(now.label) and wording_of(now.label) == wording_of(before.label)
         new_paths = set(now.paths) - set(before.paths)
-        relabelled = bool(now.label) != bool(before.label)
+        relabelled = now.label.endswith(":") != before.label.endswith(":")
         if same_label or (
             check.proven and not relabelled and (check.markup_is_known or not new_paths)
         ):

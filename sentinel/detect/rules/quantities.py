@@ -9,6 +9,8 @@ from statistics import median
 from sentinel.detect.agreement import quantity_of
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.rules.signals import broken, quote
+from sentinel.detect.value_types import kind_of
+from sentinel.extract.values import dates
 from sentinel.extract.values.convert import convert
 from sentinel.extract.values.prices import CURRENCIES, may_be_one_currency, unit_of
 from sentinel.model import Value, Verdict, Wrapper
@@ -26,6 +28,8 @@ NEARLY_ALL = 0.8
 SAME_WORD = 4
 """Units that share this many letters are the singular and the plural of one word."""
 SAMPLE = 40
+EPOCHS = ("1970-01-01", "1969-12-31", "1900-01-01", "1899-12-30", "0001-01-01")
+EPOCH_YEAR = re.compile("|".join(day[:4] for day in EPOCHS))
 DIGITS = re.compile(r"\D+")
 
 
@@ -122,6 +126,27 @@ def _converted_changes(check: Comparison, name: str) -> list[tuple[str, str, Val
     ]
 
 
+def default_values(check: Comparison) -> Iterator[Verdict]:
+    """What a program shows for a missing value: a price of zero, or the start of its clock."""
+    for name in check.names:
+        last, reference = check.last[name], check.reference[name]
+        if not last.values or last.kind not in ("date", "amount"):
+            continue
+        # A new record may be free, but a known one does not become so.
+        known = {now for was, now in check.join.values(name) if was != now}
+        fresh = check.new[name].distinct - last.distinct if last.kind == "date" else known
+        found = sorted(filter(_is_default, fresh))
+        if found and not any(map(_is_default, last.distinct | reference.distinct)):
+            yield broken(f"`{name}` holds {quote(found[0])}, which stands for a missing value.")
+
+
+def _is_default(value: str) -> bool:
+    if kind_of(value) == "amount":
+        return not DIGITS.sub("", value).strip("0")
+    days = dates.readings(value).values() if EPOCH_YEAR.search(value) else ()
+    return any(day.isoformat() in EPOCHS for day in days)
+
+
 def swapped_day_and_month(check: Comparison) -> Iterator[Verdict]:
     for name, spec in check.found.wrapper.fields.items():
         changes = _converted_changes(check, name) if spec.type == "date" else []
@@ -150,6 +175,7 @@ def reversed_order(check: Comparison) -> Iterator[Verdict]:
                 for row in evenly(rows, SAMPLE)
                 if (one := quantity_of(row[first] or ""))
                 and (other := quantity_of(row[second] or ""))
+                and one != other
             ]
             for rows in (check.baseline.rows, check.found.rows)
         ]

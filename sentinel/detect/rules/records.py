@@ -38,6 +38,20 @@ def repeated_records(check: Comparison) -> Iterator[Verdict]:
         yield doubtful("Many records appear more than once.")
 
 
+def repeated_keys(check: Comparison) -> Iterator[Verdict]:
+    """Known records that are now there twice with other values, as when an archive is added."""
+    key = check.policy.key or check.join.names[:1]
+    if len(check.found.rows) < MORE * check.baseline.counts[-1] or not set(key) <= set(check.names):
+        return
+    old, new = (
+        Counter(tuple(row[name] for name in key) for row in rows)
+        for rows in (check.baseline.rows, check.found.rows)
+    )
+    doubled = [value for value, count in old.items() if count == 1 < new[value] and any(value)]
+    if len(doubled) > max(2, len(old) / 2):
+        yield broken(f"Known records, such as {quote(doubled[0][0] or '')}, now appear twice.")
+
+
 def _repeats(rows: Sequence[Row]) -> list[int]:
     return list(Counter(tuple(row.values()) for row in rows).values())
 

@@ -12,6 +12,7 @@ from sentinel.extract.locators.table_columns import Tables
 from sentinel.extract.text import collapse, text_of
 
 LONGEST_LABEL = 60
+LONGEST_ASIDE = 30
 LABEL_TAGS = frozenset({"dt", "th", "label"})
 LABEL_CLASS = re.compile(r"label|term|\bkey\b|[-_]key\b", re.IGNORECASE)
 LABEL_LEVELS = 3
@@ -77,6 +78,7 @@ def _grid_header(item: LexborNode, width: int) -> LexborNode | None:
         row for level in levels for row in islice(siblings(level, before=True), MOST_SKIPPED)
     ]
     classes = set(name_of(item).split(".")[1:])
+    numbered = bool(earlier) and any(map(str.isdigit, item.text()))
     for row in earlier:
         cells = list(children(row))
         inner = cells[0] if len(cells) == 1 else row
@@ -84,7 +86,9 @@ def _grid_header(item: LexborNode, width: int) -> LexborNode | None:
             continue
         name = name_of(inner)
         # An entry that the wrapper leaves out may be all words too.
-        unlike_item = name != name_of(item) and classes.isdisjoint(name.split(".")[1:])
+        unlike_item = name != name_of(item) and (
+            numbered or classes.isdisjoint(name.split(".")[1:])
+        )
         if "head" in name_of(row) or (unlike_item and _has_words(inner)):
             return inner
     return None
@@ -107,6 +111,15 @@ def label_before(node: LexborNode, item: LexborNode) -> str:
             before = before.prev
         if before is not None:
             return text if len(text) <= LONGEST_LABEL and _is_label(before, text, step) else ""
+    return ""
+
+
+def words_beside(node: LexborNode, item: LexborNode) -> str:
+    """The words that share a value's own box, such as "incl. VAT"."""
+    value = text_of(node)
+    for box in lineage(node, item)[1:LABEL_LEVELS]:
+        if rest := text_of(box).replace(value, "", 1).strip():
+            return rest if len(rest) <= LONGEST_ASIDE and not any(map(str.isdigit, rest)) else ""
     return ""
 
 

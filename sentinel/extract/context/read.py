@@ -1,12 +1,12 @@
 """A wrapper's context on one snapshot."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from selectolax.lexbor import LexborNode
 
-from sentinel.extract.context.labels import Headers, label_before
+from sentinel.extract.context.labels import Headers, label_before, words_beside
 from sentinel.extract.context.markup import children, is_busy, lineage, name_of, path_of
 from sentinel.extract.context.surroundings import LONGEST_NOTE, Surroundings, is_followed
 from sentinel.extract.context.values import (
@@ -24,6 +24,9 @@ from sentinel.sampling import evenly
 
 SAMPLE = 5
 """How many records are read for what is the same in all, such as a label."""
+FEWEST_ALIKE = 3
+MOST_LABELLED = 40
+MOST_OTHER_LABELS = 4
 LONGEST_NUMBER = 40
 
 Cell = tuple[Match, LexborNode, str]
@@ -53,7 +56,7 @@ def read_context(
     headers = None if wrapper.one_record else Headers(document, items)
     everywhere = [match for matches in pages for match in matches]
     fields = {
-        name: _field(spec, _cells(name, everywhere), _label(name, spec, records, headers))
+        name: _field(spec, _cells(name, everywhere), _labels(name, spec, records, headers))
         for name, spec in wrapper.fields.items()
     }
     if headers is None:
@@ -93,17 +96,33 @@ def _cells(name: str, matches: Sequence[Match]) -> list[Cell]:
     ]
 
 
-def _label(name: str, spec: Field, records: Sequence[Match], headers: Headers | None) -> str:
+def _labels(name: str, spec: Field, records: Sequence[Match], headers: Headers | None) -> list[str]:
+    """The field's usual label, and then any others that single records have."""
     if spec.label or spec.column:
-        return spec.label or spec.column or ""
-    labels: Counter[str] = Counter()
-    for match, node, _ in (sample := _cells(name, evenly(records, SAMPLE))):
-        label = (headers and headers.over(node, match.item)) or label_before(node, match.item)
-        labels[label if label not in match.row.values() else ""] += 1
-    return next((label for label, count in labels.items() if 2 * count > len(sample)), "")
+        return [spec.label or spec.column or ""]
+    sample = _cells(name, evenly(records, SAMPLE))
+    if headers and sample and (header := headers.over(sample[-1][1], sample[-1][0].item)):
+        return [header]
+    if spec.attr or not sample:
+        return [""]
+    # Other words than a plain label count only where every record has the same.
+    readers = {label_before: len(sample) // 2 + 1, words_beside: max(len(sample), FEWEST_ALIKE)}
+    for read, needed in readers.items():
+        label, count = _read_labels(read, sample).most_common(1)[0]
+        if label and count >= min(needed, FEWEST_ALIKE):
+            seen = _read_labels(read, _cells(name, evenly(records, MOST_LABELLED)))
+            usual = label if count >= needed else ""
+            return [usual, *sorted(seen.keys() - {usual, ""})[:MOST_OTHER_LABELS]]
+    return [""]
 
 
-def _field(spec: Field, cells: list[Cell], label: str) -> FieldContext:
+def _read_labels(read: Callable[[LexborNode, LexborNode], str], cells: list[Cell]) -> Counter[str]:
+    labels = ((match, read(node, match.item)) for match, node, _ in cells)
+    return Counter(label if label not in match.row.values() else "" for match, label in labels)
+
+
+def _field(spec: Field, cells: list[Cell], labels: list[str]) -> FieldContext:
+    label, *others = labels
     sample = evenly(cells, SAMPLE)
     paths = {path_of(node, match.item) for match, node, _ in sample}
     if spec.attr:
@@ -122,6 +141,7 @@ def _field(spec: Field, cells: list[Cell], label: str) -> FieldContext:
     )
     return FieldContext(
         label,
+        other_labels=tuple(others),
         paths=tuple(sorted(paths)),
         struck=next(struck, ""),
         rival_price=next(_rival_prices(spec, numbers), ""),
