@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.phrases import LOADING, reads_as_trouble
@@ -31,19 +30,17 @@ def cut_short(check: Comparison) -> Iterator[Verdict]:
         yield wrong_page(CUT_OFF)
     if check.now.followed or not check.is_in_place:
         return
-    if (check.before.page.closed and not check.now.page.closed) or (
-        check.before.followed and _lost_end(check)
-    ):
+    unclosed = check.before.page.closed and not check.now.page.closed
+    if (unclosed and check.found.documents[0].is_whole_page) or _lost_end(check):
         yield wrong_page("The page stops inside its records, and its usual end is missing.")
 
 
 def _lost_end(check: Comparison) -> bool:
-    """Whether the page begins as the good one did, and lacks the text with which that ended."""
-    if not (check.good and (old := check.good.documents[0].tree.texts())):
+    """Whether the usual last text is missing and elements are open, whatever tags end it."""
+    if not (check.before.followed and check.good):
         return False
-    new = check.found.documents[0].tree.texts()
-    start = list(takewhile(check.good_texts.__contains__, old))
-    return old[-1] not in new and 2 * len(set(start).intersection(new)) >= len(set(start))
+    old, new = check.good.documents[0], check.found.documents[0]
+    return new.left_open > old.left_open and not set(old.tree.texts()[-1:]) <= set(new.tree.texts())
 
 
 def stand_ins(check: Comparison) -> Iterator[Verdict]:
