@@ -16,6 +16,17 @@ BY_POSITION = re.compile(r":not\(:(?:first|last|nth)-")
 """This skips a header or a pager of one layout, and says nothing about the entries."""
 
 
+def alternatives_in(css: str) -> list[str]:
+    """The selectors of a list such as `li.old, li.new`."""
+    parts = [""]
+    for token in tinycss2.parse_component_value_list(css):
+        if token == ",":
+            parts.append("")
+        else:
+            parts[-1] += token.serialize()
+    return [part.strip() for part in parts]
+
+
 def conditions_in(css: str) -> list[str]:
     """The classes, attributes, `:not`, `:has` and `:contains` that the item itself must meet."""
     parts: list[str] = []
@@ -38,12 +49,14 @@ def conditions_in(css: str) -> list[str]:
 
 def states_in(css: str) -> list[str]:
     """The conditions that by their wording ask for a state, and not for a piece of markup."""
-    return [part for part in conditions_in(css) if STATES.search(part) or "contains(" in part]
+    parts = (part for each in alternatives_in(css) for part in conditions_in(each))
+    return [part for part in parts if STATES.search(part) or "contains(" in part]
 
 
-def without_each(css: str, parts: list[str]) -> Iterator[str]:
-    """The selector with one of its conditions dropped, for each of `parts`."""
-    for part in parts:
-        head, _, tail = css.strip().rpartition(part)
-        bare = (not head or head[-1] in " >+~") and not tail
-        yield f"{head}{'*' * bare}{tail}"
+def widenings_of(css: str) -> Iterator[tuple[str, str]]:
+    """Each condition, and the selector without it."""
+    for each in alternatives_in(css):
+        for part in conditions_in(each):
+            head, _, tail = each.rpartition(part)
+            bare = (not head or head[-1] in " >+~") and not tail
+            yield part, f"{head}{'*' * bare}{tail}"

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from sentinel.detect import phrases
 from sentinel.detect.comparison import texts_outside
-from sentinel.detect.phrases import LONGEST_NOTICE
+from sentinel.detect.phrases import LONGEST_NOTICE, NUMBER, WORD
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
 from sentinel.model import Baseline
@@ -65,7 +65,10 @@ def diagnose(
     """
     around, data_size = _around_data(baseline, good_page)
     texts = document.tree.texts()
+    # A counter or a time of day in the frame is no news.
+    worded = {NUMBER.sub("", text) for text in around if WORD.search(text)}
     new = [text for text in texts if text not in around and text not in usual]
+    new = [text for text in new if NUMBER.sub("", text) not in worded or phrases.EMPTY.search(text)]
     size = sum(map(len, new))
     framed = bool(around) and len(around.intersection(texts)) >= 0.7 * len(around)
     # Too little to be the data in another layout.

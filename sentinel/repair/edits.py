@@ -106,7 +106,11 @@ def _with_fields_in(item: Node, row: Row, wrapper: Wrapper, document: Document) 
         if value or not css or not spec.css or spec.label or spec.column:
             return None
         fields[name] = replace(spec, css=f"{spec.css}, {css}")
-    return replace(wrapper, fields=fields)
+        if column_of(fields[name], document, [item])[0][1] != was:
+            return None
+    renamed = sum(fields[name] != spec for name, spec in wrapper.fields.items())
+    # Where all names are new, a field that this record lacks would stay behind unnoticed.
+    return None if renamed > 1 and not all(row.values()) else replace(wrapper, fields=fields)
 
 
 def _selector_of_value(item: Node, value: str, spec: Field, document: Document) -> str | None:

@@ -109,3 +109,10 @@ def test_an_older_edition_of_the_list_below_it_is_not_taken_too():
     older = each(CARD, [{**thing, "price": "$7.00"} for thing in OLD])
     page = cards(OLD).replace("</section>", f"<h2>Viime vuonna</h2>{older}</section>")
     assert "now appear twice" in " ".join(Watched(CARD_WRAPPER, cards(OLD)).check(page).reasons)
+
+
+def test_new_markup_is_not_taken_on_the_word_of_a_record_that_lacks_a_field():
+    things = [{**OLD[0], "sku": ""}, *OLD[1:]]
+    page = site(f"<div>{each(TILE, [things[0], NEW[0]])}</div><div>{each(CARD, things[1:])}</div>")
+    decision = Watched(CARD_WRAPPER, cards(things)).settle(page)
+    assert not decision.records or decision.records[1] == only(NEW)[0]

@@ -21,7 +21,7 @@ PLACEHOLDER = re.compile(
 )
 ELLIPSIS = ("…", "...")
 LONGEST_STAND_IN = 24
-ALERT_CLASS = re.compile(r"error|alert|danger|fail|paywall|spinner|loading", re.IGNORECASE)
+ALERT_CLASS = re.compile(r"error|alert|danger|fail|paywall|login|spinner|loading", re.IGNORECASE)
 
 
 def cut_short(check: Comparison) -> Iterator[Verdict]:

@@ -6,7 +6,7 @@ from itertools import islice
 from string import digits
 
 from sentinel.detect.comparison import Comparison, inside_records
-from sentinel.detect.filters import conditions_in, states_in, without_each
+from sentinel.detect.filters import conditions_in, states_in, widenings_of
 from sentinel.detect.phrases import SET_APART, SUGGESTED, is_same_wording, reads_as_notice
 from sentinel.detect.rules.signals import broken, quote
 from sentinel.detect.value_types import kind_of, shape_of
@@ -100,8 +100,7 @@ def filtered_out(check: Comparison, document: Document) -> list[Node]:
     """The entries that fail a condition by which the wrapper's author chose among them."""
     css = check.found.wrapper.item
     items, found = set(document.select(css)), []
-    conditions = conditions_in(css)
-    for part, wider in zip(conditions, without_each(css, conditions), strict=True):
+    for part, wider in widenings_of(css):
         others = [node for node in document.select(wider) if node not in items]
         # A `:has` that nothing meets is more likely a piece of the old markup.
         excludes = part.startswith(":not") or (part[0] == ":" and bool(items))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from sentinel.detect.agreement import is_same_value
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.phrases import reads_as_notice
 from sentinel.detect.rules.signals import broken, doubtful, quote
@@ -86,12 +87,12 @@ def incomplete_records(check: Comparison) -> Iterator[Verdict]:
     rows = _rows_with_items(check) if full or lost else []
     whole = [(row, item) for row, item in rows if all(row[name] for name in full)]
     for number, (row, item) in enumerate(rows):
-        for name in (name for name in row if not row[name]):
+        for name in (name for name in row if not row[name] or (number, name) in lost):
             shown = _still_shown(lost.get((number, name)), row, item)
-            if not shown and name in full:
+            if not (shown or row[name]) and name in full:
                 shown = _look_alike(check, name, row, item, whole)
             if shown:
-                yield broken(f"`{name}` is empty in a record that shows {quote(shown)}.")
+                yield broken(f"`{name}` has no value in a record that shows {quote(shown)}.")
                 return
 
 
@@ -108,8 +109,15 @@ def lost_values(check: Comparison) -> dict[tuple[int, str], str]:
         (now, name): value
         for now, was in check.join.numbers.items()
         for name, value in check.baseline.rows[was].items()
-        if value and not check.found.rows[now][name]
+        if value and _is_lost(value, check.found.rows[now][name])
     }
+
+
+def _is_lost(old: str, new: str | None) -> bool:
+    """Words in place of a price or a date are no value of the field either."""
+    return not new or (
+        old != new and kind_of(new) == "text" != kind_of(old) and not is_same_value(old, new)
+    )
 
 
 def strays(check: Comparison) -> list[Node]:
@@ -117,11 +125,12 @@ def strays(check: Comparison) -> list[Node]:
     full = _less_full(check)
     rows = _rows_with_items(check) if full else []
     entries = evenly([item for row, item in rows if all(row[name] for name in full)], SAMPLE)
+    usual = sum(check.reference[name].fill == 1 for name in check.names)
     return [
         item
         for number, (row, item) in enumerate(rows)
         if entries and number not in check.join.numbers and not all(row[name] for name in full)
-        if _is_stray(item, entries)
+        if _is_stray(item, entries, sparse=2 * sum(map(bool, row.values())) <= usual)
     ]
 
 
@@ -170,7 +179,7 @@ def _look_alike(
     return next(iter(spare(row, item)), None)
 
 
-def _is_stray(item: Node, entries: list[Node]) -> bool:
+def _is_stray(item: Node, entries: list[Node], *, sparse: bool) -> bool:
     """Whether it is built like no entry, not even one with parts left out."""
     if any("colspan" in cell.attrs for cell in item.children) and len(item.children) == 1:
         return len(entries[0].children) > 1
@@ -179,5 +188,7 @@ def _is_stray(item: Node, entries: list[Node]) -> bool:
         return name_of(node.tree.sources[node.index])
 
     parts = {name(child) for entry in entries for child in entry.children}
-    other_parts = not any(name(child) in parts for child in item.children)
+    titles = {name(entry.children[0]) for entry in entries if entry.children}
+    own = set(map(name, item.children))
+    other_parts = own.isdisjoint(titles if sparse else parts)
     return other_parts and name(item) not in map(name, entries)

@@ -85,7 +85,8 @@ class Surroundings:
             for level in levels[: max(2, min(NOTE_LEVELS, len(levels) - 1))]:
                 for other in self._others(level, before=before):
                     if other.tag not in ASIDES and _is_short(other) and not is_hidden(other):
-                        found[other.mem_id] = (name_of(other), text_of(other))
+                        wall = ".login" if other.css_first('input[type="password"]') else ""
+                        found[other.mem_id] = (name_of(other) + wall, text_of(other))
         return list(dict.fromkeys(found.values()))[:MOST_NOTES]
 
 
