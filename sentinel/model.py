@@ -183,6 +183,17 @@ class FieldContext:
 
 
 @dataclass(frozen=True)
+class Note:
+    """A short element just before or after a list."""
+
+    name: str
+    text: str = ""
+    after: bool = False
+    login: bool = False
+    """Whether it asks for a password."""
+
+
+@dataclass(frozen=True)
 class Context:
     """Where a wrapper finds its records, and what the page says about them."""
 
@@ -195,8 +206,7 @@ class Context:
     """The headings above the records."""
     places: tuple[str, ...] = ()
     """The markup from the body down to an item."""
-    notes: tuple[tuple[str, str], ...] = ()
-    """The name and text of short elements in and around the list."""
+    notes: tuple[Note, ...] = ()
     followed: bool = False
     """Whether any text comes after the element that holds the records."""
     blanks: int = 0

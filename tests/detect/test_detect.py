@@ -238,3 +238,17 @@ def test_a_new_first_record_of_a_table_with_no_header_is_no_new_layout():
     source = Watched({"item": "td b"}, page(OLD))
     known = source.state.baseline.layouts
     assert source.check(page(NEW)).baseline.layouts == known
+
+
+def test_a_badge_on_one_known_value_is_never_published():
+    name = OLD[3]["name"]
+    page = cards(OLD).replace(f"{name}</a>", f'{name}</a> <span class="badge">Hit</span>', 1)
+    decision = Watched(CARD_WRAPPER, cards(OLD)).settle(page)
+    assert decision.reasons[0] == f'A badge is now part of `name`: "{name} Hit".'
+    assert decision.records in ((), only(OLD))
+
+
+def test_a_banner_above_a_list_that_is_one_record_shorter_raises_no_alarm():
+    banner = '</h1><p class="alert">Maintenance on Sunday.</p>'
+    page = cards(OLD[1:]).replace("</h1>", banner)
+    assert Watched(CARD_WRAPPER, cards(OLD)).check(page).outcome is Outcome.OK

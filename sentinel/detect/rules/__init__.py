@@ -7,10 +7,12 @@ from sentinel.detect.rules import (
     completeness,
     fields,
     identity,
+    intent,
     meaning,
     missed,
     quantities,
     records,
+    sections,
     wording,
 )
 from sentinel.model import Verdict
@@ -20,11 +22,11 @@ Rule = Callable[[Comparison], Iterator[Verdict]]
 NOT_THE_DATA: tuple[Rule, ...] = (
     identity.another_page,
     identity.stray_later_page,
-    identity.another_section,
-    identity.in_an_aside,
+    sections.another_section,
+    sections.in_an_aside,
     completeness.cut_short,
-    missed.passed_over_records,
-    missed.said_to_be_missing,
+    sections.passed_over_records,
+    sections.said_to_be_missing,
 )
 """A candidate that fails one of these is not even a hint that the data is on the page."""
 
@@ -32,7 +34,7 @@ MISREADINGS: tuple[Rule, ...] = (
     meaning.changed_label,
     meaning.crossed_labels,
     meaning.stale_value,
-    missed.lost_filter,
+    intent.lost_filter,
 )
 """A wrapper that fails one of these reads the wrong thing, however well its values fit."""
 
@@ -52,6 +54,7 @@ FLAWS: tuple[Rule, ...] = (
     fields.swapped_fields,
     records.incomplete_records,
     wording.added_wording,
+    wording.added_badge,
     meaning.moved_value,
     quantities.reversed_order,
     quantities.shuffled_values,

@@ -11,7 +11,7 @@ from sentinel.detect.truncation import CUT_OFF, is_cut
 from sentinel.detect.value_types import kind_of
 from sentinel.extract.context import read_identity
 from sentinel.extract.context.markup import is_busy
-from sentinel.model import Verdict
+from sentinel.model import Note, Verdict
 
 TEMPLATE = r"\{\{.*\}\}|\$\{.*\}|\{%.*%\}|<%.*%>|\[\[.*\]\]|%[a-z_.]{3,}%|\{[a-z_.]+\}"
 PLACEHOLDER = re.compile(
@@ -19,9 +19,10 @@ PLACEHOLDER = re.compile(
     r"|(?i:translation missing|lorem ipsum|liquid error)\b.*|#(?:REF!|VALUE!|DIV/0!|NAME\?)"
     r"|[░▒▓█\s]+|https?://.*(?:\{\{|%7B%7B|\$\{|/undefined\b).*"
 )
+LOSS_UNDER_A_BANNER = 0.8
 ELLIPSIS = ("…", "...")
 LONGEST_STAND_IN = 24
-ALERT_CLASS = re.compile(r"error|alert|danger|fail|paywall|login|spinner|loading", re.IGNORECASE)
+ALERT_CLASS = re.compile(r"error|alert|danger|fail|paywall|spinner|loading", re.IGNORECASE)
 
 
 def cut_short(check: Comparison) -> Iterator[Verdict]:
@@ -80,19 +81,22 @@ def _has_shrunk(check: Comparison) -> bool:
 
 def notice_by_the_list(check: Comparison) -> Iterator[Verdict]:
     """A new error, spinner or wall beside a list that has lost records."""
-    if not _has_shrunk(check):
-        return
-    names, texts = ({note[part] for note in check.before.notes} for part in (0, 1))
-    fewer = len(check.found.rows) < check.baseline.counts[-1]
-    for name, text in check.now.notes:
-        if text in texts and name in names:
-            continue
-        alarming = text not in texts and (reads_as_trouble(text) or _is_stand_in(text, typed=False))
-        marked = name not in names and bool(ALERT_CLASS.search(name.partition(".")[2]))
+    for note in check.now.notes:
         # A redesign brings many notes of its own.
-        if not (check.proven or ((alarming or marked) and check.frame_is_kept)):
-            continue
-        if (alarming and marked) or ((alarming or marked) and fewer):
-            says = f"says {quote(text)}" if text else "is still loading"
-            yield wrong_page(f"Records are missing, and the page {says}.")
+        if _tells_of_a_loss(check, note) and (check.proven or check.frame_is_kept):
+            says = f"says {quote(note.text)}" if note.text else "is still loading"
+            yield wrong_page(f"The list is incomplete: the page {says}.")
             return
+
+
+def _tells_of_a_loss(check: Comparison, note: Note) -> bool:
+    usual = check.before.notes
+    new_words = all(note.text != each.text for each in usual)
+    alarming = new_words and (reads_as_trouble(note.text) or _is_stand_in(note.text, typed=False))
+    new_name = all(note.name != each.name for each in usual)
+    marked = new_name and (note.login or bool(ALERT_CLASS.search(note.name.partition(".")[2])))
+    if alarming and marked and note.after and (note.login or _has_shrunk(check)):
+        return True
+    # Above a list there are banners on any day, so one record fewer proves nothing there.
+    enough = check.baseline.counts[-1] * (1 if note.after else LOSS_UNDER_A_BANNER)
+    return (alarming or marked) and len(check.found.rows) < enough

@@ -1,4 +1,4 @@
-"""Is this the page, and the part of it, that the source is about?"""
+"""Is this the page that the source is about?"""
 
 from collections.abc import Iterator
 
@@ -14,18 +14,13 @@ from sentinel.detect.movement import (
     page_changes,
 )
 from sentinel.detect.phrases import (
-    SET_APART,
-    SUGGESTED,
     reads_as_trouble,
     share_a_word,
-    wording_of,
 )
-from sentinel.detect.rules.signals import broken, quote, wrong_page
+from sentinel.detect.rules.signals import quote, wrong_page
 from sentinel.extract.context import read_identity
-from sentinel.extract.context.surroundings import HEADING_TAGS
 from sentinel.model import Verdict
 
-ASIDE = ("aside", "footer", "nav")
 SHORT_PAGE = 1 / 3
 """A wall has a small part of the text of the page that it stands in front of."""
 LONGEST_WALL = 1000
@@ -99,71 +94,3 @@ def stray_later_page(check: Comparison) -> Iterator[Verdict]:
             was, now = change
             if alike or (reads_as_trouble(now) and not reads_as_trouble(was)):
                 yield wrong_page(f"Page {number} is headed {quote(now)}, and page 1 {quote(was)}.")
-
-
-def another_section(check: Comparison) -> Iterator[Verdict]:
-    """Records from under a heading that is not theirs, instead of the usual ones or beside them."""
-    headings = [] if check.moves(SECTION) else new_sections(check.before, check.now)
-    usual = [each for each in check.before.sections if wording_of(each)]
-    for heading in headings:
-        said = f"Records come from under {quote(heading)}"
-        other_kind = any(
-            words.search(heading)
-            and not any(map(words.search, [*usual, check.before.page.heading]))
-            for words in (SET_APART, SUGGESTED)
-        )
-        # A heading that is put between the page's own and its known records is only a message.
-        inserted = usual == [check.before.page.heading] and len(check.now.sections) == 1
-        if inserted and check.join.same_list and check.is_in_place:
-            continue
-        if other_kind and (check.proven or not check.join.same_list or SET_APART.search(heading)):
-            yield broken(f"{said}, which sets them apart from the usual ones.")
-        elif len(check.before.sections) != 1 or not (check.proven or check.frame_is_kept):
-            continue
-        elif _was_passed_over(check, heading):
-            yield broken(f"{said}, whose entries were left out before.")
-        elif _is_addition(check):
-            yield broken(f"{said} as well, which is a new part of the page.")
-        elif not (check.join.same_list or check.is_in_place) and _is_off_topic(check, heading):
-            yield broken(f"{said}, in another part of the page, and are not the known ones.")
-
-
-def _was_passed_over(check: Comparison, heading: str) -> bool:
-    """Whether the good page had this heading over something else, and not just higher up."""
-    if not check.good or heading not in check.good_texts:
-        return False
-    nodes, located = check.good.documents[0].tree.nodes, check.good.located(0)
-    tags = {
-        text: [n for n in nodes if n.tag in HEADING_TAGS and n.text == text]
-        for text in (heading, *check.before.sections)
-    }
-    own = {node.tag for node in tags[check.before.sections[0]]}
-    return any(n.tag in own or n.index > located[-1][0].index for n in tags[heading] if located)
-
-
-def _is_off_topic(check: Comparison, heading: str) -> bool:
-    """Whether the page is the usual one, and the heading has nothing to do with its own."""
-    page = check.before.page
-    own = " ".join((page.title, page.heading, *check.before.sections))
-    usual_page = len(check.now.sections) == 1 and not page_changes(page, check.now.page)
-    return usual_page and not share_a_word(heading, own) and check.frame_is_kept
-
-
-def _is_addition(check: Comparison) -> bool:
-    """Whether a list that was all in one place is still there, and has a second part."""
-    before, now = check.before, check.now
-    alone = len(before.sections) == len(before.places) == 1
-    return alone and before.sections[0] in now.sections and len(now.places) > 1
-
-
-def in_an_aside(check: Comparison) -> Iterator[Verdict]:
-    def asides(places: tuple[str, ...]) -> set[str]:
-        return {step.partition(".")[0] for place in places for step in place.split()} & {*ASIDE}
-
-    new = (
-        asides(check.now.places) - asides(check.before.places)
-        if check.proven and check.before.places
-        else ()
-    )
-    if new and (len(check.now.places) > 1 or not check.join.same_list):
-        yield broken(f"Records now come from the page's `{min(new)}`.")

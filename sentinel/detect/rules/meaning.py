@@ -25,22 +25,18 @@ ASKS_FOR_STRUCK = re.compile(
 
 
 def changed_label(check: Comparison) -> Iterator[Verdict]:
+    headers, old_headers = check.now.headers, check.before.headers
+    reordered = headers != old_headers and set(headers) == set(old_headers)
     for name in check.names:
         old, new = _labels(check, name)
-        if not old or old == new or not check.new[name].values or check.moves(f"label {name}"):
+        if not (old and new) or old == new or check.moves(f"label {name}"):
             continue
-        reordered = check.now.headers != check.before.headers and {*check.now.headers} == {
-            *check.before.headers
-        }
-        if (
-            wording_of(old) == wording_of(new)
-            and new
-            and not (reordered and old in check.now.headers)
-        ):
+        # "2026" may become "2027", but the two do not change places by the calendar.
+        if wording_of(old) == wording_of(new) and not reordered:
             continue
-        if new and _is_elsewhere(check, old):
+        if _is_elsewhere(check, old):
             yield broken(f"`{name}` is now under {quote(new)}, and {quote(old)} is elsewhere.")
-        elif new and not _is_rewording(check, name, old, new):
+        elif not _is_rewording(check, name, old, new):
             yield broken(
                 f"`{name}` is now labelled {quote(new)} where it had {quote(old)}, "
                 "and its values do not show that it is the same thing."
@@ -59,7 +55,8 @@ def crossed_labels(check: Comparison) -> Iterator[Verdict]:
 
 def _labels(check: Comparison, name: str) -> tuple[str, str]:
     before = check.before.fields.get(name)
-    return before.label if before else "", check.now.fields[name].label
+    filled = before is not None and bool(check.new[name].values)
+    return before.label if before and filled else "", check.now.fields[name].label
 
 
 def _is_elsewhere(check: Comparison, label: str) -> bool:
@@ -95,9 +92,8 @@ def moved_value(check: Comparison) -> Iterator[Verdict]:
         same_label = bool(now.label) and wording_of(now.label) == wording_of(before.label)
         new_paths = set(now.paths) - set(before.paths)
         relabelled = now.label.endswith(":") != before.label.endswith(":")
-        if same_label or (
-            check.proven and not relabelled and (check.markup_is_known or not new_paths)
-        ):
+        in_usual_markup = check.proven and (check.markup_is_known or not new_paths)
+        if same_label or (in_usual_markup and not relabelled):
             continue
         if check.proven and _has_fallen_to_a_neighbour(check, name, new_paths):
             yield broken(f"`{name}` is now read from a part of the page that held something else.")

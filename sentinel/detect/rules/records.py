@@ -115,9 +115,9 @@ def lost_values(check: Comparison) -> dict[tuple[int, str], str]:
 
 def _is_lost(old: str, new: str | None) -> bool:
     """Words in place of a price or a date are no value of the field either."""
-    return not new or (
-        old != new and kind_of(new) == "text" != kind_of(old) and not is_same_value(old, new)
-    )
+    if not new or old == new:
+        return not new
+    return kind_of(new) == "text" != kind_of(old) and not is_same_value(old, new)
 
 
 def strays(check: Comparison) -> list[Node]:

@@ -1,5 +1,6 @@
 """Wording of the page that has become part of every value. Only the markup shows it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -9,9 +10,13 @@ from sentinel.detect.rules.signals import broken, quote
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.tree import Node
 from sentinel.model import Verdict
+from sentinel.sampling import evenly
 
 LONGEST_ADDITION = 40
 NEARLY_ALL = 0.9
+LONGEST_BADGE = 20
+MOST_TRIED = 50
+BADGE = re.compile(r"^mark\b|badge|pill|ribbon|flag|chip|\.(?:label|tag|new)\b")
 
 Edge = tuple[str, str]
 """The name and text of an element with which a value begins or ends."""
@@ -25,6 +30,26 @@ def added_wording(check: Comparison) -> Iterator[Verdict]:
         edges = _common_edges(nodes)
         if edges and check.good and (added := _new_wording(edges, nodes, _nodes(check.good, name))):
             yield broken(f"The page's own wording is now part of every `{name}`: {quote(added)}.")
+
+
+def added_badge(check: Comparison) -> Iterator[Verdict]:
+    """A known value that has gained a badge, such as "New"."""
+    for name, spec in check.found.wrapper.fields.items():
+        known = check.last[name].distinct
+        fresh = evenly(sorted(check.new[name].distinct - known), MOST_TRIED)
+        if spec.attr or spec.regex or not any(_extends(value, known) for value in fresh):
+            continue
+        for node in _nodes(check.found, name):
+            for badge in (text for tag, text in _edges(node, shortest=1) if BADGE.search(tag)):
+                rest = node.text.removeprefix(badge).removesuffix(badge).strip()
+                if rest in known and node.text not in known:
+                    yield broken(f"A badge is now part of `{name}`: {quote(node.text)}.")
+                    return
+
+
+def _extends(value: str, known: frozenset[str]) -> bool:
+    cuts = range(1, min(len(value), LONGEST_BADGE))
+    return any(value[cut:].lstrip() in known or value[:-cut].rstrip() in known for cut in cuts)
 
 
 def _nodes(found: Extraction, name: str) -> list[Node]:
@@ -51,11 +76,11 @@ def _new_wording(edges: list[Edge], nodes: Sequence[Node], before: Sequence[Node
     return None
 
 
-def _edges(node: Node) -> Iterator[Edge]:
+def _edges(node: Node, shortest: int = 3) -> Iterator[Edge]:
     for inner in node.descendants():
         at_one_end = (inner.start == node.start) != (inner.end == node.end)
         short = 0 < inner.end - inner.start <= LONGEST_ADDITION
-        if at_one_end and short and sum(map(str.isalpha, inner.text)) > 2:
+        if at_one_end and short and sum(map(str.isalpha, inner.text)) >= shortest:
             yield _name(inner), inner.text
 
 

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from sentinel.extract.context.markup import children, is_hidden, lineage, name_of, siblings
 from sentinel.extract.text import text_of
+from sentinel.model import Note
 from sentinel.sampling import evenly
 
 HEADING_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary")
@@ -76,17 +77,19 @@ class Surroundings:
         inside = (child for parent in lists.values() for child in children(parent))
         return {name_of(child) for child in inside if child.mem_id not in self._counts}
 
-    def notes(self) -> list[tuple[str, str]]:
-        """The name and text of each short element just before or after the list."""
-        found: dict[int, tuple[str, str]] = {}
+    def notes(self) -> list[Note]:
+        """Each short element just before or after the list."""
+        found: dict[int, Note] = {}
         for item, before in ((self._items[0], True), (self._items[-1], False)):
             # What stands directly in the body, such as a banner, is about the whole site.
             levels = self._levels(item)
             for level in levels[: max(2, min(NOTE_LEVELS, len(levels) - 1))]:
                 for other in self._others(level, before=before):
                     if other.tag not in ASIDES and _is_short(other) and not is_hidden(other):
-                        wall = ".login" if other.css_first('input[type="password"]') else ""
-                        found[other.mem_id] = (name_of(other) + wall, text_of(other))
+                        login = other.css_first('input[type="password"]') is not None
+                        found[other.mem_id] = Note(
+                            name_of(other), text_of(other), not before, login
+                        )
         return list(dict.fromkeys(found.values()))[:MOST_NOTES]
 
 
