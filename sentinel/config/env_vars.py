@@ -21,16 +21,24 @@ def variable(name: str) -> str:
     # A value that was read from a file often keeps its line end.
     if value := os.environ.get(name, "").rstrip("\r\n"):
         return value
-    raise MissingVariable(f"The environment variable {name} is not set, or is empty.")
+    hint = " For the day, write ${today:%Y-%m-%d}." if name.lower() == "today" else ""
+    raise MissingVariable(f"The environment variable {name} is not set, or is empty.{hint}")
 
 
 def expand(value: Any, escape: Callable[[str], str] = str) -> Any:
     """`value` with its references filled in, at any depth."""
+    return map_texts(
+        value, lambda text: REFERENCE.sub(lambda m: escape(variable(m[1])) if m[1] else "${", text)
+    )
+
+
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    """`value` with every text changed, at any depth."""
     if isinstance(value, str):
-        return REFERENCE.sub(lambda m: escape(variable(m[1])) if m[1] else "${", value)
+        return change(value)
     if isinstance(value, Mapping):
-        return {key: expand(inner, escape) for key, inner in value.items()}
-    return [expand(inner, escape) for inner in value] if isinstance(value, list) else value
+        return {key: map_texts(inner, change) for key, inner in value.items()}
+    return [map_texts(inner, change) for inner in value] if isinstance(value, list) else value
 
 
 def named_texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:

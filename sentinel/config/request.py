@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import quote, urlsplit
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -21,6 +22,7 @@ from pydantic import (
 
 from sentinel.config.durations import parse_duration
 from sentinel.config.env_vars import REFERENCE, expand, has_broken_reference, names_in
+from sentinel.config.today import days_in, fill_days, flaw_in, start_of_today, without_days
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import codec_named, parse_wrapper
 
@@ -29,17 +31,11 @@ HEADER_VALUE = re.compile(r"[\t -~]*")
 FRAMING_HEADERS = ("content-length", "transfer-encoding")
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 PAGE_NUMBER = re.compile(r"(?<!\$)\{page\}")
-SECRET_KEYS = (
-    "url",
-    "page_url",
-    "headers",
-    "cookies",
-    "auth",
-    "post_form",
-    "post_json",
-    "login",
-    "proxy",
-)
+ADDRESS_KEYS = ("url", "page_url")
+BODY_KEYS = ("post_form", "post_json", "submit_form")
+DATED_KEYS = (*ADDRESS_KEYS, *BODY_KEYS)
+"""The settings that may hold a `${today:FORMAT}`."""
+SECRET_KEYS = (*DATED_KEYS, "headers", "cookies", "auth", "login", "proxy")
 """The settings that may hold a `${NAME}`."""
 
 
@@ -111,11 +107,14 @@ class Request(Settings):
     auth: BasicAuth | None = None
     post_form: Form | None = Field(default=None, repr=False)
     post_json: dict[str, JsonValue] | list[JsonValue] | None = Field(default=None, repr=False)
+    submit_form: Form | None = Field(default=None, repr=False)
+    """Values for a form on the page at `url`. The answer to that form has the records."""
     login: Login | None = None
     proxy: str | None = Field(default=None, repr=False)
     """The empty text turns off the proxy of [defaults] and of the environment."""
     ca_file: Path | None = None
     encoding: str | None = None
+    timezone: str = "UTC"
 
     page_url: Address | None = Field(default=None, repr=False)
     page_start: int = Field(default=1, ge=0, strict=True)
@@ -146,7 +145,7 @@ class Request(Settings):
 
     @property
     def posts(self) -> bool:
-        return self.post_form is not None or self.post_json is not None
+        return any(getattr(self, key) is not None for key in BODY_KEYS)
 
     @property
     def secret_settings(self) -> dict[str, Any]:
@@ -157,13 +156,29 @@ class Request(Settings):
         return names_in(self.secret_settings) if self.trusted else []
 
     def revealed(self) -> Self:
-        """A copy with the environment's values filled in. Raises if one is missing or unfit."""
+        """A copy with days and variables filled in. Raises if a variable is missing or unfit."""
+        # Days go first, so that nothing in a secret is taken for one.
+        return self.dated()._with_variables()
+
+    def dated(self) -> Self:
+        """A copy with its days written out. All pages of one fetch get the same ones."""
+        written = {key: value for key in DATED_KEYS if days_in(value := getattr(self, key))}
+        if not written:
+            return self
+        today, in_url = start_of_today(self.timezone), partial(quote, safe="/:")
+        values = {
+            key: fill_days(value, today, in_url if key in ADDRESS_KEYS else str)
+            for key, value in written.items()
+        }
+        return self.model_copy(update=values)
+
+    def _with_variables(self) -> Self:
         written = self.secret_settings
         if not self.trusted or "${" not in str(written):
             return self
         in_url = partial(expand, escape=partial(quote, safe=""))
         values = expand(written)
-        values |= {key: in_url(written[key]) for key in ("url", "page_url") if key in written}
+        values |= {key: in_url(written[key]) for key in ADDRESS_KEYS if key in written}
         if self.login:
             values["login"]["url"] = in_url(self.login.url)
             values["login"] = Login.model_construct(**values["login"])
@@ -232,6 +247,17 @@ class Request(Settings):
             raise ValueError(f'is "{label}", which is unknown. Try "utf-8" or "windows-1252".')
         return label
 
+    @field_validator("timezone")
+    @classmethod
+    def _is_known_zone(cls, timezone: str) -> str:
+        try:
+            ZoneInfo(timezone)
+        except (KeyError, ValueError, OSError) as error:
+            raise ValueError(
+                f'is "{timezone}", which is unknown. Use a name such as "Europe/Berlin".'
+            ) from error
+        return timezone
+
     @field_validator("timeout")
     @classmethod
     def _leaves_time(cls, timeout: timedelta) -> timedelta:
@@ -243,10 +269,19 @@ class Request(Settings):
     def _fits_together(self) -> Self:
         if self.post_form is not None and self.post_json is not None:
             raise ValueError("it has both `post_form` and `post_json`. Keep one.")
+        if self.submit_form is not None and self.post_json is not None:
+            raise ValueError("it has both `submit_form` and `post_json`. Keep one.")
         if self.wait_for and not self.render:
             raise ValueError("it has `wait_for`, which needs `render = true`.")
         for key, value in self.secret_settings.items():
-            if self.trusted and has_broken_reference(value):
+            for day in days_in(value):
+                if key not in DATED_KEYS:
+                    flaw: str | None = "but a day can stand only in `url`, `page_url` or a body."
+                else:
+                    flaw = flaw_in(day)
+                if flaw:
+                    raise ValueError(f'`{key}` has "{day[:60]}", {flaw}')
+            if self.trusted and has_broken_reference(without_days(value)):
                 raise ValueError(
                     f"`{key}` has a `${{` that names no variable. Write ${{NAME}}, or $${{ for "
                     "the plain signs."

@@ -9,7 +9,6 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, Self
-from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 from pydantic import (
@@ -21,7 +20,7 @@ from pydantic import (
 )
 
 from sentinel.config.operations import Operations
-from sentinel.config.request import Duration, OneOrMore, Request, Selector, Settings
+from sentinel.config.request import BODY_KEYS, Duration, OneOrMore, Request, Selector, Settings
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
 from sentinel.extract.text import as_rows
@@ -60,7 +59,6 @@ class Source(Request):
 
     every: Duration | None = None
     cron: str | None = None
-    timezone: str = "UTC"
     jitter: Duration | None = None
 
     allow_empty: bool = Field(default=Policy.allow_empty, strict=True)
@@ -105,7 +103,7 @@ class Source(Request):
     @cached_property
     def scope(self) -> str:
         """Changes with the settings, beside `url`, that choose which data the site sends."""
-        keys = {"post_form", "post_json", "page_url", "page_start", "page_step", "first_pages"}
+        keys = {*BODY_KEYS, "page_url", "page_start", "page_step", "first_pages"}
         written = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         if self.next and not self.wrapper:
             written["next"] = self.next
@@ -156,17 +154,6 @@ class Source(Request):
                 'and weekday, such as "30 2 * * *".'
             ) from error
         return cron
-
-    @field_validator("timezone")
-    @classmethod
-    def _is_known_zone(cls, timezone: str) -> str:
-        try:
-            ZoneInfo(timezone)
-        except (KeyError, ValueError, OSError) as error:
-            raise ValueError(
-                f'is "{timezone}", which is unknown. Use a name such as "Europe/Berlin".'
-            ) from error
-        return timezone
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

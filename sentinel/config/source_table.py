@@ -14,7 +14,7 @@ from sentinel.files.text import FileError, FileReader
 # A source that has one key of a group inherits none of the others.
 ALTERNATIVES = (
     {"every", "cron"},
-    {"post_form", "post_json"},
+    {"post_form", "post_json", "submit_form"},
     {"next", "page_url"},
     {"examples", "examples_file"},
 )

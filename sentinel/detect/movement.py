@@ -1,5 +1,6 @@
 """How much each aspect of a page, such as its title, changes between good checks."""
 
+import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import urlsplit
 
@@ -10,6 +11,12 @@ from sentinel.model import Context, PageIdentity
 FADING = 0.995
 """Per changed page, so that a daily change is remembered at a check every quarter of an hour."""
 FORGOTTEN = 0.3
+DAY_NAMES = re.compile(
+    r"jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?"
+    r"|(nov|dec)(ember)?|(mon|tue|wed|thu|fri|sat|sun)((s|nes|rs|ur)?day)?",
+    re.IGNORECASE,
+)
+"""What `${today:FORMAT}` can put in a path, with no gap around it."""
 
 ADDRESS, TITLE, SECTION, RECORDS = "address", "title", "section", "records"
 
@@ -64,6 +71,7 @@ def new_sections(before: Context, now: Context) -> list[str]:
 
 def _path(url: str) -> str:
     try:
-        return wording_of(urlsplit(url).path.partition(";")[0])
+        path = urlsplit(url).path.partition(";")[0]
     except ValueError:
         return url
+    return DAY_NAMES.sub("", wording_of(path))

@@ -38,6 +38,12 @@ def decode(page: Page) -> str:
     raise DecodingError(f'"{page.encoding}" is no known encoding. Try "windows-1252".')
 
 
+def codec_of(page: Page) -> str:
+    """The codec that `decode` uses."""
+    named = page.encoding and codec_named(page.encoding)
+    return named or html_to_unicode(page.content_type, page.body, url=WESTERN_SITE)[0]
+
+
 def garbled_signs(page: Page, text: str) -> frozenset[str]:
     """The characters in the page's `text` that come from reading it in a wrong encoding."""
     body = page.body

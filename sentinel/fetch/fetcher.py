@@ -21,6 +21,7 @@ from sentinel.fetch.politeness.host_queues import http_date
 from sentinel.fetch.politeness.pacing import LocalPacer, Pacer
 from sentinel.fetch.politeness.robots import Robots
 from sentinel.fetch.redaction import Redactor
+from sentinel.fetch.search_form import fill_search
 from sentinel.model import Failure, KeptEncodings, Page, Snapshot
 from sentinel.workers.runner import InlineRunner, Runner
 
@@ -88,7 +89,9 @@ class Fetcher:
         """Fetch every page. `source` is the name under which a login is kept."""
         try:
             revealed = request.revealed()
-            client = SourceClient(revealed, self._sender, self._robots, kept_encodings or {})
+            client = SourceClient(
+                revealed, self._sender, self._robots, self._runner, kept_encodings or {}
+            )
         except SentinelError as error:
             return Failure(str(error))
         session = self._session(source, client)
@@ -120,13 +123,26 @@ class Fetcher:
         client.jar = session.jar
         return session
 
+    async def _first_request(self, client: SourceClient, session: Session | None) -> HttpRequest:
+        """The request for the first page of records, which may take the tokens of a form."""
+        request, outgoing = client.request, client.written(client.start)
+        if request.submit_form is None:
+            return outgoing
+        response, page = await self._load(client, session, outgoing, request.max_size, is_form=True)
+        page = page or page_in(response, None)
+        with as_fetch_error():
+            form = await self._runner.run(
+                fill_search, page, request.submit_form, request.post_form or {}
+            )
+        return client.submitted(form, response)
+
     async def _one_page(
         self, client: SourceClient, session: Session | None, validators: Mapping[str, str] | None
     ) -> Fetched | None:
         request = client.request
         # The validators of a script's shell, or of a form's address, say nothing of the data.
         conditional = not (request.render or request.posts)
-        outgoing = client.written(client.start)
+        outgoing = await self._first_request(client, session)
         response, page = await self._load(
             client, session, outgoing, request.max_size, validators if conditional else None
         )
@@ -142,7 +158,7 @@ class Fetcher:
     async def _all_pages(
         self, client: SourceClient, session: Session | None, pager: Pager
     ) -> Fetched:
-        request, outgoing = client.request, client.written(client.start)
+        request, outgoing = client.request, await self._first_request(client, session)
         pages: list[Page] = []
         bytes_left, stated_ends = int(request.max_size), True
         while True:
@@ -175,6 +191,8 @@ class Fetcher:
         outgoing: HttpRequest,
         bytes_left: int,
         validators: Mapping[str, str] | None = None,
+        *,
+        is_form: bool = False,
     ) -> tuple[HttpResponse, Page | None]:
         """The response, and its page if it is a success. Logs in where that is needed, once."""
         request, renew = client.request, bool(session and session.lapsed)
@@ -189,7 +207,7 @@ class Fetcher:
             if not is_logged_out:
                 if response.raw.is_success and response.status not in MISSING:
                     page = client.page_in(response)
-                    if request.render:
+                    if request.render and not is_form:
                         response, page = await self._browser.render(client, response, budget)
                 if not (session and page) or await session.is_logged_in_on(page, self._runner):
                     return response, page

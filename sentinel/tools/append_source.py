@@ -18,6 +18,7 @@ import webencodings
 
 from sentinel.config import ConfigError, Source, parse_config, read_toml_text, wrapper_toml
 from sentinel.config.settings import Request
+from sentinel.config.today import without_days
 from sentinel.model import WHOLE_PAGE, Field, Wrapper
 
 LONGEST_NAME = 40
@@ -98,7 +99,7 @@ def _free_name(url: str, taken: Collection[str]) -> str:
     """The last telling part of the path, or else the host."""
     parts: list[str] = []
     with suppress(ValueError):
-        address = urlsplit(url.strip())
+        address = urlsplit(without_days(url.strip()))
         steps = [PurePosixPath(unquote(step)).stem for step in address.path.split("/")]
         parts = [(address.hostname or "").removeprefix("www."), *steps]
     words = ["-".join(re.findall(r"\w+", part.lower()))[:LONGEST_NAME] for part in parts]

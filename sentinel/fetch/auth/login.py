@@ -1,14 +1,14 @@
 """Logs in with a form, and notices when that has worn off."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.cookiejar import Cookie
-from urllib.parse import urlencode
 
 from sentinel.config.request import Login
-from sentinel.fetch.auth.login_form import LoginForm, find_form, is_logged_in
+from sentinel.extract.forms import Submission, pairs_of
+from sentinel.fetch.auth.login_form import fill_login, is_logged_in
 from sentinel.fetch.content_type import page_in
 from sentinel.fetch.failures import FetchError, RateLimited, as_fetch_error, status_text
-from sentinel.fetch.http.client import FORM, SourceClient, is_same_site
+from sentinel.fetch.http.client import SourceClient, form_request, is_same_site
 from sentinel.fetch.http.cookies import SourceCookies
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, web_address
 from sentinel.model import Page
@@ -39,7 +39,9 @@ class Session:
             outgoing = await self._filled_form(client, runner)
             before = set(map(_state, self.jar))
             # robots.txt often bars the login page, to keep it out of search results.
-            response = await client.follow(outgoing, Budget.of(client.request), obey_robots=False)
+            response = await client.follow(
+                outgoing, Budget.of(client.request), obey_robots=False, refresh=False
+            )
             if response.paused_until or response.status == 429:
                 page_in(response, None)
         except RateLimited:
@@ -77,21 +79,17 @@ class Session:
         if failed or ("html" in kind and b"<" in response.body):
             page = client.page_in(response)
             with as_fetch_error():
-                found = await runner.run(find_form, page, [*self.login.form])
-        form = found or LoginForm(str(url), ())
+                found = await runner.run(fill_login, page, self.login.form)
+        form = found or Submission(str(url), tuple(pairs_of(self.login.form)))
         action = web_address(form.action)
         if not (is_same_site(url, action) or client.is_own_origin(action)):
             raise FetchError(
                 f"The form posts to {action.host[:100]}, another origin. If you trust it, write "
                 "that address as `login.url`."
             )
-        content = urlencode([*form.presets, *self.login.form.items()], doseq=True).encode()
-        origin = f"{response.url.scheme}://{response.url.netloc.decode()}"
-        referer = str(response.url) if is_same_site(response.url, action) else f"{origin}/"
-        headers = {"content-type": FORM, "origin": origin, "referer": referer}
-        return HttpRequest(
-            action, response.public if found else login_page.public_only, "POST", content, headers
-        )
+        # A password never goes in an address, whatever the form says.
+        outgoing = form_request(replace(form, posts=True, codec="utf-8"), response)
+        return outgoing if found else replace(outgoing, public_only=login_page.public_only)
 
 
 def _state(cookie: Cookie) -> tuple[str, str | None]:

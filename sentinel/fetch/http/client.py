@@ -12,12 +12,15 @@ from urllib.parse import urlencode
 import httpx
 
 from sentinel.config.request import Request
+from sentinel.extract.forms import Submission
 from sentinel.fetch.content_type import page_in
-from sentinel.fetch.failures import FetchError
+from sentinel.fetch.failures import FetchError, as_fetch_error
 from sentinel.fetch.http.cookies import SourceCookies, merged, pairs_in
+from sentinel.fetch.http.meta_refresh import may_refresh, refresh_target
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
 from sentinel.fetch.politeness.robots import Robots
 from sentinel.model import KeptEncodings, Page
+from sentinel.workers.runner import Runner
 
 MOST_REDIRECTS = 10
 """Enough for a sign-on that passes through several hosts."""
@@ -45,12 +48,30 @@ def basic_credentials(request: Request) -> str | None:
     return b64encode(pair.encode(errors="surrogateescape")).decode()
 
 
+def form_request(form: Submission, shown_in: HttpResponse) -> HttpRequest:
+    """The request that submits a form, with the headers that checks against forgery look at."""
+    action, page = web_address(form.action), shown_in.url
+    origin = f"{page.scheme}://{page.netloc.decode()}"
+    headers = {"referer": str(page) if is_same_site(page, action) else f"{origin}/"}
+    content = form.encoded.encode()
+    if not form.posts:
+        return HttpRequest(action.copy_with(query=content), shown_in.public, headers=headers)
+    headers |= {"content-type": FORM, "origin": origin}
+    return HttpRequest(action, shown_in.public, "POST", content, headers)
+
+
 class SourceClient:
     """The HTTP client of one source, whose `request` has its variables filled in."""
 
     def __init__(
-        self, request: Request, sender: Sender, robots: Robots, kept_encodings: KeptEncodings
+        self,
+        request: Request,
+        sender: Sender,
+        robots: Robots,
+        runner: Runner,
+        kept_encodings: KeptEncodings,
     ) -> None:
+        self._runner = runner
         self.request = request
         self._kept_encodings = kept_encodings
         self._sender = sender
@@ -84,6 +105,8 @@ class SourceClient:
     def written(self, url: httpx.URL) -> HttpRequest:
         """The request for an address from the config, with the config's body."""
         request = self.request
+        if request.submit_form is not None:
+            return HttpRequest(url, request.public_only)
         if request.post_form is not None:
             content, kind = urlencode(request.post_form, doseq=True), FORM
         elif request.post_json is not None:
@@ -93,6 +116,16 @@ class SourceClient:
         headers = {"content-type": self._private.get("content-type", kind)}
         return HttpRequest(url, request.public_only, "POST", content.encode(), headers)
 
+    def submitted(self, form: Submission, shown_in: HttpResponse) -> HttpRequest:
+        """The request for a form of the site. Its values go to no other origin."""
+        action = web_address(form.action)
+        if not self.is_own_origin(action):
+            raise FetchError(
+                f"The form is sent to {action.host[:100]}, another origin than that of `url`, "
+                "and its values do not go there."
+            )
+        return form_request(form, shown_in)
+
     async def follow(
         self,
         outgoing: HttpRequest,
@@ -100,8 +133,9 @@ class SourceClient:
         validators: Mapping[str, str] | None = None,
         *,
         obey_robots: bool = True,
+        refresh: bool = True,
     ) -> HttpResponse:
-        """The response at the end of the redirects."""
+        """The response at the end of the redirects. With `refresh`, a meta refresh is one too."""
         request = self.request
         sent: list[HttpRequest] = []
         for _ in range(MOST_REDIRECTS + 1):
@@ -114,10 +148,20 @@ class SourceClient:
                 gap = max(gap, await self._robots.check(request, prepared))
             response = await self._sender.send(request, prepared, budget, gap)
             self.jar.keep(response.raw)
-            if not (target := response.redirect()):
+            target = response.redirect() or (await self._refreshed(response) if refresh else None)
+            if not target:
                 return response
             outgoing = _redirected(outgoing, response, target)
         raise _too_many_redirects()
+
+    async def _refreshed(self, response: HttpResponse) -> httpx.URL | None:
+        # A browser follows it by itself, after the page's scripts have set their cookies.
+        if self.request.render or not may_refresh(response):
+            return None
+        page = Page(response.body, str(response.url), response.raw.headers.get("content-type"))
+        with as_fetch_error():
+            target = await self._runner.run(refresh_target, page)
+        return web_address(target) if target else None
 
     async def follow_for_script(
         self, outgoing: HttpRequest, budget: Budget, *, trusted: bool, is_page: bool
