@@ -11,3 +11,7 @@ class WrapperError(SentinelError):
 
 class DecodingError(SentinelError):
     """A page whose bytes are not text in any encoding that it names."""
+
+
+class UnreadableDocument(SentinelError):
+    """A body that is not in its source's format, is cut off, or is past a limit."""

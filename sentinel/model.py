@@ -1,5 +1,6 @@
 """The frozen values that every layer shares."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime, timedelta
@@ -9,7 +10,7 @@ from typing import Any, Literal, Self
 Row = dict[str, str | None]
 """One item's values as the page writes them."""
 
-Value = str | int | float | None
+Value = str | int | float | bool | None
 Record = dict[str, Value]
 """A row as it is published: typed fields are converted."""
 
@@ -18,6 +19,52 @@ DateOrder = Literal["DMY", "MDY", "YMD"]
 
 WHOLE_PAGE = "html"
 """The item selector that makes the page one record."""
+ROWS = ""
+"""The item of a table, whose records are its rows."""
+
+FormatName = Literal["html", "json", "xml", "csv", "xlsx", "ical"]
+
+
+class Scalar(str):
+    """The text of a value that its document types as a number or a boolean."""
+
+    __slots__ = ()
+
+    @property
+    def value(self) -> int | float | bool:
+        value: int | float | bool = json.loads(self)
+        return value
+
+
+@dataclass(frozen=True)
+class Format:
+    """How a source's bytes are read."""
+
+    name: FormatName = "html"
+    json_in: str | None = None
+    """The selector of the node of an HTML page that holds the JSON."""
+    sheet: str | None = None
+
+    @property
+    def kind(self) -> str:
+        """What the selectors apply to, in a user's words."""
+        return "JSON" if self.json_in else self.name.upper().replace("ICAL", "iCalendar")
+
+    @property
+    def is_data(self) -> bool:
+        """Whether values have keys or column names, and no markup."""
+        return self.name != "html" or self.json_in is not None
+
+    @property
+    def is_table(self) -> bool:
+        return self.name in ("csv", "xlsx", "ical")
+
+    def to_dict(self) -> dict[str, str]:
+        written = {"format": self.name, "json_in": self.json_in, "sheet": self.sheet}
+        return {k: v for k, v in written.items() if v and (k, v) != ("format", "html")}
+
+
+HTML = Format()
 
 
 @dataclass(frozen=True)
@@ -38,6 +85,8 @@ class Locator:
     regex: str | None = None
     lazy: bool = False
     """Whether an address that waits for a script, as in `data-src`, comes before `attr`."""
+    path: str | None = None
+    """In place of `css`: JSONPath in JSON, and else XPath."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +118,11 @@ class Wrapper:
     fields: Mapping[str, Field]
     next: str | None = None
     """The selector of the link to the next page."""
+    format: Format = HTML
 
     @property
     def one_record(self) -> bool:
-        return self.item in (WHOLE_PAGE, "body", ":root")
+        return self.item in (WHOLE_PAGE, "body", ":root", "$", "/", "/*", "/html")
 
     def has_fields_of(self, other: "Wrapper | None") -> bool:
         return other is not None and self.fields.keys() == other.fields.keys()
@@ -97,13 +147,15 @@ class Wrapper:
         """The wrapper as the config writes it."""
         pager = {"next": self.next} if self.next else {}
         fields = {name: spec.to_dict() for name, spec in self.fields.items()}
-        return {"item": self.item, **pager, "fields": fields}
+        item = {"item": self.item} if self.item else {}
+        return {**self.format.to_dict(), **item, **pager, "fields": fields}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`. For a user's input, see `extract.parse_wrapper`."""
         fields = {name: Field(**spec) for name, spec in data["fields"].items()}
-        return cls(data["item"], fields, data.get("next"))
+        form = Format(data.get("format", "html"), data.get("json_in"), data.get("sheet"))
+        return cls(data.get("item", ROWS), fields, data.get("next"), form)
 
 
 @dataclass(frozen=True)
@@ -302,6 +354,8 @@ class Policy:
     """For a source with no wrapper. A bare string is `{"text": string}`."""
     key: tuple[str, ...] = ()
     """The fields that identify a record."""
+    format: Format = HTML
+    """For a source with no wrapper."""
 
 
 @dataclass(frozen=True)
@@ -331,6 +385,10 @@ class SourceState:
     rejected: tuple[Wrapper, ...] = ()
     trouble: Trouble | None = None
     frame: Frame = Frame()
+
+    @property
+    def format(self) -> Format:
+        return self.wrapper.format if self.wrapper else self.policy.format
 
 
 @dataclass(frozen=True)

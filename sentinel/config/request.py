@@ -25,6 +25,7 @@ from sentinel.config.env_vars import REFERENCE, expand, has_broken_reference, na
 from sentinel.config.today import days_in, fill_days, flaw_in, start_of_today, without_days
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import codec_named, parse_wrapper
+from sentinel.model import FormatName
 
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 HEADER_VALUE = re.compile(r"[\t -~]*")
@@ -114,6 +115,7 @@ class Request(Settings):
     """The empty text turns off the proxy of [defaults] and of the environment."""
     ca_file: Path | None = None
     encoding: str | None = None
+    format: FormatName = "html"
     timezone: str = "UTC"
 
     page_url: Address | None = Field(default=None, repr=False)
@@ -273,6 +275,8 @@ class Request(Settings):
             raise ValueError("it has both `submit_form` and `post_json`. Keep one.")
         if self.wait_for and not self.render:
             raise ValueError("it has `wait_for`, which needs `render = true`.")
+        if self.render and self.format != "html":
+            raise ValueError(f'it has `render`, which is for HTML, and format = "{self.format}".')
         for key, value in self.secret_settings.items():
             for day in days_in(value):
                 if key not in DATED_KEYS:

@@ -24,7 +24,7 @@ from sentinel.config.request import BODY_KEYS, Duration, OneOrMore, Request, Sel
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
 from sentinel.extract.text import as_rows
-from sentinel.model import Policy, Row, Wrapper
+from sentinel.model import Format, Policy, Row, Wrapper
 
 NAME = re.compile(r"\w[\w.-]{0,199}")
 DEFAULT_INTERVAL = timedelta(hours=1)
@@ -54,6 +54,8 @@ class Source(Request):
     """What the file writes as `item` and `fields`."""
     next: Selector | None = None
     """As written. A repair may have replaced it in the current wrapper."""
+    json_in: str | None = None
+    sheet: str | None = None
     examples: tuple[Row, ...] = ()
     key: Annotated[tuple[str, ...], OneOrMore] = ()
 
@@ -78,6 +80,7 @@ class Source(Request):
             patience=self.patience,
             examples=self.examples,
             key=self.key,
+            format=Format(self.format, self.json_in, self.sheet),
         )
 
     @property

@@ -8,6 +8,7 @@ from sentinel.config.problems import EXPECTED, SOURCE_KEYS, WRAPPER_KEYS, refuse
 from sentinel.config.settings import Source
 from sentinel.errors import WrapperError
 from sentinel.extract import parse_wrapper
+from sentinel.extract.wrapper_syntax import checked_format
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileError, FileReader
 
@@ -42,9 +43,12 @@ def build_source(
         own = {name.lower() for name in table["headers"]}
         shared = {k: v for k, v in defaults["headers"].items() if k.lower() not in own}
         settings["headers"] = shared | table["headers"]
+    form = checked_format(settings)
     if written := {key: settings.pop(key) for key in WRAPPER_KEYS if key in settings}:
         try:
-            settings["wrapper"] = parse_wrapper(written | {"next": settings.get("next")})
+            settings["wrapper"] = parse_wrapper(
+                written | form.to_dict() | {"next": settings.get("next")}
+            )
         except WrapperError as error:
             raise WrapperError(f"{error}{_misplaced_setting_hint(written, error)}") from error
     return Source.model_validate({**settings, **(marks or {})})

@@ -5,6 +5,7 @@ from typing import Any
 import tomlkit
 
 from sentinel.extract import parse_wrapper
+from sentinel.extract.path_syntax import short_for
 from sentinel.model import Wrapper
 
 
@@ -16,7 +17,9 @@ def wrapper_toml(wrapper: Wrapper) -> str:
     for name, spec in fields.items():
         pairs = ", ".join(f"{key} = {_quoted(value)}" for key, value in spec.items())
         table = f"{{ {pairs} }}" if spec else "{}"
-        value = _quoted(spec["css"]) if list(spec) == ["css"] else table
+        short = next(iter(spec.values()), None)
+        is_short = isinstance(short, str) and list(spec) == [short_for(short, wrapper.format)]
+        value = _quoted(str(short)) if is_short else table
         lines.append(f"{tomlkit.key(name).as_string()} = {value}")
     return "\n".join(lines) + "\n"
 

@@ -34,7 +34,7 @@ class Inspection:
         self.state = state
         self.snapshot = snapshot
         self.may_search = may_search
-        self.documents = [Document(page) for page in snapshot.pages]
+        self.documents = [Document.of(page, state.wrapper, state.format) for page in snapshot.pages]
         self._extractions: list[Extraction] = []
         self._comparisons: dict[Extraction, Comparison] = {}
 
@@ -48,7 +48,8 @@ class Inspection:
     @cached_property
     def good_page(self) -> Document | None:
         if self.state.good_page:
-            return Document(self.state.good_page)
+            baseline = self.state.baseline
+            return Document.of(self.state.good_page, baseline.wrapper if baseline else None)
         if self.state.baseline and not self.may_search:
             raise SearchNeeded
         return None

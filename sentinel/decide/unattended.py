@@ -55,6 +55,8 @@ def decide(
     page = Inspection(state, fetched, may_search=may_search)
     if is_cut_off(page):
         return _wait(state, (CUT_OFF,), now)
+    if problem := next(filter(None, (each.problem for each in page.documents)), None):
+        return _wait(state, (problem,), now)
     if state.wrapper is None:
         return _learn(page, now)
     attempt = _try_versions(page)

@@ -1,17 +1,24 @@
 """A page, parsed once."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from sentinel.errors import WrapperError
+from sentinel.errors import UnreadableDocument, WrapperError
 from sentinel.extract.encoding import decode, garbled_signs
-from sentinel.extract.readers import reader_for
+from sentinel.extract.formats.data_tree import DataTree
+from sentinel.extract.path_syntax import SHORTHAND, XPATH_ITEM
+from sentinel.extract.readers import READERS, format_shown_by
 from sentinel.extract.text import collapse, text_of
 from sentinel.extract.tree import Node, Tree
-from sentinel.model import Page
+from sentinel.model import HTML, Field, Format, Page, Wrapper
+
+if TYPE_CHECKING:
+    from sentinel.extract.formats.html_xpath import HtmlXPath
 
 URL_ATTRIBUTES = frozenset({"href", "src"})
 START_TAG = re.compile("<(?:html|body|!doctype html)", re.IGNORECASE)
@@ -24,16 +31,83 @@ TAIL = 1024
 class Document:
     """A page as a tree, whatever its format. Wrappers find nodes and values through it."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, form: Format = HTML, columns: Sequence[str] = ()) -> None:
+        """`columns` are those that a wrapper names. They help to find a table's header."""
         self.page = page
-        self._source = text = decode(page)
+        self.format = form
+        self._columns = columns
+        self._source = text = "" if form.name == "xlsx" else decode(page)
         self.garbled = garbled_signs(page, text)
         """Characters that come from a wrong encoding. A value that has one is not published."""
-        self.parser = reader_for(page)(text)
-        assert self.parser.root is not None
-        self.root: LexborNode = self.parser.root
         self._resolved: dict[str, str] = {}
         self._last_match: tuple[str, list[LexborNode]] | None = None
+        self._other_formats: dict[Format, Document] = {}
+
+    @classmethod
+    def of(cls, page: Page, wrapper: Wrapper | None, otherwise: Format = HTML) -> "Document":
+        """The page as this wrapper reads it."""
+        if wrapper is None:
+            return cls(page, otherwise)
+        return cls(page, wrapper.format, [f.column for f in wrapper.fields.values() if f.column])
+
+    def read_by(self, wrapper: Wrapper) -> "Document":
+        """Itself, unless the wrapper reads the page in another format."""
+        if wrapper.format == self.format:
+            return self
+        if wrapper.format not in self._other_formats:
+            self._other_formats[wrapper.format] = Document.of(self.page, wrapper)
+        return self._other_formats[wrapper.format]
+
+    @cached_property
+    def _parsed(self) -> tuple[LexborHTMLParser, DataTree | None, str | None]:
+        if not self.format.is_data:
+            return LexborHTMLParser(self._source), None, None
+        try:
+            data = self._read_data()
+        except UnreadableDocument as error:
+            return LexborHTMLParser(""), None, str(error)
+        return data.mirror(), data, None
+
+    def _read_data(self) -> DataTree:
+        if self.format.json_in:
+            return Document(self.page)._json_in(self.format.json_in)
+        if format_shown_by(self.page) == "html" and "<?xml" not in self._source[:TAIL]:
+            title = Document(self.page).first_with_tag("title")
+            titled = f': "{text_of(title)[:120]}"' if title else ""
+            raise UnreadableDocument(f"The server sent HTML, not {self.format.kind}{titled}.")
+        return READERS[self.format.name](self.page, self._source, self.format, self._columns)
+
+    def _json_in(self, selector: str) -> DataTree:
+        from sentinel.extract.formats.embedded import values_in
+        from sentinel.extract.formats.json_tree import JsonTree
+
+        short = SHORTHAND.match(selector)
+        css, attr = (short[1], short[2]) if short else (selector, None)
+        nodes = self.matches(css)
+        texts = ((node.attributes.get(attr) if attr else node.text()) or "" for node in nodes)
+        if values := [value for text in texts for value in values_in(text)]:
+            return JsonTree(values)
+        found = "holds no JSON, or JSON that was cut off" if nodes else "matches nothing"
+        raise UnreadableDocument(f'`json_in` ("{selector}") {found}.')
+
+    @cached_property
+    def parser(self) -> LexborHTMLParser:
+        return self._parsed[0]
+
+    @cached_property
+    def data(self) -> DataTree | None:
+        """The named values of a page that is not read as HTML. The tree then mirrors them."""
+        return self._parsed[1] if self.format.is_data else None
+
+    @property
+    def problem(self) -> str | None:
+        """Why the page cannot be read in its format. Its tree is then empty."""
+        return self._parsed[2] if self.format.is_data else None
+
+    @cached_property
+    def root(self) -> LexborNode:
+        assert self.parser.root is not None
+        return self.parser.root
 
     @cached_property
     def tree(self) -> Tree:
@@ -47,7 +121,9 @@ class Document:
 
     @cached_property
     def is_closed(self) -> bool:
-        """Whether the markup ends the `html` or `body` element."""
+        """Whether the markup ends the `html` or `body` element. Other formats are read whole."""
+        if self.format.name != "html":
+            return True
         return bool(END_TAG.search(self._source[-TAIL:]) or END_TAG.search(self._source))
 
     @property
@@ -75,12 +151,21 @@ class Document:
         return frozenset(inside)
 
     def matches(self, css: str) -> list[LexborNode]:
-        """Each match once, in page order. `noscript` content counts only if `css` names it."""
+        """Each match once, in page order. `noscript` content counts only if `css` names it.
+
+        `css` may also be a wrapper's item in JSONPath or XPath.
+        """
         if not self._last_match or self._last_match[0] != css:
             self._last_match = (css, self._matches(css))
         return list(self._last_match[1])
 
     def _matches(self, css: str) -> list[LexborNode]:
+        if self.format.is_data and (not css or css[0] == "$" or XPATH_ITEM.match(css)):
+            return [entry.node for entry in self.data.items(css)] if self.data else []
+        if XPATH_ITEM.match(css):
+            nodes = self._xpath.find("/html" if css == "/" else css, self.root, None)
+            hidden = frozenset() if "noscript" in css else self._in_noscript
+            return [n for n in nodes if isinstance(n, LexborNode) and n.mem_id not in hidden]
         try:
             found = {node.mem_id: node for node in self.parser.css(css)}
         except SelectolaxError as error:
@@ -102,6 +187,25 @@ class Document:
         others = (n for n in scope.css(css) if n.mem_id != scope.mem_id and n.mem_id not in unseen)
         return next(others, None)
 
+    @cached_property
+    def _xpath(self) -> "HtmlXPath":
+        from sentinel.extract.formats.html_xpath import HtmlXPath
+
+        return HtmlXPath(self.root, self.attribute_value)
+
+    def find(self, spec: Field, scope: LexborNode, *, many: bool) -> list[LexborNode | str]:
+        """The matches of a field's `path`, or of its `column` in a table: the first, or all."""
+        if not self.format.is_data:
+            return self._xpath.find(spec.path or ".", scope, spec.attr)[: None if many else 1]
+        found = self.data.find(spec, self.data.entry_at(scope), many) if self.data else ()
+        return [each if isinstance(each, str) else each.node for each in found]
+
+    def texts_at(self, path: str) -> list[str]:
+        """The values that a JSONPath or XPath finds in the whole page."""
+        found = self.find(Field(path=path), self.root, many=True)
+        texts = (each if isinstance(each, str) else self.value_of(each, None) for each in found)
+        return [text for text in texts if text]
+
     def first_with_tag(self, tag: str) -> LexborNode | None:
         return next(iter(self.parser.tags(tag)), None)
 
@@ -112,6 +216,8 @@ class Document:
 
     def value_of(self, node: LexborNode, attr: str | None) -> str | None:
         """A field's value at `node`: that attribute, or else the visible text."""
+        if self.data:
+            return self.data.text_of(self.data.entry_at(node))
         return self.attribute_value(attr, node.attributes.get(attr)) if attr else text_of(node)
 
     def attribute_value(self, name: str, raw: str | None) -> str | None:

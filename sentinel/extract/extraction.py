@@ -11,6 +11,7 @@ from sentinel.extract.values.convert import Conversion, convert
 from sentinel.model import Baseline, Context, Record, Wrapper
 
 ROW_UNDER_TABLE = re.compile(r"(\btable[^\s>,]*\s*>\s*)(tr\b)", re.IGNORECASE)
+MOST_COLUMNS_NAMED = 20
 
 
 class Extraction:
@@ -20,7 +21,7 @@ class Extraction:
         self, wrapper: Wrapper, documents: Sequence[Document], baseline: Baseline | None = None
     ) -> None:
         self.wrapper = wrapper
-        self.documents = documents
+        self.documents = documents = [document.read_by(wrapper) for document in documents]
         self._matches = [match_items(wrapper, document) for document in documents]
         self.pages = [[m.row for m in page if m.is_record] for page in self._matches]
         self.rows = [row for rows in self.pages for row in rows]
@@ -56,6 +57,10 @@ class Extraction:
 
     def why_empty(self) -> str:
         item, document = self.wrapper.item, self.documents[0]
+        if document.problem:
+            return document.problem
+        if self.wrapper.format.is_table:
+            return _why_no_rows(self.wrapper, document)
         if count := len(document.matches(item)):
             if self.wrapper.one_record:
                 return "Every field is empty."
@@ -67,3 +72,11 @@ class Extraction:
                 f'and its rows. Use "{with_tbody}".'
             )
         return f'`item` ("{item}") matches nothing.'
+
+
+def _why_no_rows(wrapper: Wrapper, document: Document) -> str:
+    rows = document.data.items(wrapper.item) if document.data else []
+    if not rows:
+        return "The table has no rows."
+    columns = ", ".join(f'"{cell.key}"' for cell in rows[0].members[:MOST_COLUMNS_NAMED])
+    return f"No field's column has a value. The columns are {columns}."

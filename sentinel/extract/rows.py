@@ -34,6 +34,7 @@ class Match(NamedTuple):
 
 
 def match_items(wrapper: Wrapper, document: Document) -> list[Match]:
+    document = document.read_by(wrapper)
     items, fields = document.matches(wrapper.item), wrapper.fields
     matches = [Match(item, {}, {}) for item in items]
     for name, spec in fields.items():
@@ -49,7 +50,7 @@ def extract_rows(wrapper: Wrapper, document: Document) -> list[Row]:
 
 def locate(wrapper: Wrapper, document: Document) -> list[Located]:
     """For each row of `extract_rows`, its item and the node that each value came from."""
-    return locate_matches(match_items(wrapper, document), document)
+    return locate_matches(match_items(wrapper, document), document.read_by(wrapper))
 
 
 def locate_matches(matches: Sequence[Match], document: Document) -> list[Located]:
@@ -73,7 +74,8 @@ def column_of(
     column: list[tuple[Node | None, str | None]] = []
     for place in _places(spec, document, [tree.sources[item.index] for item in items]):
         node = tree.by_id.get(place.mem_id) if isinstance(place, LexborNode) else None
-        value = _value(node.text if node and not spec.attr else place, spec, document)
+        is_plain = not (spec.attr or document.data)
+        value = _value(node.text if node and is_plain else place, spec, document)
         column.append((node if value else None, value))
     return column
 
@@ -97,7 +99,7 @@ def _places(spec: Field, document: Document, items: Sequence[LexborNode]) -> Seq
     if spec.jsonld:
         return [jsonld.lookup(jsonld.read(item), spec.jsonld) for item in items]
     starts: Sequence[Place] = items
-    if spec.after or spec.above or spec.label or spec.column:
+    if not document.format.is_data and (spec.after or spec.above or spec.label or spec.column):
         tree = document.tree
         nodes = [tree.by_id[item.mem_id] for item in items if item.mem_id in tree.by_id]
         found = dict(zip(nodes, _starts(spec, document, nodes), strict=True))
@@ -105,6 +107,9 @@ def _places(spec: Field, document: Document, items: Sequence[LexborNode]) -> Seq
             tree.sources[at.index] if isinstance(at, Node) else at
             for at in (found.get(tree.by_id.get(item.mem_id, tree.root)) for item in items)
         ]
+    if spec.path or document.format.is_table:
+        scopes = (start if isinstance(start, LexborNode) else None for start in starts)
+        return [at and next(iter(document.find(spec, at, many=False)), None) for at in scopes]
     if not spec.css:
         return starts
     return [

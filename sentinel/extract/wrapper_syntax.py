@@ -12,14 +12,27 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sentinel.errors import WrapperError
-from sentinel.model import DateOrder, Field, FieldType, Wrapper
+from sentinel.extract.path_syntax import (
+    FORMAT_KEYS,
+    SHORTHAND,
+    XPATH_ITEM,
+    check_locator,
+    checked_path,
+    parse_format,
+    short_for,
+)
+from sentinel.model import HTML, ROWS, DateOrder, Field, FieldType, Format, Wrapper
 
 FIELD_KEYS = [spec.name for spec in dataclass_fields(Field)]
 STARTS = ("after", "above", "label", "column", "jsonld")
 CHOICES = {"type": get_args(FieldType), "date_order": get_args(DateOrder), "decimal": (".", ",")}
-SHORTHAND = re.compile(r"""(.*?)\s*::(?:attr\(\s*["']?([^()"'\s]+)["']?\s*\)|text)\s*$""", re.S)
 XPATH = re.compile(r"^\s*(\(*\.{0,2}/|@)|\[\s*@|text\(\)|\w/[@\w*/]")
 QUOTED = re.compile(r""""[^"]*"|'[^']*'|\\.""")
+ITEM_LANGUAGES = {
+    "HTML": ("a CSS selector", "html"),
+    "JSON": ("a JSONPath", "$"),
+    "XML": ("an XPath", "/*"),
+}
 HINTS = {
     r":contains\(": "CSS cannot match text. Use a field's `label` or `column`.",
     r":scope|^\s*[>+~]": "A field's selector already starts at the item: leave that part out. "
@@ -32,34 +45,77 @@ HINTS = {
 
 def parse_wrapper(data: Mapping[str, Any]) -> Wrapper:
     """Takes `item`, `fields` and `next`. With no fields, the item's text is the field `text`."""
-    if problem := unknown_key(data, ["item", "fields", "next"]):
+    if problem := unknown_key(data, ["item", "fields", "next", *FORMAT_KEYS]):
         raise WrapperError(f"the wrapper has an {problem}")
-    if data.get("item") is None:
-        raise WrapperError(
-            '`item` is missing. Give a CSS selector that matches once for each record, or "html" '
-            "to make the page one record."
-        )
+    form = checked_format(data)
+    item = _item(data.get("item"), form)
+    if form.is_table and not data.get("fields"):
+        raise WrapperError('`fields` is missing. Name the columns, as in name = "Name".')
     fields = data.get("fields") or {"text": {}}
     if not isinstance(fields, Mapping):
         raise WrapperError('`fields` must be a table, as in fields = { title = "h2" }.')
     return Wrapper(
-        _selector(data["item"], "`item`"),
-        {name: _field(name, spec) for name, spec in fields.items()},
-        None if data.get("next") is None else _selector(data["next"], "`next`"),
+        item,
+        {name: _field(name, spec, form) for name, spec in fields.items()},
+        None if data.get("next") is None else _next(data["next"], form),
+        form,
     )
 
 
-def _field(name: str, written: Any) -> Field:
+def checked_format(data: Mapping[str, Any]) -> Format:
+    """The format that `format`, `json_in` and `sheet` give."""
+    form = parse_format(data)
+    if form.json_in:
+        short = SHORTHAND.match(form.json_in)
+        _css_or_xpath(short[1] if short else form.json_in, "`json_in`")
+    return form
+
+
+def _item(written: Any, form: Format) -> str:
+    if form.is_table and written is not None:
+        raise WrapperError(f"`item` is not used with {form.kind}, whose rows are the records.")
+    if form.is_table:
+        return ROWS
+    if written is None:
+        language, whole = ITEM_LANGUAGES[form.kind]
+        raise WrapperError(
+            f'`item` is missing. Give {language} that matches once for each record, or "{whole}" '
+            "to make the page one record."
+        )
+    if not form.is_data:
+        return _css_or_xpath(written, "`item`")
+    path = checked_path(written, form, "`item`", is_item=True)
+    if form.name == "xml" and not XPATH_ITEM.match(path):
+        raise WrapperError(f'`item` ("{path}") must start with "/", as in "//{path.lstrip("./")}".')
+    return path
+
+
+def _next(written: Any, form: Format) -> str:
+    if form.kind == "XML" or (form.kind == "JSON" and str(written).startswith("$")):
+        return checked_path(written, form, "`next`")
+    return _css_or_xpath(written, "`next`")
+
+
+def _css_or_xpath(written: Any, place: str) -> str:
+    if isinstance(written, str) and (XPATH_ITEM.match(written) or written.startswith("$")):
+        return checked_path(written, HTML, place, is_item=True)
+    return _selector(written, place)
+
+
+def _field(name: str, written: Any, form: Format) -> Field:
     place = f"`fields.{name}`"
     if not name.strip():
         raise WrapperError("a field has no name. Give it one.")
     if not isinstance(written, str | Mapping):
         raise WrapperError(f'{place} must be a selector, or a table such as {{ css = "a" }}.')
-    spec: dict[str, Any] = {"css": written} if isinstance(written, str) else dict(written)
+    spec: dict[str, Any] = (
+        {short_for(written, form): written} if isinstance(written, str) else dict(written)
+    )
     if problem := unknown_key(spec, FIELD_KEYS):
         raise WrapperError(f"{place} has an {problem}")
     for key, value in spec.items():
         _check_value(f"`fields.{name}.{key}`", key, value)
+    check_locator(spec, form, place)
     if short := SHORTHAND.match(spec.get("css", "")):
         if short[2] and spec.get("attr"):
             raise WrapperError(f"{place} has both ::attr() and `attr`. Keep one.")
@@ -128,9 +184,11 @@ def _problem_with(css: str) -> str | None:
     bare = QUOTED.sub("q", css)
     if XPATH.search(bare):
         return (
-            f'looks like XPath ("{css}"). Use a CSS selector, or give `examples` and Sentinel '
-            "will find one."
+            f'looks like XPath ("{css}"), and not like CSS. XPath starts with "/" in `item`, and '
+            'with "./" in a field or else goes in its `path`.'
         )
+    if css.lstrip().startswith("$"):
+        return f'looks like JSONPath ("{css}"). Set format = "json", or `json_in`.'
     # The parser closes an open bracket silently. Inside one, the added sign is not the last token.
     if tinycss2.parse_component_value_list(f"{css} ;")[-1] != ";":
         return f'("{css}") has a bracket or quote that is not closed.'

@@ -1,9 +1,10 @@
-"""Whether a response is an HTML page."""
+"""Whether a response is a page of the expected kind."""
 
 import re
 
 import httpx
 
+from sentinel.extract.readers import PADDING, SNIFFED, guess_format
 from sentinel.fetch.failures import STATUS_HINTS, FetchError, RateLimited, pause_text, status_text
 from sentinel.fetch.http.send import HttpResponse
 from sentinel.model import Page
@@ -17,17 +18,17 @@ SIGNATURES = {
     b"\xff\xd8\xff": "an image",
     b"GIF8": "an image",
 }
-SNIFFED = 1024
-"""The bytes that tell a body's format, as many as a browser looks at."""
 CONTROL = re.compile(rb"[\x01-\x08\x0b\x0e-\x1a\x1c-\x1f]")
-PADDING = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 JSON_START = re.compile(rb'\{\s*["}]|\[\s*["{\[\]]')
 HTML_START = re.compile(rb"<(?:html|body|!doctype html)", re.IGNORECASE)
 
 
-def page_in(response: HttpResponse, encoding: str | None) -> Page:
-    """The page in a response. Raises FetchError with what came instead."""
+def page_in(response: HttpResponse, encoding: str | None, *, is_html: bool = True) -> Page:
+    """The page in a response. Raises FetchError with what came instead.
+
+    Other formats than HTML come under any media type, so only their reader can tell.
+    """
     status = response.status
     said = f"The server answered {status_text(status)}."
     if response.paused_until:
@@ -39,9 +40,12 @@ def page_in(response: HttpResponse, encoding: str | None) -> Page:
     content_type = response.raw.headers.get("content-type")
     if not response.body or response.body.isspace():
         raise FetchError("The server sent an empty page.")
-    if other := _other_kind(response.body, content_type or "text/html", encoding):
-        raise FetchError(f"The server sent {other}, not HTML.")
-    return Page(response.body, str(response.url), content_type, encoding)
+    page = Page(response.body, str(response.url), content_type, encoding)
+    if is_html and (other := _other_kind(page.body, content_type or "text/html", encoding)):
+        name = guess_format(page).name
+        hint = f' If that is the data, set format = "{name}".' * (name != "html")
+        raise FetchError(f"The server sent {other}, not HTML.{hint}")
+    return page
 
 
 def _other_kind(body: bytes, content_type: str, encoding: str | None) -> str | None:

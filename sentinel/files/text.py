@@ -2,7 +2,6 @@
 
 import errno
 import gzip
-import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from w3lib.encoding import html_to_unicode
 
 from sentinel.errors import SentinelError
 from sentinel.extract.encoding import WESTERN_SITE, decode, garbled_signs
+from sentinel.extract.formats.csv_table import plain_lines
 from sentinel.model import Page
 
 STANDARD_INPUT = Path("-")
@@ -86,5 +86,4 @@ class FileReader:
             )
         if is_guess and not self.encoding:
             self.note(f"{path}: not UTF-8, so read as {codec}. If that is wrong, save it as UTF-8.")
-        # Files that were joined keep their byte order marks. DOS ends a file with Ctrl-Z.
-        return re.sub(r"\r+\n|\r", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
+        return plain_lines(text)

@@ -57,7 +57,7 @@ def test_the_database_lies_beside_the_config(tmp_path):
     [
         (SOURCE + 'evry = "1m"', 'source "tea": unknown key `evry`. Did you mean `every`?'),
         (SOURCE + SOURCE, 'source "tea": an earlier source has this `name`'),
-        (HEAD + 'item = "//tr"', 'source "tea": `item` looks like XPath'),
+        (HEAD + 'item = "table/tr"', 'source "tea": `item` looks like XPath'),
         (SOURCE + 'fields = { a = "p[a" }', 'source "tea": `fields.a` ("p[a") has a bracket'),
         (SOURCE + 'every = "soon"', '`every` is "soon", which is no duration'),
         (SOURCE + "every = 15", "`every` is 15, which is no duration"),

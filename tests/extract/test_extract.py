@@ -203,7 +203,7 @@ def test_a_few_unreadable_values_become_null():
 @pytest.mark.parametrize(
     ("wrapper", "words"),
     [
-        ({"item": "//tr"}, "`item` looks like XPath"),
+        ({"item": "table/tr"}, "`item` looks like XPath"),
         ({"item": "p", "fields": {"a": "td/a/@href"}}, "`fields.a` looks like XPath"),
         ({"item": "p[a"}, "not closed"),
         ({"item": "p:contains(x)"}, "cannot match text"),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sentinel.extract.values import dates, numbers
-from sentinel.model import DateOrder, Field, Record, Row, Value, Wrapper
+from sentinel.model import DateOrder, Field, Record, Row, Scalar, Value, Wrapper
 
 
 @dataclass
@@ -25,6 +25,9 @@ def convert(
     result = Conversion([dict(row) for row in rows])
     for name, spec in wrapper.fields.items():
         if spec.type is None:
+            for record in result.records if wrapper.format.is_data else ():
+                if isinstance(text := record[name], Scalar):
+                    record[name] = text.value
             continue
         texts = list(dict.fromkeys(text for row in rows if (text := row[name])))
         if spec.type == "date":
@@ -72,6 +75,10 @@ def _dates(
 
 
 def _numbers(name: str, spec: Field, texts: list[str], result: Conversion) -> dict[str, Value]:
+    typed: dict[str, Value] = {
+        text: text.value for text in texts if isinstance(text, Scalar) and text[-1].isdigit()
+    }
+    texts = [text for text in texts if text not in typed]
     decimal = spec.decimal or numbers.proven_decimal(texts)
     unclear = [] if decimal else [text for text in texts if numbers.is_ambiguous(text)]
     if unclear:
@@ -79,4 +86,5 @@ def _numbers(name: str, spec: Field, texts: list[str], result: Conversion) -> di
             f'`{name}` has "{unclear[0][:60]}", where the dot could mark decimals or thousands. '
             'Set the field\'s `decimal` to "." or ",".'
         )
-    return {text: numbers.read_number(text, decimal) for text in texts} | dict.fromkeys(unclear)
+    read = {text: numbers.read_number(text, decimal) for text in texts}
+    return typed | read | dict.fromkeys(unclear)

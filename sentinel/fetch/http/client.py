@@ -27,6 +27,14 @@ MOST_REDIRECTS = 10
 KEEP_METHOD = (307, 308)
 CONDITIONS = ("if-none-match", "if-modified-since")
 FORM = "application/x-www-form-urlencoded"
+ACCEPTED_TYPES = {
+    "json": "application/json",
+    "xml": "application/xml,text/xml,application/rss+xml,application/atom+xml",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "ical": "text/calendar",
+}
+"""Many APIs answer with a page for people when they are asked for HTML."""
 
 
 def is_same_site(start: httpx.URL, url: httpx.URL) -> bool:
@@ -81,6 +89,8 @@ class SourceClient:
         if request.page_url:
             self._own_origins.append(web_address(request.url_of_page(1)))
         self._private = {name.lower(): text for name, text in request.headers.items()}
+        if request.format in ACCEPTED_TYPES:
+            self._private.setdefault("accept", f"{ACCEPTED_TYPES[request.format]},*/*;q=0.8")
         if credentials := basic_credentials(request):
             self._private["authorization"] = f"Basic {credentials}"
         written = "; ".join(f"{name}={value}" for name, value in request.cookies.items())
@@ -98,7 +108,7 @@ class SourceClient:
 
     def page_in(self, response: HttpResponse) -> Page:
         """The response's page, labelled with the encoding that the source has set or kept."""
-        page = page_in(response, self.request.encoding)
+        page = page_in(response, self.request.encoding, is_html=self.request.format == "html")
         kept = None if page.encoding else self._kept_encodings.get(page.content_type or "")
         return replace(page, **dict[str, Any](kept or {}))
 

@@ -36,7 +36,7 @@ def _measure(snapshot: Snapshot, wrapper: Wrapper | None, max_records: int) -> N
     if any(_too_deep(page.body) for page in snapshot.pages):
         raise OverLimit(f"The page's elements are nested over {DEEPEST:,} deep.")
     if wrapper and sum(page.body.count(b"<") for page in snapshot.pages) > max_records:
-        documents = [Document(page) for page in snapshot.pages]
+        documents = [Document.of(page, wrapper) for page in snapshot.pages]
         if sum(len(document.matches(wrapper.item)) for document in documents) > max_records:
             count = sum(len(extract_rows(wrapper, document)) for document in documents)
             enforce_max_records(count, max_records)

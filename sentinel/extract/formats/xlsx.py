@@ -1,0 +1,89 @@
+"""A sheet of an Excel workbook as a table."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time
+from io import BytesIO
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl import load_workbook
+
+from sentinel.errors import UnreadableDocument
+from sentinel.extract.formats.csv_table import Line, column_key
+from sentinel.extract.formats.data_tree import MOST_VALUES, too_many_values
+from sentinel.extract.formats.tables import TableTree, table_of
+from sentinel.extract.text import collapse
+from sentinel.model import Scalar
+
+LARGEST_UNPACKED = 60_000_000
+"""A sheet with the most values that we read unpacks to about this many bytes."""
+MOST_ROWS = 1 << 20
+"""Excel's own limit."""
+MOST_CELLS = 20 * MOST_VALUES
+"""With the empty ones, which are there for their borders or colours."""
+
+
+def read_xlsx(body: bytes, sheet: str | None, names: Sequence[str]) -> TableTree:
+    if body.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UnreadableDocument("The workbook is an old .xls file, or has a password.")
+    if not body.startswith(b"PK"):
+        start = collapse(body[:60].decode("ascii", "ignore"))
+        raise UnreadableDocument(f'The answer is no XLSX workbook. It starts with "{start}".')
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            lines = _lines(_rows(body, sheet))
+    except (UnreadableDocument, MemoryError):
+        raise
+    except Exception as error:  # openpyxl passes on whatever a damaged part makes it raise.
+        cause = collapse(str(error))[:100]
+        raise UnreadableDocument(f"The workbook is cut off or damaged: {cause}.") from error
+    if not lines:
+        raise UnreadableDocument("The sheet is empty.")
+    width = max(len(line.cells) for line in lines)
+    if width * len(lines) > MOST_VALUES:
+        raise too_many_values()
+    padded = [Line(number, cells + [""] * (width - len(cells))) for number, cells in lines]
+    return table_of(padded, names)
+
+
+def _rows(body: bytes, name: str | None) -> Iterable[Sequence[Any]]:
+    # No member can unpack to more than it states.
+    if sum(member.file_size for member in ZipFile(BytesIO(body)).infolist()) > LARGEST_UNPACKED:
+        raise UnreadableDocument(f"The workbook unpacks to over {LARGEST_UNPACKED // 10**6} MB.")
+    book = load_workbook(BytesIO(body), read_only=True, data_only=True, keep_links=False)
+    sheets: list[Any] = book.worksheets
+    if name is None:
+        sheet = next((each for each in sheets if each.sheet_state == "visible"), sheets[0])
+    elif not (sheet := next((s for s in sheets if column_key(s.title) == column_key(name)), None)):
+        titles = ", ".join(f'"{each.title}"' for each in sheets)
+        raise UnreadableDocument(f'The workbook has no sheet "{name}". It has {titles}.')
+    # Many programs state the size of a sheet wrongly.
+    sheet.reset_dimensions()
+    rows: Iterable[Sequence[Any]] = sheet.iter_rows(values_only=True)
+    return rows
+
+
+def _lines(rows: Iterable[Sequence[Any]]) -> list[Line]:
+    lines, cells = [], 0
+    for number, row in enumerate(rows, 1):
+        cells += len(row)
+        if cells > MOST_CELLS or number > MOST_ROWS:
+            raise too_many_values()
+        if row.count(None) < len(row):
+            line = Line(number, list(map(_text, row)))
+            lines += [Line(number, line.cells[: line.extent])] if line.filled else []
+    return lines
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return Scalar(str(value).lower())
+    if isinstance(value, int | float):
+        # Excel keeps 15 digits, and stores 0.3 as 0.30000000000000004.
+        return Scalar(f"{value:.15g}" if isinstance(value, float) else value)
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return "" if value is None else collapse(str(value))
