@@ -9,6 +9,7 @@ from sentinel.decide.shortlist import CheckedCandidate, shortlist
 from sentinel.decide.verdict import first_verdict, is_cut_off, settled
 from sentinel.detect.baseline import extend_baseline
 from sentinel.detect.comparison import Comparison
+from sentinel.detect.keyed_answers import stated_absence
 from sentinel.detect.no_data import Absence, Cause
 from sentinel.detect.rules.empty_list import (
     empty_notice,
@@ -16,6 +17,7 @@ from sentinel.detect.rules.empty_list import (
     is_filtered_empty,
     values_set_apart,
 )
+from sentinel.detect.rules.missed import dropped_records
 from sentinel.detect.rules.signals import broken
 from sentinel.detect.truncation import CUT_OFF
 from sentinel.detect.verify import worst
@@ -70,6 +72,8 @@ def decide(
     past = page.compare(found)
     if past and is_filtered_empty(past):
         return _without_data(page, past, Absence(Cause.FILTERED), (), now)
+    if not found.rows and (absence := _stated_by_keys(page, found, past)):
+        return _without_data(page, past, absence, (), now)
     # A wrapper that has never worked leaves nothing to search for.
     candidates = shortlist(page, _versions(state)) if state.baseline else []
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
@@ -122,6 +126,13 @@ def _versions(state: SourceState) -> list[Wrapper]:
         return [current] if current else []
     earlier = [wrapper.with_rules_of(current) for wrapper in state.earlier]
     return sorted([current, *earlier], key=lambda w: not w.selects_like(baseline.wrapper))
+
+
+def _stated_by_keys(page: Inspection, found: Extraction, past: Comparison | None) -> Absence | None:
+    """An error object or an empty array is no redesign, unless the known records are beside it."""
+    if not found.documents[0].data or (past and any(dropped_records(past))):
+        return None
+    return stated_absence(found.documents[0], found.wrapper.item, page.good_page)
 
 
 def _lack_of_data(

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import tinycss2
 
+from sentinel.extract.formats.paths import is_path, split_filter
+
 STATES = re.compile(
     r"(?<![a-z])(?:(?:in|out|on|off)(?:[-_]?(?:of[-_]?)?(?:stock|sale|line))?|open|closed|(?:in)?active"
     r"|(?:un)?available|sold(?:out)?|upcoming|past|future|current|expired|live|pending|approved"
@@ -14,10 +16,14 @@ STATES = re.compile(
 """Class names are mostly English, whatever the page's language."""
 BY_POSITION = re.compile(r":not\(:(?:first|last|nth)-")
 """This skips a header or a pager of one layout, and says nothing about the entries."""
+ON_MARKUP = re.compile(r"@(?:class|id|role|data-)|^\[(?:not\()?[\w./@]+\)?\]$")
+"""An XPath filter that asks for a name or an element, and not for a value."""
 
 
 def alternatives_in(css: str) -> list[str]:
     """The selectors of a list such as `li.old, li.new`."""
+    if is_path(css):
+        return [css]
     parts = [""]
     for token in tinycss2.parse_component_value_list(css):
         if token == ",":
@@ -29,6 +35,8 @@ def alternatives_in(css: str) -> list[str]:
 
 def conditions_in(css: str) -> list[str]:
     """The classes, attributes, `:not`, `:has` and `:contains` that the item itself must meet."""
+    if is_path(css):
+        return [part] if (part := split_filter(css)[1]) else []
     parts: list[str] = []
     before = ""
     for token in tinycss2.parse_component_value_list(css.strip()):
@@ -50,11 +58,16 @@ def conditions_in(css: str) -> list[str]:
 def states_in(css: str) -> list[str]:
     """The conditions that by their wording ask for a state, and not for a piece of markup."""
     parts = (part for each in alternatives_in(css) for part in conditions_in(each))
+    if is_path(css):
+        return [part for part in parts if STATES.search(part) or not ON_MARKUP.search(part)]
     return [part for part in parts if STATES.search(part) or "contains(" in part]
 
 
 def widenings_of(css: str) -> Iterator[tuple[str, str]]:
     """Each condition, and the selector without it."""
+    if is_path(css):
+        yield from ((part, split_filter(css)[0]) for part in conditions_in(css))
+        return
     for each in alternatives_in(css):
         for part in conditions_in(each):
             head, _, tail = each.rpartition(part)

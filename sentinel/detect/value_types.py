@@ -21,7 +21,7 @@ DATE = re.compile(
       | {WORD}[\s-]{DAY},?[\s-]{YEAR}
       | {MONTH}\s(?:{DAY}|{YEAR}) | {DAY}[\s-]{MONTH}(?:-\d\d)?
       | (?:\d+|an?)\s(?:sec|min|hour|day|week|month|year)\w*\sago | today | yesterday
-    )(?:[\sT,@-]+(?:at\s)?\d\d?[:.]\d\d[\d:.+-]*\s?(?:[ap]\.?m\.?)?\s?[a-z]{{0,4}})?""",
+    )(?:[\sT,@-]+(?:at\s)?\d\d?[:.]\d\d[\d:.+-]*\s?(?:[ap]\.?m\.?)?\s?[a-z]{{0,4}}(?:[+-]\d{{4}})?)?""",
     re.IGNORECASE | re.VERBOSE,
 )
 LONGEST_TYPED_VALUE = 50

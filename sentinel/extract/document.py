@@ -11,7 +11,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from sentinel.errors import UnreadableDocument, WrapperError
 from sentinel.extract.encoding import decode, garbled_signs
 from sentinel.extract.formats.data_tree import DataTree
-from sentinel.extract.path_syntax import SHORTHAND, XPATH_ITEM
+from sentinel.extract.formats.paths import is_path
+from sentinel.extract.path_syntax import SHORTHAND
 from sentinel.extract.readers import READERS, format_shown_by
 from sentinel.extract.text import collapse, text_of
 from sentinel.extract.tree import Node, Tree
@@ -134,7 +135,8 @@ class Document:
     @cached_property
     def left_open(self) -> int:
         """How many more start tags than end tags it has, of those whose end tag is required."""
-        return sum(-1 if slash else 1 for slash in PAIRED_TAG.findall(self._source))
+        markup = self._source if self.format.name == "html" else ""
+        return sum(-1 if slash else 1 for slash in PAIRED_TAG.findall(markup))
 
     @cached_property
     def base_url(self) -> str:
@@ -160,9 +162,9 @@ class Document:
         return list(self._last_match[1])
 
     def _matches(self, css: str) -> list[LexborNode]:
-        if self.format.is_data and (not css or css[0] == "$" or XPATH_ITEM.match(css)):
+        if self.format.is_data and is_path(css):
             return [entry.node for entry in self.data.items(css)] if self.data else []
-        if XPATH_ITEM.match(css):
+        if is_path(css):
             nodes = self._xpath.find("/html" if css == "/" else css, self.root, None)
             hidden = frozenset() if "noscript" in css else self._in_noscript
             return [n for n in nodes if isinstance(n, LexborNode) and n.mem_id not in hidden]
@@ -199,6 +201,11 @@ class Document:
             return self._xpath.find(spec.path or ".", scope, spec.attr)[: None if many else 1]
         found = self.data.find(spec, self.data.entry_at(scope), many) if self.data else ()
         return [each if isinstance(each, str) else each.node for each in found]
+
+    def key_of(self, node: Node) -> str:
+        """The key or column name that says what a node's value is. HTML has none."""
+        data = self.data
+        return data.label_of(data.entry_at(self.tree.sources[node.index])) if data else ""
 
     def texts_at(self, path: str) -> list[str]:
         """The values that a JSONPath or XPath finds in the whole page."""

@@ -10,7 +10,6 @@ from sentinel.model import Format, FormatName
 FORMAT_KEYS = ("format", "json_in", "sheet")
 ONLY_IN_HTML = ("css", "attr", "after", "above", "label", "jsonld", "lazy")
 SHORTHAND = re.compile(r"""(.*?)\s*::(?:attr\(\s*["']?([^()"'\s]+)["']?\s*\)|text)\s*$""", re.S)
-XPATH_ITEM = re.compile(r"[\s(]*/")
 XPATH_FIELD = re.compile(r"[\s(]*\.{1,2}/")
 LAST_ATTRIBUTE = re.compile(r"[^|]*/@([\w:-]+)")
 OTHER_NAMES = {"rss": "xml", "atom": "xml", "tsv": "csv", "excel": "xlsx", "ics": "ical"}

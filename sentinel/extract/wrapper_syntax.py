@@ -12,10 +12,10 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sentinel.errors import WrapperError
+from sentinel.extract.formats.paths import XPATH_ITEM
 from sentinel.extract.path_syntax import (
     FORMAT_KEYS,
     SHORTHAND,
-    XPATH_ITEM,
     check_locator,
     checked_path,
     parse_format,

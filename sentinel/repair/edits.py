@@ -13,6 +13,7 @@ from sentinel.detect.rules.missed import lost_entries
 from sentinel.detect.rules.records import lost_values, strays
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
+from sentinel.extract.formats.paths import is_path
 from sentinel.extract.locators.lazy_images import LAZY_ATTRIBUTE
 from sentinel.extract.rows import column_of
 from sentinel.extract.tree import Node
@@ -159,6 +160,6 @@ EDITS: dict[Edit, str] = {
 
 def edits_of(check: Comparison, edits: dict[Edit, str]) -> Iterator[tuple[Wrapper, str]]:
     """Each edit that changes the wrapper, with its reason. None is verified yet."""
-    for edit, reason in edits.items():
+    for edit, reason in () if is_path(check.found.wrapper.item) else edits.items():
         if (wrapper := edit(check)) != check.found.wrapper:
             yield wrapper, reason

@@ -10,12 +10,14 @@ from sentinel.extract import Document, extract_rows
 from sentinel.extract.text import match_key
 from sentinel.model import Candidate, Row
 from sentinel.repair.candidates.generate import drafts_for
+from sentinel.repair.candidates.key_paths import without_attributes
 from sentinel.repair.candidates.substrings import removes_label
 from sentinel.repair.confidence import Cap, capped, exclusive
 from sentinel.repair.explain import reasons_for
 from sentinel.repair.features.weights import Weights, shipped_weights
 from sentinel.repair.inputs.target import Target, TargetField
 from sentinel.repair.ranking import Ranked, model_for, rank, share_of
+from sentinel.repair.selectors.build_paths import path_wrappers_for
 from sentinel.repair.selectors.build_wrapper import wrappers_for
 from sentinel.repair.similarity.scored_page import ScoredPage
 from sentinel.repair.similarity.strings import NEAR
@@ -28,7 +30,7 @@ class Search:
         self, target: Target, document: Document, weights: Weights | None = None, most: int = 6
     ) -> None:
         self.weights = weights or shipped_weights()
-        self.page = ScoredPage(target, document)
+        self.page = ScoredPage(without_attributes(target) if document.data else target, document)
         self.drafts = drafts_for(self.page, self.weights)
         keys = self.page.table.key_numbers
         self.ranked = rank(self.drafts, keys, model_for(target), self.weights, most)
@@ -81,7 +83,7 @@ def _written(page: ScoredPage, ranked: Ranked, confidence: float) -> Candidate |
         for name, field in target.fields.items()
     ):
         return None
-    for wrapper in wrappers_for(page, ranked):
+    for wrapper in (path_wrappers_for if page.index.document.data else wrappers_for)(page, ranked):
         if target.wrapper:
             wrapper = replace(wrapper.with_rules_of(target.wrapper), next=target.wrapper.next)
         if extract_rows(wrapper, page.index.document) != expected:

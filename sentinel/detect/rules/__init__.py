@@ -8,6 +8,7 @@ from sentinel.detect.rules import (
     fields,
     identity,
     intent,
+    keys,
     meaning,
     missed,
     quantities,
@@ -24,7 +25,9 @@ NOT_THE_DATA: tuple[Rule, ...] = (
     identity.stray_later_page,
     sections.another_section,
     sections.in_an_aside,
+    keys.another_list,
     completeness.cut_short,
+    keys.unfinished_line,
     sections.passed_over_records,
     sections.said_to_be_missing,
 )
@@ -32,6 +35,7 @@ NOT_THE_DATA: tuple[Rule, ...] = (
 
 MISREADINGS: tuple[Rule, ...] = (
     meaning.changed_label,
+    keys.renamed_key,
     meaning.crossed_labels,
     meaning.stale_value,
     intent.lost_filter,
@@ -49,6 +53,7 @@ FLAWS: tuple[Rule, ...] = (
     records.repeated_records,
     records.repeated_keys,
     records.notice_as_record,
+    keys.lost_column,
     fields.unlike_values,
     fields.unlike_later_page,
     fields.swapped_fields,

@@ -71,7 +71,7 @@ def is_empty_list(check: Comparison) -> bool:
     if not all(map(check.moves, changes)) or any(dropped_records(check)):
         return False
     document, good = check.found.documents[0], check.good.documents[0] if check.good else None
-    if good and check.good_texts and not check.frame_is_kept:
+    if good and not document.data and check.good_texts and not check.frame_is_kept:
         return False
     new = [text for text in document.tree.texts() if text not in check.good_texts]
     if any(map(LOADING.match, new)):

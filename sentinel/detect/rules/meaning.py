@@ -25,6 +25,8 @@ ASKS_FOR_STRUCK = re.compile(
 
 
 def changed_label(check: Comparison) -> Iterator[Verdict]:
+    if check.found.wrapper.format.is_data and check.baseline.wrapper.format.is_data:
+        return  # keys.renamed_key asks more of a key than this does of a label.
     headers, old_headers = check.now.headers, check.before.headers
     reordered = headers != old_headers and set(headers) == set(old_headers)
     for name in check.names:

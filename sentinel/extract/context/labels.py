@@ -33,6 +33,10 @@ class Headers:
         self._spans = False
         self.texts: tuple[str, ...] = ()
         width = len(list(children(items[len(items) // 2])))
+        if document.data:
+            # Rows that are arrays have columns without names, and one more shifts the rest.
+            self.texts = ("",) * width * isinstance(document.data.entry_at(items[0]).value, list)
+            return
         row = _table_header(items[0]) or _grid_header(items[0], width)
         if row and not any(row.mem_id == item.mem_id for item in items[:HEADER_REACH]):
             self.texts = tuple(text_of(cell)[:LONGEST_LABEL] for cell in children(row))

@@ -16,7 +16,7 @@ from sentinel.sampling import evenly
 def read_layout(context: Context, records: Sequence[Match]) -> frozenset[str]:
     """Markup that was harmless for one wrapper may break another, so its selectors count too."""
     wrapper = context.wrapper
-    selectors = (wrapper.item, [spec.css for _, spec in sorted(wrapper.fields.items())])
+    selectors = (wrapper.item, [s.css or s.path for _, s in sorted(wrapper.fields.items())])
     pieces = _pieces(context, records) if records else ()
     texts = (repr((selectors, piece)).encode(errors="replace") for piece in pieces)
     return frozenset(blake2s(text, digest_size=4).hexdigest() for text in texts)
@@ -35,7 +35,8 @@ def _pieces(context: Context, records: Sequence[Match]) -> Iterator[tuple[object
     yield ("columns", len(context.headers))
     yield from (("between", n) for n in Surroundings([match.item for match in records]).between())
     by_position = (
-        spec.css and not (spec.label or spec.column) and (":" in spec.css or "." not in spec.css)
+        (spec.css and not (spec.label or spec.column) and (":" in spec.css or "." not in spec.css))
+        or (spec.path and not wrapper.format.is_data)
         for spec in wrapper.fields.values()
     )
     if any(by_position):

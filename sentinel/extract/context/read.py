@@ -15,6 +15,7 @@ from sentinel.extract.context.values import (
     is_rival_price,
 )
 from sentinel.extract.document import Document
+from sentinel.extract.formats.paths import keys_of
 from sentinel.extract.locators.lazy_images import waiting_address
 from sentinel.extract.rows import Match
 from sentinel.extract.text import text_of
@@ -56,7 +57,11 @@ def read_context(
     headers = None if wrapper.one_record else Headers(document, items)
     everywhere = [match for matches in pages for match in matches]
     fields = {
-        name: _field(spec, _cells(name, everywhere), _labels(name, spec, records, headers))
+        name: _field(
+            spec,
+            _cells(name, everywhere),
+            keys_of(spec)[-1:] or [""] if document.data else _labels(name, spec, records, headers),
+        )
         for name, spec in wrapper.fields.items()
     }
     if headers is None:

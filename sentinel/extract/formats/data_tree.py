@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from html import escape
-from typing import Any
+from typing import Any, Literal
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -24,8 +24,13 @@ MOST_SPLITS = 40
 """Lists of one shape in more places than this are parts of records, and no lists of their own."""
 NAMING_KEYS = ("name", "key", "label", "id", "type", "@type", "@name", "@rel", "@key", "@id")
 """Keys whose value says which one of several like entries this is."""
+PAIR_NAMES = ("name", "key", "label", "@name", "@key")
+MOST_IN_PAIR = 3
 PLAIN_KEYS = frozenset({"", "value", "values", "text", "#text", "_", "rendered", "@href", "@value"})
 """Keys that say nothing, so that the one above them names the value."""
+
+Pick = Literal["position", "name", "all"]
+"""Which of several like siblings a path takes."""
 
 
 class Entry:
@@ -50,6 +55,17 @@ class Entry:
     @property
     def text(self) -> str:
         return text_of(self.node)
+
+    @property
+    def is_named_value(self) -> bool:
+        """Whether it is a pair such as {"name": "price", "value": 5}, or a link with a `rel`."""
+        return bool(self.name_of_pair() or self.member("@rel"))
+
+    def name_of_pair(self) -> "Entry | None":
+        is_small = 1 < len(self.children or ()) <= MOST_IN_PAIR
+        if not (is_small and any((each.key or "").lower() in PLAIN_KEYS for each in self.members)):
+            return None
+        return next(filter(None, map(self.member, PAIR_NAMES)), None)
 
     def below(self, top: "Entry | None" = None) -> list["Entry"]:
         """The way down to this entry, without `top` or the root."""
@@ -77,6 +93,8 @@ class Entry:
 class DataTree(ABC):
     """The entries of one document. A subclass adds them, and knows its language of paths."""
 
+    marks_lists = True
+    """Whether a list can be told by its syntax, even when it is empty."""
     ends_mid_line = False
     """Whether it is made of lines, and the last has no line end."""
 
@@ -94,8 +112,8 @@ class DataTree(ABC):
         """A field's matches. One that is no entry, such as a function's result, is a text."""
 
     @abstractmethod
-    def field_at(self, steps: Sequence[Entry], *, by_name: bool = False) -> Field:
-        """The field that goes down these steps. Of like siblings, by position or name."""
+    def field_at(self, steps: Sequence[Entry], pick: Pick = "position") -> Field:
+        """The field that goes down these steps."""
 
     @abstractmethod
     def list_path(self, steps: Sequence[Entry], fixed: int) -> str:
@@ -106,8 +124,8 @@ class DataTree(ABC):
         """Whether the entry is one of any number, and not a named part of its parent."""
 
     @abstractmethod
-    def has_place_for(self, item: str) -> bool:
-        """Whether what holds the items is there, with or without any."""
+    def has_empty(self, item: str) -> bool:
+        """Whether what would hold the items is there. Ask only where there are none."""
 
     def text_of(self, entry: Entry) -> str:
         return entry.text
@@ -160,11 +178,8 @@ class DataTree(ABC):
         for step in reversed(entry.below()):
             if step.key is not None and step.key.lower() not in PLAIN_KEYS:
                 return step.key.rpartition(":")[2]
-            holder = step.parent
-            if step.key and holder and holder.key is None and len(holder.members) <= 3:
-                name = holder.member("name") or holder.member("key") or holder.member("label")
-                if name:
-                    return name.text
+            if step.parent and (name := step.parent.name_of_pair()) and self.is_listed(step.parent):
+                return name.text
         return ""
 
     @cached_property

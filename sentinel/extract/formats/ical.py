@@ -4,7 +4,7 @@ import warnings
 from datetime import date
 from typing import Any
 
-from icalendar import Calendar
+from icalendar import Calendar, vCategory, vDDDLists
 
 from sentinel.errors import UnreadableDocument
 from sentinel.extract.formats.tables import TableTree
@@ -42,7 +42,8 @@ def _cell(value: Any) -> str | list[str]:
 def _texts(value: Any) -> list[str]:
     if isinstance(value, str | int):
         return [str(value)]
-    if parts := getattr(value, "cats", None) or getattr(value, "dts", None):
+    if isinstance(value, vCategory | vDDDLists):
+        parts = value.cats if isinstance(value, vCategory) else value.dts
         return [text for part in parts for text in _texts(part)]
     if isinstance(moment := getattr(value, "dt", None), date):
         return [moment.isoformat()]

@@ -11,7 +11,7 @@ from typing import Any
 import jsonpath_rfc9535 as jsonpath
 
 from sentinel.errors import UnreadableDocument, WrapperError
-from sentinel.extract.formats.data_tree import DEEPEST, MOST_VALUES, DataTree, Entry, too_deep
+from sentinel.extract.formats.data_tree import DEEPEST, MOST_VALUES, DataTree, Entry, Pick, too_deep
 from sentinel.model import Field, Scalar
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
@@ -97,11 +97,11 @@ class JsonTree(DataTree):
     def find(self, spec: Field, scope: Entry, many: bool) -> Sequence[Entry | str]:
         return _listed(_matches(spec.path or "$", scope), many)
 
-    def has_place_for(self, item: str) -> bool:
+    def has_empty(self, item: str) -> bool:
         query = compiled(item)
         holder = jsonpath.JSONPathQuery(env=query.env, segments=query.segments[:-1])
         return any(
-            isinstance(node.value, list) or (node.value == {} and bool(node.location))
+            node.value == [] or (node.value == {} and bool(node.location))
             for root in self.roots
             for node in holder.finditer(root.value)
         )
@@ -117,14 +117,12 @@ class JsonTree(DataTree):
     def shape_step(self, entry: Entry) -> str | None:
         return None if self.is_listed(entry) else entry.key
 
-    def field_at(self, steps: Sequence[Entry], *, by_name: bool = False) -> Field:
-        return (
-            Field(path="$" + "".join(_step(each, by_name) for each in steps)) if steps else Field()
-        )
+    def field_at(self, steps: Sequence[Entry], pick: Pick = "position") -> Field:
+        return Field(path="$" + "".join(_step(each, pick) for each in steps)) if steps else Field()
 
     def list_path(self, steps: Sequence[Entry], fixed: int) -> str:
         return "$" + "".join(
-            "[*]" if number >= fixed and self.is_listed(step) else _step(step, by_name=True)
+            "[*]" if number >= fixed and self.is_listed(step) else _step(step, "name")
             for number, step in enumerate(steps)
         )
 
@@ -174,12 +172,12 @@ def _is_map(entry: Entry) -> bool:
     return len(value) >= FEWEST_IN_MAP and len({tuple(each) for each in value.values()}) == 1
 
 
-def _step(entry: Entry, by_name: bool) -> str:
+def _step(entry: Entry, pick: Pick) -> str:
     if entry.key is not None:
         return member(entry.key)
-    if by_name and (name := entry.naming_member()):
+    if pick == "name" and (name := entry.naming_member()):
         return f"[?@{member(name.key or '')}=={_quoted(name.value)}]"
-    return f"[{entry.position}]"
+    return "[*]" if pick == "all" else f"[{entry.position}]"
 
 
 def member(key: str) -> str:

@@ -14,7 +14,7 @@ from sentinel.extract.formats.csv_table import (
     sheet_of,
     split_lines,
 )
-from sentinel.extract.formats.data_tree import MOST_VALUES, DataTree, Entry, too_many_values
+from sentinel.extract.formats.data_tree import MOST_VALUES, DataTree, Entry, Pick, too_many_values
 from sentinel.model import ROWS, Field, Scalar
 
 FEWEST_COLUMNS_FOR_NOTES = 3
@@ -62,13 +62,13 @@ class TableTree(DataTree):
             return []
         return (cell.members or [cell])[: None if many else 1]
 
-    def has_place_for(self, item: str) -> bool:
+    def has_empty(self, item: str) -> bool:
         return True
 
     def is_listed(self, entry: Entry) -> bool:
         return entry.parent is self.roots[0]
 
-    def field_at(self, steps: Sequence[Entry], *, by_name: bool = False) -> Field:
+    def field_at(self, steps: Sequence[Entry], pick: Pick = "position") -> Field:
         return Field(column=steps[0].key if steps else None)
 
     def list_path(self, steps: Sequence[Entry], fixed: int) -> str:

@@ -11,7 +11,8 @@ from lxml import etree
 
 from sentinel.errors import UnreadableDocument
 from sentinel.extract.formats import xpath
-from sentinel.extract.formats.data_tree import DEEPEST, DataTree, Entry, too_deep
+from sentinel.extract.formats.data_tree import DEEPEST, DataTree, Entry, Pick, too_deep
+from sentinel.extract.formats.paths import split_filter
 from sentinel.extract.formats.xpath import NOT_IN_XML, Element
 from sentinel.extract.text import collapse
 from sentinel.model import Field
@@ -61,6 +62,8 @@ def _mended(found: re.Match[str]) -> str:
 
 class XmlTree(DataTree):
     """An element's attributes are its first members, under keys such as `@href`."""
+
+    marks_lists = False
 
     def __init__(self, root: Element) -> None:
         super().__init__()
@@ -136,11 +139,9 @@ class XmlTree(DataTree):
             return self._of_element[owner].members[list(owner.attrib).index(name)]
         return collapse(match)
 
-    def has_place_for(self, item: str) -> bool:
-        holder, step = (
-            re.findall(r"(.*?)(/*[^/\[\]]+(?:\[.*\])?)$", item)[0] if item != "/" else ("", "")
-        )
-        if not holder or step.startswith("//"):
+    def has_empty(self, item: str) -> bool:
+        holder = split_filter(item)[0].rpartition("/")[0].rstrip("/")
+        if not holder or "|" in item or holder.count("[") != holder.count("]") or item[0] != "/":
             return True
         return bool(xpath.run(holder, self._prefixed, self.roots[0].value))
 
@@ -152,15 +153,15 @@ class XmlTree(DataTree):
     def is_listed(self, entry: Entry) -> bool:
         return entry in self._listed
 
-    def field_at(self, steps: Sequence[Entry], *, by_name: bool = False) -> Field:
-        path = "/".join(_step(each, by_name) for each in steps if each.key != TEXT)
+    def field_at(self, steps: Sequence[Entry], pick: Pick = "position") -> Field:
+        path = "/".join(_step(each, pick) for each in steps if each.key != TEXT)
         return Field(path=f"./{path}" if path else None)
 
     def list_path(self, steps: Sequence[Entry], fixed: int) -> str:
         if not steps:
             return "/*"
         names = [
-            (_step(step, by_name=True) + "[1]" * _is_unmarked(step))
+            (_step(step, "name") + "[1]" * _is_unmarked(step))
             if number < fixed and self.is_listed(step)
             else step.key or ""
             for number, step in enumerate(steps)
@@ -176,11 +177,12 @@ def _has_words(text: str | None) -> bool:
 
 
 def _is_unmarked(entry: Entry) -> bool:
-    return _step(entry, by_name=True) == entry.key
+    return _step(entry, "name") == entry.key
 
 
-def _step(entry: Entry, by_name: bool) -> str:
-    name = entry.naming_member() if by_name else None
+def _step(entry: Entry, pick: Pick) -> str:
+    name = entry.naming_member() if pick == "name" else None
     if name and not {"'", '"'} <= set(name.value):
         return f"{entry.key}[{name.key}={xpath.quoted(name.value)}]"
-    return f"{entry.key}[{entry.position + 1}]" if entry.position else entry.key or ""
+    is_first = pick == "all" or not entry.position
+    return entry.key or "" if is_first else f"{entry.key}[{entry.position + 1}]"

@@ -10,6 +10,7 @@ from sentinel.model import Field
 from sentinel.repair.candidates.alignment import Alignment, Choice, align, choices_for
 from sentinel.repair.candidates.field_locations import LocationFinder
 from sentinel.repair.candidates.item_sets import ItemScores, item_sets
+from sentinel.repair.candidates.key_paths import KeyFinder, item_sets_by_keys
 from sentinel.repair.candidates.single_record import single_locations
 from sentinel.repair.candidates.substrings import parts_of
 from sentinel.repair.features.list_features import ListFeatures
@@ -76,7 +77,10 @@ def _list_drafts(
     """Drafts for one field, whose own nodes are the items."""
     field, index = page.target.main_field, page.index
     width = _width(page)
-    sets = item_sets(index, _main_field_scores(page), breadth=18 * width, reach=0.45 * width)
+    if index.document.data:
+        sets = item_sets_by_keys(page, _main_field_scores(page), of_values=True)
+    else:
+        sets = item_sets(index, _main_field_scores(page), breadth=18 * width, reach=0.45 * width)
     current = page.run(field.spec, [index.nodes[i] for i in _current_items(page)])
     seen = set()
     for items in [current.nodes[current.nodes >= 0], *sets]:
@@ -132,7 +136,7 @@ def _record_drafts(
         if not present.any() or result in results:
             continue
         results.add(result)
-        if len(seen) < 2 * RECORD_SETS:
+        if len(seen) < 2 * RECORD_SETS and not page.index.document.data:
             queue += _trimmed(page, items, best, likeness)
         placed = {name: choice.features for name, choice in choices.items()}
         kept = {name: location.only(present) for name, location in best.items()}
@@ -149,6 +153,8 @@ def _record_sets(page: ScoredPage, likeness: Floats) -> Iterator[Indexes]:
     whole = replace(
         main, likeness=likeness, recalled=page.best_inside(main.recalled), needed=needed
     )
+    if index.document.data:
+        return iter(item_sets_by_keys(page, whole, of_values=False))
     width = _width(page)
     sets = item_sets(index, whole, breadth=12 * width, reach=0.2 * width**2)
     # Items of a record that spans siblings hold only some fields, so the main field proposes too.
@@ -172,7 +178,7 @@ def _locations_in(
         )
         if wanted.sum() == len(items) > len(larger) / 2 and not spanning:
             return {name: _narrowed(found, wanted) for name, found in locations.items()}
-    finder = LocationFinder(page, items, likeness)
+    finder = (KeyFinder if page.index.document.data else LocationFinder)(page, items, likeness)
     same_items = len(current) > 0 and bool(np.isin(items, current).all())
     locations = {
         name: finder.locations(field, same_items) for name, field in page.target.fields.items()

@@ -132,7 +132,7 @@ class PageIndex:
     def margin(self) -> Flags:
         """Menus, footers, side bars and the like."""
         # A name such as `has-sidebar` on a node that holds most of the page says nothing.
-        small = 2 * self.length < len(self.tree.text)
+        small = (2 * self.length < len(self.tree.text)) & (self.document.data is None)
         roots = [
             i
             for i, words in enumerate(self.words)
@@ -191,12 +191,16 @@ class PageIndex:
         return [key for key in keys if key][:count]
 
     def text_after(self, node: Node) -> str:
+        if self.document.data:
+            return ""
         first = bisect_left(self._run_starts, node.end)
         runs = self.tree.runs[first : first + 1]
         return next((match_key(self.tree.text[start:end]) for start, end, _ in runs), "")
 
     def label_before(self, node: Node) -> str:
-        """The short text just before a node, as the page writes it."""
+        """The short text just before a node, as the page writes it, or else its key."""
+        if self.document.data:
+            return self.document.key_of(node)
         last = bisect_left(self._run_starts, node.start)
         texts = [self.tree.text[s:e] for s, e, _ in self.tree.runs[max(0, last - 2) : last]]
         label = next((text for text in reversed(texts) if match_key(text)), "")
