@@ -12,12 +12,16 @@ from sentinel.errors import SentinelError
 from sentinel.extract import Document, parse_wrapper
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.text import as_rows
+from sentinel.extract.values.row_filter import filter_problem
+from sentinel.extract.values.times import zone_problem
 from sentinel.model import Page, Policy, Record, Snapshot, SourceState, Wrapper
 
 __all__ = ["Candidate", "SentinelError", "Verdict", "extract", "repair", "verify"]
 
 _Html = str | bytes
 _Wrapper = Mapping[str, Any]
+_SETTINGS = ("where", "unless", "timezone")
+"""The settings of a source that a wrapper may carry here."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,8 @@ class Candidate:
 
 def extract(html: _Html, wrapper: _Wrapper, *, url: str = "") -> list[Record]:
     """The records that `wrapper` gives, unverified. Links resolve against `url`."""
-    found = Extraction(_wrapper(wrapper), [Document(_page(html, url))])
+    parsed, policy = _parsed(wrapper)
+    found = Extraction(parsed, [Document(_page(html, url))], policy=policy)
     if found.conversion.problems:
         raise SentinelError(" ".join(found.conversion.problems))
     return list(found.records)
@@ -78,8 +83,9 @@ def repair(
     else:
         raise SentinelError("repair needs either `wrapper` and `good_html`, or `examples`.")
     options = shortlist(Inspection(state, Snapshot((_page(html, url),))))
+    settings = {key: value for key, value in (wrapper or {}).items() if key in _SETTINGS}
     return [
-        Candidate(c.wrapper.to_dict(), c.confidence, list(c.records), list(c.reasons))
+        Candidate(c.wrapper.to_dict() | settings, c.confidence, list(c.records), list(c.reasons))
         for c in (option.candidate for option in options)
     ]
 
@@ -92,15 +98,23 @@ def _page(html: _Html, url: str) -> Page:
     return Page(html, url)
 
 
-def _wrapper(written: _Wrapper) -> Wrapper:
+def _parsed(written: _Wrapper) -> tuple[Wrapper, Policy]:
     if not isinstance(written, Mapping):
         raise SentinelError('A wrapper is a dict, such as {"item": "li", "fields": {"name": "b"}}.')
-    return parse_wrapper(written)
+    wrapper = parse_wrapper({key: value for key, value in written.items() if key not in _SETTINGS})
+    policy = Policy(**{key: written[key] for key in _SETTINGS if key in written})
+    for key, table in (("where", policy.where), ("unless", policy.unless)):
+        if problem := filter_problem(table, wrapper.fields):
+            raise SentinelError(f"`{key}` {problem}")
+    if problem := zone_problem(policy.timezone):
+        raise SentinelError(f"`timezone` {problem}")
+    return wrapper, policy
 
 
 def _state(wrapper: _Wrapper, good_html: _Html, url: str) -> SourceState:
     good_page = _page(good_html, url)
-    found = Extraction(_wrapper(wrapper), [Document(good_page)])
+    parsed, policy = _parsed(wrapper)
+    found = Extraction(parsed, [Document(good_page)], policy=policy)
     if not found.rows:
         raise SentinelError(f"`good_html` gives no records: {found.why_empty()}")
-    return SourceState(found.wrapper, start_baseline(found), good_page=good_page)
+    return SourceState(found.wrapper, start_baseline(found), policy, good_page)

@@ -8,13 +8,14 @@ from enum import StrEnum
 from typing import Any, Literal, Self
 
 Row = dict[str, str | None]
-"""One item's values as the page writes them."""
+"""One item's values as the page writes them. A list is one text: see `extract.lists`."""
 
-Value = str | int | float | bool | None
+Single = str | int | float | bool | None
+Value = Single | list[Single]
 Record = dict[str, Value]
 """A row as it is published: typed fields are converted."""
 
-FieldType = Literal["number", "price", "date"]
+FieldType = Literal["number", "price", "date", "datetime"]
 DateOrder = Literal["DMY", "MDY", "YMD"]
 
 WHOLE_PAGE = "html"
@@ -67,6 +68,10 @@ class Format:
 HTML = Format()
 
 
+def hashable(value: Value) -> Single | tuple[Single, ...]:
+    return tuple(value) if isinstance(value, list) else value
+
+
 @dataclass(frozen=True)
 class Locator:
     """Where a field's value is. A repair changes this and nothing else.
@@ -97,17 +102,46 @@ class Rules:
     date_order: DateOrder | None = None
     decimal: Literal[".", ","] | None = None
     required: bool = False
+    value: Single = None
+    """A constant, which is published in every record and is in no row."""
 
 
 @dataclass(frozen=True)
-class Field(Rules, Locator):
-    """A locator with its rules: one flat table in the config and the store."""
+class Reading:
+    """How what a locator finds becomes a value. A repair keeps these. An edit starts anew."""
+
+    many: bool = False
+    page: bool = False
+    """Whether the locator starts at the page, and not at the item."""
+    html: bool = False
+    visible: bool = False
+    replace: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Field(Rules, Reading, Locator):
+    """A locator with its reading and rules: one flat table in the config and the store."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the value comes from the item, so that it can make the item a record."""
+        return self.value is None and not self.page
+
+    def with_reading_of(self, other: Reading) -> Self:
+        return replace(self, **{key.name: getattr(other, key.name) for key in fields(Reading)})
 
     def with_rules_of(self, other: Rules) -> Self:
         return replace(self, **{rule.name: getattr(other, rule.name) for rule in fields(Rules)})
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value}
+        written = asdict(self) | {"replace": [list(pair) for pair in self.replace]}
+        constant = {} if self.value is None else {"value": self.value}
+        return {key: value for key, value in written.items() if value} | constant
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        pairs = tuple((old, new) for old, new in data.get("replace", ()))
+        return cls(**{**data, "replace": pairs})
 
 
 @dataclass(frozen=True)
@@ -153,7 +187,7 @@ class Wrapper:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """The inverse of `to_dict`. For a user's input, see `extract.parse_wrapper`."""
-        fields = {name: Field(**spec) for name, spec in data["fields"].items()}
+        fields = {name: Field.from_dict(spec) for name, spec in data["fields"].items()}
         form = Format(data.get("format", "html"), data.get("json_in"), data.get("sheet"))
         return cls(data.get("item", ROWS), fields, data.get("next"), form)
 
@@ -354,6 +388,15 @@ class Policy:
     """For a source with no wrapper. A bare string is `{"text": string}`."""
     key: tuple[str, ...] = ()
     """The fields that identify a record."""
+    timezone: str = "UTC"
+    """Of the times that the page writes without one."""
+    where: Mapping[str, str] = field(default_factory=dict)
+    unless: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def filters(self) -> bool:
+        return bool(self.where or self.unless)
+
     format: Format = HTML
     """For a source with no wrapper."""
 

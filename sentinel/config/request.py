@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import quote, urlsplit
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -25,6 +24,7 @@ from sentinel.config.env_vars import REFERENCE, expand, has_broken_reference, na
 from sentinel.config.today import days_in, fill_days, flaw_in, start_of_today, without_days
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import codec_named, parse_wrapper
+from sentinel.extract.values.times import zone_problem
 from sentinel.model import FormatName
 
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -252,12 +252,8 @@ class Request(Settings):
     @field_validator("timezone")
     @classmethod
     def _is_known_zone(cls, timezone: str) -> str:
-        try:
-            ZoneInfo(timezone)
-        except (KeyError, ValueError, OSError) as error:
-            raise ValueError(
-                f'is "{timezone}", which is unknown. Use a name such as "Europe/Berlin".'
-            ) from error
+        if problem := zone_problem(timezone):
+            raise ValueError(problem)
         return timezone
 
     @field_validator("timeout")

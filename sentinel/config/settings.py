@@ -24,6 +24,7 @@ from sentinel.config.request import BODY_KEYS, Duration, OneOrMore, Request, Sel
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
 from sentinel.extract.text import as_rows
+from sentinel.extract.values.row_filter import filter_problem
 from sentinel.model import Format, Policy, Row, Wrapper
 
 NAME = re.compile(r"\w[\w.-]{0,199}")
@@ -58,6 +59,8 @@ class Source(Request):
     sheet: str | None = None
     examples: tuple[Row, ...] = ()
     key: Annotated[tuple[str, ...], OneOrMore] = ()
+    where: Any = Field(default_factory=dict)
+    unless: Any = Field(default_factory=dict)
 
     every: Duration | None = None
     cron: str | None = None
@@ -80,6 +83,9 @@ class Source(Request):
             patience=self.patience,
             examples=self.examples,
             key=self.key,
+            timezone=self.timezone,
+            where=self.where,
+            unless=self.unless,
             format=Format(self.format, self.json_in, self.sheet),
         )
 
@@ -176,6 +182,9 @@ class Source(Request):
             raise ValueError(
                 f'`key` names "{unknown[0]}", which is no field. Use {", ".join(fields)}.'
             )
+        for key, table in (("where", self.where), ("unless", self.unless)):
+            if problem := filter_problem(table, fields):
+                raise ValueError(f"`{key}` {problem}")
         return self
 
 

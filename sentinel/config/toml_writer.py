@@ -24,8 +24,10 @@ def wrapper_toml(wrapper: Wrapper) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _quoted(value: str | bool) -> str:
-    if isinstance(value, bool):
+def _quoted(value: str | float | list[Any]) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_quoted, value))}]"
+    if not isinstance(value, str):
         return str(value).lower()
     if not value.isprintable():
         # tomlkit writes some control characters in forms that TOML 1.0 does not have.

@@ -75,7 +75,7 @@ class Inspection:
     def extract(self, wrapper: Wrapper) -> Extraction:
         found = next((each for each in self._extractions if each.wrapper is wrapper), None)
         if found is None:
-            found = Extraction(wrapper, self.documents, self.state.baseline)
+            found = Extraction(wrapper, self.documents, self.state.baseline, self.state.policy)
             self._extractions.append(found)
         return found
 

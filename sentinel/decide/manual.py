@@ -9,9 +9,11 @@ from sentinel.detect.comparison import Comparison
 from sentinel.detect.verify import verify
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
+from sentinel.extract.lists import joined
 from sentinel.model import (
     Baseline,
     Decision,
+    Field,
     Frame,
     Health,
     Outcome,
@@ -19,6 +21,7 @@ from sentinel.model import (
     Record,
     Snapshot,
     SourceState,
+    Value,
     Verdict,
     Wrapper,
 )
@@ -38,7 +41,7 @@ def commit(
         state = replace(state, baseline=None)
     page = Inspection(state, snapshot)
     found = page.extract(page.paged(wrapper))
-    if shown == ():
+    if shown == () and not state.policy.filters:
         return _refused(state, "It found no records on the page that was shown.")
     if shown and (differences := _differences(found, shown, state.policy)):
         return _refused(state, "The page has changed since this candidate was found.", *differences)
@@ -59,6 +62,9 @@ def share_fix(state: SourceState, broken: Wrapper, fix: Wrapper, snapshot: Snaps
         return _refused(state, "Its wrapper reads other data than the one fixed.")
     if not fix.has_fields_of(state.wrapper):
         return _refused(state, "The fix has other fields than this source.")
+    own = state.wrapper.fields
+    if any(spec.with_reading_of(own[name]) != spec for name, spec in fix.fields.items()):
+        return _refused(state, "The fix reads its fields in another way than this source.")
     fitted = replace(fix, next=state.wrapper.next).with_rules_of(state.wrapper)
     found = page.extract(page.paged(fitted))
     if found.rows and any(page.extract(each).rows == found.rows for each in state.rejected):
@@ -85,15 +91,20 @@ def _differences(found: Extraction, shown: tuple[Record, ...], policy: Policy) -
     """What makes the records another sort than those shown. New ones of that sort are fine."""
     if found.records == shown:
         return ()
-    # A converted value no longer tells how the page wrote it.
     fields = found.wrapper.fields.items()
     rows = tuple(
-        {n: str(record[n]) if record.get(n) and not spec.type else None for n, spec in fields}
-        for record in shown
+        {name: _as_in_row(record.get(name), spec) for name, spec in fields} for record in shown
     )
     seen = Baseline(found.wrapper, rows, rows, (len(rows),))
     verdict = verify(found, policy, Comparison(found, seen, policy, Frame()))
     return verdict.reasons if verdict.health is Health.BROKEN else ()
+
+
+def _as_in_row(value: Value, spec: Field) -> str | None:
+    # A converted value no longer tells how the page wrote it.
+    if not value or spec.type or spec.html or spec.value is not None:
+        return None
+    return joined(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _committed(page: Inspection, found: Extraction, *reasons: str) -> Decision:

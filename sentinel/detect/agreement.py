@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from sentinel.detect.value_types import kind_of
+from sentinel.extract.lists import SEPARATOR, members_of
 from sentinel.extract.text import match_key
 from sentinel.extract.values import dates, numbers
 from sentinel.model import Row
@@ -16,6 +17,8 @@ SAME_RECORDS = 0.95
 CLOSE = 1.3
 """The factor by which a price or a rate may well move between two checks."""
 SHORTEST_PART = 4
+SAME_LIST = 0.5
+"""The F1 from which two lists are one list that has gained or lost members."""
 
 
 def bag_of(rows: Iterable[Row]) -> Counter[tuple[str, ...]]:
@@ -38,11 +41,19 @@ def is_same_value(old: str, new: str) -> bool:
     shorter, longer = sorted(map(match_key, (old, new)), key=len)
     if shorter == longer:
         return True
+    if SEPARATOR in old or SEPARATOR in new:
+        return shared_members(old, new) >= SAME_LIST
     if "date" in (kind_of(old), kind_of(new)):
         return not set(dates.readings(old).values()).isdisjoint(dates.readings(new).values())
     if was := quantity_of(old):
         return was == quantity_of(new)
     return len(shorter) >= SHORTEST_PART and shorter in longer
+
+
+def shared_members(old: str | None, new: str | None) -> float:
+    """The F1 of two lists."""
+    first, second = (Counter(map(match_key, members_of(each))) for each in (old, new))
+    return agreement(first, second)
 
 
 def is_close(old: str, new: str, factor: float = CLOSE) -> bool:

@@ -151,4 +151,6 @@ def inside_records(found: Extraction, page: int = 0) -> bytearray:
     for item, nodes in found.located(page):
         for node in filter(None, [*nodes.values(), None if found.wrapper.one_record else item]):
             inside[node.index : node.stop] = b"\1" * (node.stop - node.index)
+    for _, node in found.members(page):
+        inside[node.index : node.stop] = b"\1" * (node.stop - node.index)
     return inside

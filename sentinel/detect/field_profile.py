@@ -8,6 +8,7 @@ from os.path import commonprefix
 from statistics import median
 
 from sentinel.detect.value_types import Kind, extension_of, kind_of, shape_of
+from sentinel.extract.lists import SEPARATOR, members_of
 from sentinel.model import Row
 from sentinel.sampling import evenly
 
@@ -18,8 +19,11 @@ ASCII = (string.digits.encode(), string.ascii_letters.encode())
 class Profile:
     def __init__(self, rows: Sequence[Row], name: str) -> None:
         self.count = len(rows)
-        self.values = [value for row in rows if (value := row.get(name))]
-        self.fill = len(self.values) / self.count if rows else 0.0
+        texts = [text for row in rows if (text := row.get(name))]
+        self.filled = len(texts)
+        self.values = members_of(SEPARATOR.join(texts))
+        """Each member of a list is a value."""
+        self.fill = self.filled / self.count if rows else 0.0
         self.sample = evenly(self.values, SAMPLE)
 
     @cached_property

@@ -80,6 +80,8 @@ class Join:
 
 
 def _is_name(profile: Profile) -> bool:
+    if len(profile.values) > profile.filled:
+        return False
     if len(profile.distinct) < max(1, DISTINCTIVE * profile.count):
         return False
     return profile.kind == "text" and profile.digit_share < MOSTLY_DIGITS
@@ -87,7 +89,8 @@ def _is_name(profile: Profile) -> bool:
 
 def _is_link(rows: Sequence[Row], name: str) -> bool:
     profile = Profile(rows, name)
-    return len(profile.distinct) >= DISTINCTIVE * len(rows) and profile.kind == "link"
+    single = len(profile.values) == profile.filled
+    return single and len(profile.distinct) >= DISTINCTIVE * len(rows) and profile.kind == "link"
 
 
 def _unique(rows: Sequence[Row], key: Key) -> dict[Key, int]:

@@ -22,9 +22,14 @@ if TYPE_CHECKING:
     from sentinel.extract.formats.html_xpath import HtmlXPath
 
 URL_ATTRIBUTES = frozenset({"href", "src"})
+WEB_PATH = re.compile(r"(?:https?:|(?![a-z][a-z\d+.-]*:))[^?#]*", re.IGNORECASE)
+"""The part of a link in which a browser takes a backslash for a slash."""
+SRCSET_ENTRY = re.compile(r"([^\s,](?:\S*[^\s,])?)(,|\s[^,]*|$)")
+"""An address, which may have commas inside, and its size."""
 START_TAG = re.compile("<(?:html|body|!doctype html)", re.IGNORECASE)
 END_TAG = re.compile("</(?:html|body)", re.IGNORECASE)
 PAIRED_TAG = re.compile(r"<(/?)(?:div|ul|ol|dl|table|main|section|article)[\s>]", re.IGNORECASE)
+STATES_LANGUAGE = 'body[lang], meta[http-equiv="content-language" i], meta[property="og:locale"]'
 TAIL = 1024
 """Where the end tags usually are. Looking there first spares a pass over the page."""
 
@@ -144,6 +149,14 @@ class Document:
         return _absolute(self.page.url, (base.attributes["href"] or "") if base else "")
 
     @cached_property
+    def language(self) -> str:
+        """The code of the language that the page declares, without its region."""
+        stated = self.root.attributes.get("lang") or self.root.attributes.get("xml:lang")
+        if not stated and (node := self.parser.css_first(STATES_LANGUAGE)):
+            stated = node.attributes.get("lang") or node.attributes.get("content")
+        return re.split("[-_,]", stated or "")[0].strip().lower()
+
+    @cached_property
     def _in_noscript(self) -> frozenset[int]:
         # Looking up a tag is several times quicker than running a selector over the page.
         inside: set[int] = set()
@@ -186,8 +199,7 @@ class Document:
         unseen = frozenset() if "noscript" in css else self._in_noscript
         if first.mem_id != scope.mem_id and first.mem_id not in unseen:
             return first
-        others = (n for n in scope.css(css) if n.mem_id != scope.mem_id and n.mem_id not in unseen)
-        return next(others, None)
+        return next(iter(self.all_below(scope, css)), None)
 
     @cached_property
     def _xpath(self) -> "HtmlXPath":
@@ -213,6 +225,15 @@ class Document:
         texts = (each if isinstance(each, str) else self.value_of(each, None) for each in found)
         return [text for text in texts if text]
 
+    def all_below(self, scope: LexborNode, css: str) -> list[LexborNode]:
+        """Each match inside `scope` once, in page order."""
+        try:
+            found = {node.mem_id: node for node in scope.css(css)}
+        except SelectolaxError as error:
+            raise WrapperError(f'"{css}" is not a CSS selector.') from error
+        unseen = frozenset() if "noscript" in css else self._in_noscript
+        return [n for key, n in found.items() if key != scope.mem_id and key not in unseen]
+
     def first_with_tag(self, tag: str) -> LexborNode | None:
         return next(iter(self.parser.tags(tag)), None)
 
@@ -230,6 +251,8 @@ class Document:
     def attribute_value(self, name: str, raw: str | None) -> str | None:
         """An attribute as a field gives it: trimmed, and absolute if it is an address."""
         value = (raw or "").strip()
+        if value and name == "srcset":
+            return SRCSET_ENTRY.sub(lambda at: _absolute(self.base_url, at[1]) + at[2], value)
         if not value or name not in URL_ATTRIBUTES:
             return value or None
         if value not in self._resolved:
@@ -238,6 +261,8 @@ class Document:
 
 
 def _absolute(base: str, link: str) -> str:
+    if "\\" in link and (path := WEB_PATH.match(link)):
+        link = path[0].replace("\\", "/") + link[path.end() :]
     # A whole address is published as the page wrote it: urljoin would drop a final "?" or "#".
     if link.startswith(("https://", "http://")) and link.isprintable() and "/." not in link:
         return link

@@ -6,9 +6,12 @@ from functools import cached_property
 
 from sentinel.extract.context import read_context, read_layout
 from sentinel.extract.document import Document
-from sentinel.extract.rows import Located, locate_matches, match_items
+from sentinel.extract.rows import Located, locate_matches, match_items, member_nodes
+from sentinel.extract.tree import Node
 from sentinel.extract.values.convert import Conversion, convert
-from sentinel.model import Baseline, Context, Record, Wrapper
+from sentinel.extract.values.dates import Locale
+from sentinel.extract.values.row_filter import filtered
+from sentinel.model import Baseline, Context, Policy, Record, Wrapper
 
 ROW_UNDER_TABLE = re.compile(r"(\btable[^\s>,]*\s*>\s*)(tr\b)", re.IGNORECASE)
 MOST_COLUMNS_NAMED = 20
@@ -18,7 +21,11 @@ class Extraction:
     """The rows and typed records that a wrapper gives on a snapshot's pages."""
 
     def __init__(
-        self, wrapper: Wrapper, documents: Sequence[Document], baseline: Baseline | None = None
+        self,
+        wrapper: Wrapper,
+        documents: Sequence[Document],
+        baseline: Baseline | None = None,
+        policy: Policy | None = None,
     ) -> None:
         self.wrapper = wrapper
         self.documents = documents = [document.read_by(wrapper) for document in documents]
@@ -26,6 +33,7 @@ class Extraction:
         self.pages = [[m.row for m in page if m.is_record] for page in self._matches]
         self.rows = [row for rows in self.pages for row in rows]
         self._baseline = baseline
+        self._policy = policy or Policy()
         self._located: dict[int, list[Located]] = {}
 
     def located(self, page: int) -> list[Located]:
@@ -47,13 +55,24 @@ class Extraction:
         before = self._baseline
         # A new wrapper means a new design, which may write its dates the other way round.
         same_design = before is not None and before.wrapper.selects_like(self.wrapper)
-        return convert(
-            self.rows, self.wrapper, before.date_orders if before and same_design else {}
-        )
+        matches = (match for page in self._matches for match in page if match.is_record)
+        rows = [{**match.row, **match.values} if match.values else match.row for match in matches]
+        orders = before.date_orders if before and same_design else {}
+        return convert(rows, self.wrapper, orders, self.locale)
 
-    @property
+    @cached_property
+    def locale(self) -> Locale:
+        dated = any(spec.type in ("date", "datetime") for spec in self.wrapper.fields.values())
+        return Locale(self.documents[0].language if dated else "", self._policy.timezone)
+
+    @cached_property
     def records(self) -> tuple[Record, ...]:
-        return tuple(self.conversion.records)
+        """What is published: the records that pass `where` and `unless`."""
+        return filtered(self.conversion.records, self._policy)
+
+    def members(self, page: int) -> list[tuple[str, Node]]:
+        """The node of every member of a page's lists, with its field."""
+        return member_nodes(self._matches[page], self.documents[page])
 
     def why_empty(self) -> str:
         item, document = self.wrapper.item, self.documents[0]

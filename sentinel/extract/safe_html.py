@@ -10,7 +10,7 @@ from html import escape
 from selectolax.lexbor import LexborNode
 
 from sentinel.extract.document import Document
-from sentinel.extract.rows import locate
+from sentinel.extract.rows import locate, match_items, member_nodes
 from sentinel.extract.text import INVISIBLE, SEPARATING
 from sentinel.extract.tree import Node
 from sentinel.model import Wrapper
@@ -41,6 +41,9 @@ def display(document: Document, wrapper: Wrapper | None = None) -> str:
 
 def _marks(document: Document, wrapper: Wrapper) -> dict[int, dict[str, str]]:
     marks: dict[int, dict[str, str]] = {}
+    matches, names = match_items(wrapper, document), list(wrapper.fields)
+    for name, member in member_nodes(matches, document):
+        marks.setdefault(member.index, {}).setdefault("data-field", str(names.index(name)))
     for item, fields in locate(wrapper, document):
         if not wrapper.one_record:
             marks.setdefault(item.index, {})["data-item"] = ""

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from selectolax.lexbor import LexborNode
 
@@ -41,8 +41,15 @@ def match_key(text: str | None) -> str:
     return NOT_LETTERS_OR_DIGITS.sub("", unicodedata.normalize("NFKC", text).casefold())
 
 
-def text_of(node: LexborNode) -> str:
-    """The visible text under `node`, with white space collapsed."""
+def text_of(
+    node: LexborNode,
+    skip: Callable[[LexborNode], bool] | None = None,
+    edges: Callable[[LexborNode], tuple[str, str]] | None = None,
+) -> str:
+    """The text under `node` without scripts and styles, with white space collapsed.
+
+    `skip` leaves out more elements, and `edges` gives the texts before and after an inline one.
+    """
     child = node.child
     if child is not None and child.is_text_node and child.next is None:
         return collapse(child.text_content or "")
@@ -56,9 +63,9 @@ def text_of(node: LexborNode) -> str:
         tag = child.tag
         if tag == "-text":
             parts.append(child.text_content or "")
-        elif tag not in INVISIBLE:
-            gap = " " if tag in SEPARATING else ""
-            parts.append(gap)
+        elif tag not in INVISIBLE and child.is_element_node and not (skip and skip(child)):
+            start, gap = (" ", " ") if tag in SEPARATING else edges(child) if edges else ("", "")
+            parts.append(start)
             resume.append((child.next, gap))
             child = child.child
             continue

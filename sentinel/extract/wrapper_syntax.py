@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields as dataclass_fields
 from difflib import get_close_matches
 from functools import lru_cache
+from math import inf
 from typing import Any, get_args
 
 import regex
@@ -25,6 +26,12 @@ from sentinel.model import HTML, ROWS, DateOrder, Field, FieldType, Format, Wrap
 
 FIELD_KEYS = [spec.name for spec in dataclass_fields(Field)]
 STARTS = ("after", "above", "label", "column", "jsonld")
+FLAGS = ("required", "lazy", "many", "page", "html", "visible")
+EXCLUDES = {
+    "html": ("attr", "jsonld", "type"),
+    "page": ("after", "above", "column"),
+    "many": ("above",),
+}
 CHOICES = {"type": get_args(FieldType), "date_order": get_args(DateOrder), "decimal": (".", ",")}
 XPATH = re.compile(r"^\s*(\(*\.{0,2}/|@)|\[\s*@|text\(\)|\w/[@\w*/]")
 QUOTED = re.compile(r""""[^"]*"|'[^']*'|\\.""")
@@ -54,6 +61,8 @@ def parse_wrapper(data: Mapping[str, Any]) -> Wrapper:
     fields = data.get("fields") or {"text": {}}
     if not isinstance(fields, Mapping):
         raise WrapperError('`fields` must be a table, as in fields = { title = "h2" }.')
+    if all(isinstance(spec, Mapping) and "value" in spec for spec in fields.values()):
+        raise WrapperError("every field is a constant. Add one that is read from the page.")
     return Wrapper(
         item,
         {name: _field(name, spec, form) for name, spec in fields.items()},
@@ -131,15 +140,48 @@ def _field(name: str, written: Any, form: Format) -> Field:
         raise WrapperError(f"{place} has both `{clash[0]}` and `{clash[1]}`. Keep one.")
     if spec.get("lazy") and spec.get("attr") != "src":
         raise WrapperError(f'{place} has `lazy`, which needs attr = "src".')
-    if "date_order" in spec and spec.get("type") != "date":
-        raise WrapperError(f'{place} has `date_order`, which needs type = "date".')
+    _check_reading(place, spec)
+    if "date_order" in spec and spec.get("type") not in ("date", "datetime"):
+        raise WrapperError(f'{place} has `date_order`, which needs type = "date" or "datetime".')
     if "decimal" in spec and spec.get("type") not in ("number", "price"):
         raise WrapperError(f'{place} has `decimal`, which needs type = "number" or "price".')
-    return Field(**spec)
+    return Field.from_dict(spec)
+
+
+def _check_reading(place: str, spec: Mapping[str, Any]) -> None:
+    for key, excluded in EXCLUDES.items():
+        for other in excluded:
+            if spec.get(key) and spec.get(other):
+                raise WrapperError(f"{place} has both `{key}` and `{other}`. Keep one.")
+    if "value" in spec and (others := [key for key in spec if key != "value"]):
+        raise WrapperError(f"{place} is a constant, so it can have no `{others[0]}`. Keep one.")
+
+
+def _check_replacements(place: str, pairs: Any) -> None:
+    def is_pair(pair: Any) -> bool:
+        return isinstance(pair, list | tuple) and [type(each) for each in pair] == [str, str]
+
+    if not isinstance(pairs, list | tuple) or not all(map(is_pair, pairs)):
+        raise WrapperError(f"{place} must be a list of pairs, as in [['^No[.] ', '']].")
+    for pattern, substitute in pairs:
+        _check_value(place, "regex", pattern if pattern.strip() else "^")
+        try:
+            # The added alternative matches, so that the substitute's groups are looked up.
+            regex.sub(f"{pattern}\n|", substitute, "")
+        except (regex.error, IndexError) as error:
+            raise WrapperError(
+                f'{place} cannot put in "{substitute}": {error}. Write a group of the pattern as '
+                "\\1, and a backslash twice."
+            ) from error
 
 
 def _check_value(place: str, key: str, value: Any) -> None:
-    if key in ("required", "lazy"):
+    if key == "replace":
+        _check_replacements(place, value)
+    elif key == "value":
+        if not isinstance(value, str | int | float) or value in (inf, -inf) or value != value:
+            raise WrapperError(f"{place} must be text in quotes, a number, true or false.")
+    elif key in FLAGS:
         if not isinstance(value, bool):
             raise WrapperError(f"{place} must be true or false.")
     elif not isinstance(value, str):

@@ -69,6 +69,7 @@ def _sources(wanted: Sequence[Atom], inputs: Inputs, others: Sequence[str]) -> d
         raise _unknown(wanted[0], others, f"There is no {inputs.config_path} to hold sources.")
     # A query of files alone does not pay for importing the store.
     from sentinel.service.output.published import published
+    from sentinel.service.output.wording import as_text
     from sentinel.service.workspace import open_workspace
 
     with open_workspace(inputs.config_path) as workspace:
@@ -86,7 +87,7 @@ def _sources(wanted: Sequence[Atom], inputs: Inputs, others: Sequence[str]) -> d
             when = f"{status.fetched_at:%Y-%m-%d %H:%M %Z}"
             inputs.reader.note(f"{status.source} is not healthy: its records are from {when}.")
         values = ([record.get(name) for name in each.fields] for record in each.records)
-        rows = [["" if value is None else str(value) for value in row] for row in values]
+        rows = [list(map(as_text, row)) for row in values]
         relations[status.source] = Relation(each.fields, rows)
     return relations
 

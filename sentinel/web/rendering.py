@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sentinel.config import wrapper_toml
-from sentinel.service.output.wording import ago, counted, percent, until
+from sentinel.service.output.wording import ago, as_text, counted, percent, until
 from sentinel.web.auth import Role
 
 STATIC = Path(__file__).parent / "ui" / "static"
@@ -71,6 +71,7 @@ TEMPLATES = Environment(
 TEMPLATES.globals["static"] = static_url
 TEMPLATES.filters |= {
     "ago": ago,
+    "as_text": as_text,
     "until": until,
     "exactly": _exactly,
     "counted": counted,

@@ -15,6 +15,7 @@ from sentinel.extract.text import as_rows
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileReader, as_typed
 from sentinel.model import Record, Wrapper
+from sentinel.service.output.wording import as_text
 from sentinel.tools.find_wrapper import Suggestion, SuggestOptions
 
 F = TypeVar("F", bound=Callable[..., None])
@@ -108,5 +109,7 @@ def show_wrapper(wrapper: Wrapper, records: Sequence[Record]) -> None:
     say(indent(wrapper_toml(wrapper), "   "), "cyan")
     names = list(wrapper.fields)
     samples = records[:SAMPLE_RECORDS]
-    print_table(names, ([shortened(each[n], LONGEST_SAMPLE) for n in names] for each in samples))
+    print_table(
+        names, ([shortened(as_text(each[n]), LONGEST_SAMPLE) for n in names] for each in samples)
+    )
     say()

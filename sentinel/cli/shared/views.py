@@ -8,6 +8,7 @@ from rich.text import Text
 from sentinel.cli.shared.output import plain, print_table, say, shortened
 from sentinel.model import Outcome, Record
 from sentinel.service.output.wording import ago as ago
+from sentinel.service.output.wording import as_text
 from sentinel.service.output.wording import counted as counted
 
 COLOURS = {
@@ -40,7 +41,9 @@ def remarks(reasons: Sequence[str], review: int | None = None) -> str:
 def print_records(records: Sequence[Record], most: int = 5) -> None:
     if records:
         names = list(records[0])
-        rows = ([shortened(r.get(n), WIDEST_VALUE, "…") for n in names] for r in records[:most])
+        rows = (
+            [shortened(as_text(r.get(n)), WIDEST_VALUE, "…") for n in names] for r in records[:most]
+        )
         print_table(names, rows)
     if len(records) > most:
         say(f"and {len(records) - most} more", "dim")

@@ -113,7 +113,7 @@ def _same_numbers(new: Profile, old: Profile) -> bool:
 
 
 def _fill_signals(name: str, new: Profile, reference: Profile, last: Profile) -> Iterator[Verdict]:
-    missing = new.count - len(new.values)
+    missing = new.count - new.filled
     reason = f"`{name}` is empty in {missing} of {new.count} records"
     if reference.fill >= 0.9 and new.fill < 0.5:
         certain = not new.values or (

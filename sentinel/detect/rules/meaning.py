@@ -11,9 +11,9 @@ from sentinel.detect.comparison import CONFIRMED, Comparison
 from sentinel.detect.phrases import is_abbreviation, is_same_wording, share_a_word, wording_of
 from sentinel.detect.rules.signals import broken, quote
 from sentinel.extract.context.markup import path_of
-from sentinel.extract.context.values import STRUCK_WORDS, is_struck
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.text import match_key
+from sentinel.extract.values.shown_text import STRUCK_WORDS, is_struck
 from sentinel.model import Verdict
 
 UNMOVED = 1.05

@@ -13,7 +13,7 @@ from sentinel.detect.value_types import kind_of
 from sentinel.extract.values import dates
 from sentinel.extract.values.convert import convert
 from sentinel.extract.values.prices import CURRENCIES, may_be_one_currency, unit_of
-from sentinel.model import Value, Verdict, Wrapper
+from sentinel.model import Single, Value, Verdict, Wrapper
 from sentinel.sampling import evenly
 
 RESCALED = 8
@@ -108,7 +108,7 @@ def _rescaled_column(check: Comparison, name: str) -> tuple[str, str] | None:
     return None if 1 / RESCALED_UNJOINED < now / was < RESCALED_UNJOINED else (old_text, new_text)
 
 
-def _converted_changes(check: Comparison, name: str) -> list[tuple[str, str, Value, Value]]:
+def _converted_changes(check: Comparison, name: str) -> list[tuple[str, str, Single, Single]]:
     """The old and new text, and then value, of known records whose text has changed."""
     rows, old_rows, spec = check.found.rows, check.baseline.rows, check.found.wrapper.fields[name]
     changed = [
@@ -119,11 +119,17 @@ def _converted_changes(check: Comparison, name: str) -> list[tuple[str, str, Val
     if not (changed and spec.type):
         return [(o, n, quantity_of(o), quantity_of(n)) for o, n, *_ in evenly(changed, SAMPLE)]
     column = [{name: row[name]} for row in old_rows]
-    before = convert(column, Wrapper("", {name: spec}), check.baseline.date_orders).records
+    orders, locale = check.baseline.date_orders, check.found.locale
+    before = convert(column, Wrapper("", {name: spec}), orders, locale).records
     after = check.found.conversion.records
     return [
-        (o, n, before[was][name], after[now][name]) for o, n, was, now in evenly(changed, SAMPLE)
+        (o, n, _first(before[was][name]), _first(after[now][name]))
+        for o, n, was, now in evenly(changed, SAMPLE)
     ]
+
+
+def _first(value: Value) -> Single:
+    return next(iter(value), None) if isinstance(value, list) else value
 
 
 def default_values(check: Comparison) -> Iterator[Verdict]:
@@ -149,7 +155,7 @@ def _is_default(value: str) -> bool:
 
 def swapped_day_and_month(check: Comparison) -> Iterator[Verdict]:
     for name, spec in check.found.wrapper.fields.items():
-        changes = _converted_changes(check, name) if spec.type == "date" else []
+        changes = _converted_changes(check, name) if spec.type in ("date", "datetime") else []
         swapped = [
             (old, new)
             for old, new, was, now in changes

@@ -1,5 +1,6 @@
 """What a rule can say. Each signal is a verdict with one reason."""
 
+from sentinel.extract.lists import members_of
 from sentinel.model import Health, Verdict
 
 LONGEST_QUOTE = 60
@@ -21,4 +22,5 @@ def doubtful(reason: str) -> Verdict:
 
 
 def quote(value: str) -> str:
+    value = "; ".join(members_of(value))
     return f'"{value if len(value) <= LONGEST_QUOTE else value[: LONGEST_QUOTE - 1] + "…"}"'

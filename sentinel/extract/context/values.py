@@ -8,14 +8,8 @@ from selectolax.lexbor import LexborNode
 from sentinel.extract.context.markup import is_hidden, lineage, name_of
 from sentinel.extract.text import text_of
 from sentinel.extract.values.prices import currency_of
+from sentinel.extract.values.shown_text import CLASS_WORD, is_struck
 
-STRUCK_TAGS = frozenset({"del", "s", "strike"})
-WORD = re.compile(r"[A-Z]?[a-z]+")
-STRUCK_WORDS = frozenset(
-    """old oldprice was wasprice strike strikeout strikethrough struck crossed through compare
-    rrp msrp uvp barre barrato tachado""".split()  # noqa: SIM905
-)
-"""Class names are mostly English, whatever the page's language."""
 SALE_WORDS = frozenset({"sale", "special", "discounted", "reduced", "promo", "now", "new", "final"})
 MAY_BE_SALE_PRICE = ", ".join(["ins", *(f'[class*="{word}" i]' for word in sorted(SALE_WORDS))])
 
@@ -23,14 +17,7 @@ MAY_BE_SALE_PRICE = ", ".join(["ins", *(f'[class*="{word}" i]' for word in sorte
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> frozenset[str]:
     """The words in the classes of an element's name."""
-    return frozenset(word.lower() for word in WORD.findall(name.partition(".")[2]))
-
-
-def is_struck(node: LexborNode) -> bool:
-    """Whether this element strikes out what is in it."""
-    if node.tag in STRUCK_TAGS or "line-through" in (node.attributes.get("style") or ""):
-        return True
-    return not STRUCK_WORDS.isdisjoint(words_of(name_of(node)))
+    return frozenset(word.lower() for word in CLASS_WORD.findall(name.partition(".")[2]))
 
 
 def holds_struck_number(node: LexborNode, item: LexborNode, value: str) -> bool:
@@ -38,8 +25,16 @@ def holds_struck_number(node: LexborNode, item: LexborNode, value: str) -> bool:
     if any(map(is_struck, lineage(node, item)[:4])):
         return True
     inner = (each for each in node.traverse() if each.is_element_node and is_struck(each))
-    texts = (text_of(each) for each in inner)
-    return any(text in value or value in text for text in texts if any(map(str.isdigit, text)))
+    texts = [text for each in inner if any(map(str.isdigit, text := text_of(each)))]
+    if value == text_of(node):
+        return bool(texts)
+    return any(_is_in(text, value) or _is_in(value, text) for text in texts)
+
+
+def _is_in(part: str, text: str) -> bool:
+    """Whether `text` has this number, and not merely a longer one that ends like it."""
+    whole = rf"(?<!\d)(?<!\d[.,]){re.escape(part)}(?![.,]?\d)"
+    return part in text and bool(re.search(whole, text))
 
 
 def is_rival_price(other: LexborNode, node: LexborNode, item: LexborNode) -> bool:

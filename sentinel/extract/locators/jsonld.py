@@ -32,19 +32,40 @@ def read(scope: LexborNode) -> list[Json]:
     return objects
 
 
-def lookup(objects: list[Json], path: str) -> str | None:
-    """The first value at a path such as `offers.price`, which may start with a `@type`."""
+def lookup(objects: list[Json], path: str) -> list[str]:
+    """The values at a path such as `offers.price`, in the first object that has any.
+
+    The path may start with a `@type`.
+    """
     steps = path.split(".")
+    known = _by_id(objects)
     for entry in objects:
         found: list[Any] = [entry]
         for step in steps[steps[0] in _listed(entry.get("@type")) :]:
             if step.isdecimal():
                 found = found[int(step) : int(step) + 1]
-            else:
-                found = [v for o in found if isinstance(o, dict) for v in _listed(o.get(step))]
-        if text := next(filter(None, map(_text, found)), None):
-            return text
-    return None
+                continue
+            whole = (known.get(str(o.get("@id")), {}) | o for o in found if isinstance(o, dict))
+            found = [value for each in whole for value in _listed(each.get(step))]
+        plain = (each.get("@value") if isinstance(each, dict) else each for each in found)
+        if texts := list(filter(None, map(_text, plain))):
+            return texts
+    return []
+
+
+def _by_id(objects: list[Json]) -> dict[str, Json]:
+    """What is said, at any depth, about each thing that has an `@id`."""
+    known: dict[str, Json] = {}
+    pending: list[Any] = list(objects)
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += value
+        elif isinstance(value, dict):
+            pending += (inner for key, inner in value.items() if key != "@graph")
+            if isinstance(value.get("@id"), str):
+                known.setdefault(value["@id"], {}).update(value)
+    return known
 
 
 def leaves(objects: list[Json]) -> Iterator[tuple[str, str]]:

@@ -8,6 +8,7 @@ from sentinel.extract.tree import Node
 CELLS = frozenset({"dd", "td"})
 LABEL_TAGS = frozenset({"dt", "th", "b", "strong", "label"})
 JOINERS = " :："
+COLONS = (":", "：")
 
 
 def beside_label(item: Node, label: str, *, only_nodes: bool = False) -> Node | str | None:
@@ -31,6 +32,19 @@ def beside_label(item: Node, label: str, *, only_nodes: bool = False) -> Node | 
         if found and not (only_nodes and isinstance(found, str)):
             return found
     return None
+
+
+def values_from(first: Node) -> list[Node]:
+    """A label's first value, and the like elements that follow it up to the next label."""
+    values = [first]
+    for node in first.parent.children[first.position :] if first.parent else ():
+        between = first.tree.text[values[-1].end : node.start]
+        if node.tag == "br":
+            continue
+        if node.tag != first.tag or node.text.endswith(COLONS) or any(c in between for c in COLONS):
+            break
+        values.append(node)
+    return values
 
 
 def _beside(item: Node, start: int, end: int, holder: Node) -> Node | str | None:

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
-from sentinel.extract.values import dates, numbers
-from sentinel.model import DateOrder, Field, Record, Row, Scalar, Value, Wrapper
+from sentinel.extract.lists import members_of
+from sentinel.extract.values import dates, numbers, times
+from sentinel.extract.values.dates import Locale
+from sentinel.model import DateOrder, Field, Record, Scalar, Single, Wrapper
 
 
 @dataclass
@@ -19,46 +22,90 @@ class Conversion:
 
 
 def convert(
-    rows: Sequence[Row], wrapper: Wrapper, known_orders: Mapping[str, DateOrder] | None = None
+    rows: Sequence[Mapping[str, str | list[str] | None]],
+    wrapper: Wrapper,
+    known_orders: Mapping[str, DateOrder] | None = None,
+    locale: Locale = dates.NO_LOCALE,
 ) -> Conversion:
     """`known_orders` is what earlier pages in the same layout proved about day and month."""
-    result = Conversion([dict(row) for row in rows])
+    result = Conversion([{} for _ in rows])
     for name, spec in wrapper.fields.items():
-        if spec.type is None:
-            for record in result.records if wrapper.format.is_data else ():
-                if isinstance(text := record[name], Scalar):
-                    record[name] = text.value
+        if spec.value is not None or not (spec.type or spec.many or spec.html):
+            for record, row in zip(result.records, rows, strict=True):
+                text = row[name] if spec.value is None else spec.value
+                assert not isinstance(text, list)
+                record[name] = text.value if isinstance(text, Scalar) else text
             continue
-        texts = list(dict.fromkeys(text for row in rows if (text := row[name])))
-        if spec.type == "date":
-            values = _dates(name, spec, texts, (known_orders or {}).get(name), result)
-        else:
-            values = _numbers(name, spec, texts, result)
-        for record, row in zip(result.records, rows, strict=True):
-            record[name] = values.get(row[name] or "")
-        unread = [text for row in rows if (text := row[name]) and values[text] is None]
+        cells = [_texts(row[name], spec) for row in rows]
+        found = [text for cell in cells for text in cell]
+        values = _values(name, spec, found, (known_orders or {}).get(name), locale, result)
+        for record, cell in zip(result.records, cells, strict=True):
+            typed = [values[text] if spec.type else _untyped(text) for text in cell]
+            record[name] = typed if spec.many else next(iter(typed), None)
+        unread = [text for text in found if values[text] is None]
         if unread and not any(f"`{name}`" in problem for problem in result.problems):
-            filled = sum(bool(row[name]) for row in rows)
-            fatal = spec.required or 2 * len(unread) > filled
+            fatal = spec.required or 2 * len(unread) > len(found)
             (result.problems if fatal else result.notes).append(
-                f"{len(unread)} of {filled} values of `{name}` cannot be read as a {spec.type}, "
-                f'such as "{unread[0][:60]}".'
+                f"{len(unread)} of {len(found)} values of `{name}` cannot be read as a "
+                f'{spec.type}, such as "{unread[0][:60]}".'
             )
     return result
 
 
+def _texts(cell: str | list[str] | None, spec: Field) -> list[str]:
+    if isinstance(cell, list):
+        return cell
+    return members_of(cell) if spec.many or not cell else [cell]
+
+
+def _untyped(text: str) -> Single:
+    return text.value if isinstance(text, Scalar) else text
+
+
+def _values(
+    name: str,
+    spec: Field,
+    found: list[str],
+    known: DateOrder | None,
+    locale: Locale,
+    result: Conversion,
+) -> Mapping[str, Single]:
+    """The value of each text."""
+    texts = list(dict.fromkeys(found))
+    if spec.type is None:
+        return {text: text for text in texts}
+    if spec.type in ("number", "price"):
+        return _numbers(name, spec, texts, result)
+    if spec.type == "date":
+        days = _dates(name, spec, texts, known, locale, result)
+        return {text: day.isoformat() if day else None for text, day in days.items()}
+    parts = {text: times.split(text, locale.timezone) for text in texts}
+    day_texts = list(dict.fromkeys(part.day for part in parts.values() if part))
+    days = _dates(name, spec, day_texts, known, locale, result)
+    return {
+        text: part.on(day) if part and (day := days[part.day]) else None
+        for text, part in parts.items()
+    }
+
+
 def _dates(
-    name: str, spec: Field, texts: list[str], known: DateOrder | None, result: Conversion
-) -> dict[str, Value]:
+    name: str,
+    spec: Field,
+    texts: list[str],
+    known: DateOrder | None,
+    locale: Locale,
+    result: Conversion,
+) -> dict[str, date | None]:
     proven = dates.proven_order(texts)
     allowed = [orders for orders in map(dates.orders_allowed, texts) if orders]
     order = spec.date_order or proven or (known if all(known in a for a in allowed) else None)
     if order:
         result.date_orders[name] = order
-    values: dict[str, Value] = {}
+    locale = dates.with_proven_language(locale, texts)
+    values: dict[str, date | None] = {}
     doubt = None
     for text in texts:
-        found = dates.readings(text)
+        found = dates.readings(text, locale)
         if None in found or order in found:
             meant = {found[None if None in found else order]}
         elif order and found:
@@ -68,23 +115,24 @@ def _dates(
             meant = {day for assumed, day in found.items() if assumed != "YMD"}
         if len(meant) > 1:
             doubt = doubt or f'`{name}` has "{text[:60]}", where day and month could be either way.'
-        values[text] = meant.pop().isoformat() if len(meant) == 1 else None
+        values[text] = meant.pop() if len(meant) == 1 else None
     if doubt:
         result.problems.append(f'{doubt} Set the field\'s `date_order` to "DMY", "MDY" or "YMD".')
     return values
 
 
-def _numbers(name: str, spec: Field, texts: list[str], result: Conversion) -> dict[str, Value]:
-    typed: dict[str, Value] = {
+def _numbers(name: str, spec: Field, texts: list[str], result: Conversion) -> dict[str, Single]:
+    price = spec.type == "price"
+    typed: dict[str, Single] = {
         text: text.value for text in texts if isinstance(text, Scalar) and text[-1].isdigit()
     }
     texts = [text for text in texts if text not in typed]
-    decimal = spec.decimal or numbers.proven_decimal(texts)
-    unclear = [] if decimal else [text for text in texts if numbers.is_ambiguous(text)]
+    decimal = spec.decimal or numbers.proven_decimal(texts, price=price)
+    unclear = [] if decimal else [text for text in texts if numbers.is_ambiguous(text, price=price)]
     if unclear:
         result.problems.append(
             f'`{name}` has "{unclear[0][:60]}", where the dot could mark decimals or thousands. '
             'Set the field\'s `decimal` to "." or ",".'
         )
-    read = {text: numbers.read_number(text, decimal) for text in texts}
-    return typed | read | dict.fromkeys(unclear)
+    read = {text: numbers.read_number(text, decimal, price=price) for text in texts}
+    return {**typed, **read, **dict.fromkeys(unclear)}

@@ -15,6 +15,7 @@ _AROUND_NUMBER = re.compile(
     r"(?:\D*?([^\d\s(−–-]+))??[\s(−–-]*\d(?:[\d.,'’\s]*\d)?(?:[.,][-–])?(?:[kKMB]\b)?\s*([^\d\s]+)?\D*"
 )
 _PREFIXED_SIGN = re.compile(r"[A-Z]{1,2}[$€£¥]")
+_BESIDE_NUMBER = re.compile(r"(?:(?<=\d)|(?<=\d )|(?=[^\d\s]{1,8} ?\d))[^\d\s()/:−–-]+")
 
 
 def currency_of(text: str) -> str | None:
@@ -23,6 +24,16 @@ def currency_of(text: str) -> str | None:
     signs = [sign for sign in parts.groups() if sign] if parts else []
     known = all(sign in CURRENCIES or _PREFIXED_SIGN.fullmatch(sign) for sign in signs)
     return signs[-1] if signs and known else None
+
+
+def currencies_in(text: str) -> list[str]:
+    """The currency signs and codes that stand beside a number."""
+    return [sign for sign in _BESIDE_NUMBER.findall(text) if is_currency(sign)]
+
+
+def is_currency(sign: str) -> bool:
+    spellings = (sign, sign.rstrip(".,;:*"), sign.capitalize())
+    return not CURRENCIES.isdisjoint(spellings) or bool(_PREFIXED_SIGN.fullmatch(sign))
 
 
 def unit_of(text: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Sequence
 
@@ -29,6 +30,8 @@ def as_csv(tables: Sequence[Published]) -> str:
 
 
 def _inert(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """A list is a JSON array. A spreadsheet would run text that starts like a formula."""
+    if isinstance(value, list | bool):
+        return json.dumps(value, ensure_ascii=False)
     risky = isinstance(value, str) and FORMULA.match(value) and not PLAIN_NUMBER.fullmatch(value)
     return f"'{value}" if risky else value

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from sentinel.config.durations import roughly
+from sentinel.model import Value
 
 
 def ago(time: datetime | None) -> str:
@@ -15,6 +16,13 @@ def ago(time: datetime | None) -> str:
 def until(time: datetime) -> str:
     wait = time - datetime.now(UTC)
     return f"in {roughly(wait)}" if wait.total_seconds() >= 1 else "now"
+
+
+def as_text(value: Value) -> str:
+    """A record's value on one line, with a list's members between semicolons."""
+    if isinstance(value, list):
+        return "; ".join(as_text(member) for member in value if member is not None)
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def counted(number: int, noun: str) -> str:

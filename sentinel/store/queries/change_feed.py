@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from sentinel.model import Record
+from sentinel.model import Record, hashable
 from sentinel.store.columns import rows_as
 from sentinel.store.schema import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
 
@@ -136,7 +136,7 @@ def unmatched(
 
 
 def _content(record: Record) -> Hashable:
-    return frozenset(record.items())
+    return frozenset((name, hashable(value)) for name, value in record.items())
 
 
 def _identity(record: Record, key: Sequence[str]) -> Hashable:

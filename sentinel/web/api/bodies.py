@@ -16,7 +16,7 @@ DEEPEST = 20
 Number = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 SnapshotNumber = Annotated[int, Field(ge=1, le=LARGEST_BIG_ID)]
 Examples = list[str] | list[dict[str, str]]
-Fields = dict[str, str | dict[str, str | bool]]
+Fields = dict[str, str | dict[str, str | bool | int | float | list[list[str]]]]
 
 
 def refuse_broken_text(value: object, depth: int = 0) -> None:

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from difflib import ndiff
+from itertools import takewhile
+from operator import eq
 from os.path import commonprefix
 from typing import Literal
 
 from sentinel.config import wrapper_toml
-from sentinel.model import Record, Value, Wrapper
+from sentinel.model import Record, Single, Value, Wrapper, hashable
 
 Kind = Literal["same", "changed", "unrelated"]
 
@@ -22,6 +24,8 @@ WIDER_ABOVE = (12, 26, 50)
 MOST_WIDTH_SIDE_BY_SIDE = 5
 """In shares. More would not fit half of a laptop's screen."""
 CONTEXT, LONGEST_LINK, LONGEST_CELL = 20, 45, 110
+MOST_MEMBERS = 6
+"""Of a list, in one cell."""
 LINK = re.compile(r"(https?://[^/\s]+/)(\S+)")
 
 
@@ -36,6 +40,8 @@ class Pair:
     def excerpt(self, record: Record, name: str) -> Value:
         """A value of either record, cut to fit a cell. The cut never hides the first change."""
         value = record.get(name)
+        if isinstance(value, list):
+            return self._members(value, name)
         if not isinstance(value, str):
             return value
         both = [str(each.get(name) or "") for each in (self.old, self.new) if each]
@@ -45,6 +51,24 @@ class Pair:
         elif len(value) > LONGEST_LINK and (link := LINK.fullmatch(value)):
             value = f"{link[1]}…{link[2][-CONTEXT:]}" if len(link[2]) > CONTEXT else value
         return value if len(value) <= LONGEST_CELL else f"{value[:LONGEST_CELL]}…"
+
+    def _members(self, members: list[Single], name: str) -> list[Single]:
+        old, new = (each.get(name) if each else None for each in (self.old, self.new))
+        start = 0
+        if (
+            self.kind == "changed"
+            and isinstance(old, list)
+            and isinstance(new, list)
+            and old != new
+        ):
+            same = len(list(takewhile(bool, map(eq, old, new))))
+            start = same - 1 if same >= MOST_MEMBERS else 0
+        shown: list[Single] = [
+            f"{each[:LONGEST_CELL]}…" if isinstance(each, str) and each[LONGEST_CELL:] else each
+            for each in members[start : start + MOST_MEMBERS]
+        ]
+        more = len(members) - start - len(shown)
+        return [*["…"] * (start > 0), *shown, *[f"and {more} more"] * (more > 0)]
 
 
 @dataclass(frozen=True)
@@ -113,16 +137,22 @@ def _partners(old: Sequence[Record], new: Sequence[Record], key: Sequence[str]) 
     partners: dict[int, int] = {}
     for fields, only_unique in rounds:
         taken = set(partners.values())
-        holders: dict[tuple[Value, ...], list[int]] = defaultdict(list)
+        holders: dict[tuple[Hashable, ...], list[int]] = defaultdict(list)
         for place, record in reversed(list(enumerate(old))):
-            holders[tuple(map(record.get, fields))].append(place)
+            holders[_values(record, fields)].append(place)
         for values, places in holders.items():
-            telling = any(v is not None for v in values) and not (only_unique and len(places) > 1)
+            telling = any(v not in (None, ()) for v in values) and not (
+                only_unique and len(places) > 1
+            )
             places[:] = [place for place in places if telling and place not in taken]
         for place, record in enumerate(new):
-            if place not in partners and (free := holders.get(tuple(map(record.get, fields)))):
+            if place not in partners and (free := holders.get(_values(record, fields))):
                 partners[place] = free.pop()
     return partners
+
+
+def _values(record: Record, names: Sequence[str]) -> tuple[Hashable, ...]:
+    return tuple(hashable(record.get(name)) for name in names)
 
 
 def _width(name: str, pairs: Sequence[Pair]) -> int:
