@@ -41,6 +41,7 @@ EXPECTED = {
     "path_type": "must be a file's path in quotes.",
     "extra_forbidden": "is an unknown key. Remove it.",
     "too_short": "is empty.",
+    "string_too_short": "is empty.",
     "missing": "is missing. Add it.",
 }
 

@@ -119,6 +119,11 @@ class Request(Settings):
     timezone: str = "UTC"
 
     page_url: Address | None = Field(default=None, repr=False)
+    page_param: str | None = Field(default=None, min_length=1)
+    """The parameter of the request that takes a page's number or offset."""
+    cursor_param: str | None = Field(default=None, min_length=1)
+    """The parameter of the request that takes what `next` selects."""
+    link_header: bool = Field(default=False, strict=True)
     page_start: int = Field(default=1, ge=0, strict=True)
     page_step: int = Field(default=1, ge=1, strict=True)
     first_pages: int | None = Field(default=None, ge=1, strict=True)
@@ -201,10 +206,13 @@ class Request(Settings):
                 raise SentinelError(f"With its variables filled in, `{key}` {error}") from None
         return self.model_copy(update=values)
 
+    def number_of_page(self, position: int) -> int:
+        """The first page has the position 0."""
+        return self.page_start + position * self.page_step
+
     def url_of_page(self, position: int) -> str:
-        """The address of a page after the first, which has the position 0."""
         assert self.page_url
-        return PAGE_NUMBER.sub(str(self.page_start + position * self.page_step), self.page_url)
+        return PAGE_NUMBER.sub(str(self.number_of_page(position)), self.page_url)
 
     @field_validator("headers")
     @classmethod

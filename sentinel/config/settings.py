@@ -20,7 +20,8 @@ from pydantic import (
 )
 
 from sentinel.config.operations import Operations
-from sentinel.config.request import BODY_KEYS, Duration, OneOrMore, Request, Selector, Settings
+from sentinel.config.page_params import check_page_params
+from sentinel.config.request import BODY_KEYS, Duration, OneOrMore, Request, Settings
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
 from sentinel.extract.text import as_rows
@@ -28,6 +29,8 @@ from sentinel.extract.values.row_filter import filter_problem
 from sentinel.model import Format, Policy, Row, Wrapper
 
 NAME = re.compile(r"\w[\w.-]{0,199}")
+PAGING_KEYS = ("next", "page_url", "page_param", "link_header")
+"""The ways from page to page, of which a source has one at most."""
 DEFAULT_INTERVAL = timedelta(hours=1)
 CRON_MACROS = {
     "@hourly": "0 * * * *",
@@ -53,7 +56,7 @@ class Source(Request):
     name: str
     wrapper: InstanceOf[Wrapper] | None = None
     """What the file writes as `item` and `fields`."""
-    next: Selector | None = None
+    next: str | None = None
     """As written. A repair may have replaced it in the current wrapper."""
     json_in: str | None = None
     sheet: str | None = None
@@ -91,7 +94,7 @@ class Source(Request):
 
     @property
     def paged(self) -> bool:
-        return bool(self.next or self.page_url)
+        return any(getattr(self, key) for key in PAGING_KEYS)
 
     @property
     def schedule(self) -> Interval | Cron:
@@ -113,6 +116,7 @@ class Source(Request):
     def scope(self) -> str:
         """Changes with the settings, beside `url`, that choose which data the site sends."""
         keys = {*BODY_KEYS, "page_url", "page_start", "page_step", "first_pages"}
+        keys |= {"page_param", "cursor_param", "link_header"}
         written = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         if self.next and not self.wrapper:
             written["next"] = self.next
@@ -168,8 +172,13 @@ class Source(Request):
     def _is_consistent(self) -> Self:
         if self.every and self.cron:
             raise ValueError("it has both `every` and `cron`. Keep one.")
-        if self.next and self.page_url:
-            raise ValueError("it has both `next` and `page_url`. Keep one.")
+        if len(ways := [key for key in PAGING_KEYS if getattr(self, key)]) > 1:
+            raise ValueError(f"it has both `{ways[0]}` and `{ways[1]}`. Keep one.")
+        if self.cursor_param and not self.next:
+            raise ValueError('it has `cursor_param`, which needs a `next` such as "$.next_cursor".')
+        if self.cursor_param and self.format == "html" and not str(self.next).startswith("$"):
+            raise ValueError("it has `cursor_param`, which needs a `next` into JSON or XML.")
+        check_page_params(self)
         if self.first_pages and self.first_pages > self.max_pages:
             raise ValueError(f"`first_pages` is above `max_pages` ({self.max_pages}). Raise that.")
         if not self.wrapper and not self.examples:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from sentinel.config.problems import EXPECTED, SOURCE_KEYS, WRAPPER_KEYS, refuse_unknown_keys
-from sentinel.config.settings import Source
+from sentinel.config.settings import PAGING_KEYS, Source
 from sentinel.errors import WrapperError
 from sentinel.extract import parse_wrapper
-from sentinel.extract.wrapper_syntax import checked_format
+from sentinel.extract.wrapper_syntax import checked_format, checked_next
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileError, FileReader
 
@@ -16,7 +16,7 @@ from sentinel.files.text import FileError, FileReader
 ALTERNATIVES = (
     {"every", "cron"},
     {"post_form", "post_json", "submit_form"},
-    {"next", "page_url"},
+    {*PAGING_KEYS, "cursor_param"},
     {"examples", "examples_file"},
 )
 
@@ -44,6 +44,8 @@ def build_source(
         shared = {k: v for k, v in defaults["headers"].items() if k.lower() not in own}
         settings["headers"] = shared | table["headers"]
     form = checked_format(settings)
+    if "next" in settings:
+        settings["next"] = checked_next(settings["next"], form)
     if written := {key: settings.pop(key) for key in WRAPPER_KEYS if key in settings}:
         try:
             settings["wrapper"] = parse_wrapper(

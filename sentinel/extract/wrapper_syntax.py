@@ -66,7 +66,7 @@ def parse_wrapper(data: Mapping[str, Any]) -> Wrapper:
     return Wrapper(
         item,
         {name: _field(name, spec, form) for name, spec in fields.items()},
-        None if data.get("next") is None else _next(data["next"], form),
+        None if data.get("next") is None else checked_next(data["next"], form),
         form,
     )
 
@@ -99,8 +99,13 @@ def _item(written: Any, form: Format) -> str:
     return path
 
 
-def _next(written: Any, form: Format) -> str:
-    if form.kind == "XML" or (form.kind == "JSON" and str(written).startswith("$")):
+def checked_next(written: Any, form: Format) -> str:
+    """With `json_in`, it may be a path in the data or a selector of the page's link."""
+    if form.is_table:
+        raise WrapperError(
+            f"`next` cannot be used with {form.kind}. Use `page_param` or `link_header`."
+        )
+    if form.name != "html" or (form.json_in and str(written).startswith("$")):
         return checked_path(written, form, "`next`")
     return _css_or_xpath(written, "`next`")
 

@@ -15,14 +15,17 @@ from sentinel.fetch.content_type import has_stated_end, page_in
 from sentinel.fetch.failures import FetchError, RateLimited, as_fetch_error, status_text
 from sentinel.fetch.http.client import SourceClient
 from sentinel.fetch.http.decompress import TooLarge
-from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
+from sentinel.fetch.http.link_header import next_in_header
+from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender
 from sentinel.fetch.http.ssrf import Network
+from sentinel.fetch.next_page import request_for
 from sentinel.fetch.politeness.host_queues import http_date
 from sentinel.fetch.politeness.pacing import LocalPacer, Pacer
 from sentinel.fetch.politeness.robots import Robots
 from sentinel.fetch.redaction import Redactor
 from sentinel.fetch.search_form import fill_search
 from sentinel.model import Failure, KeptEncodings, Page, Snapshot
+from sentinel.pagination import Onward
 from sentinel.workers.runner import InlineRunner, Runner
 
 MISSING = (204, 404, 410)
@@ -50,10 +53,10 @@ class Throttled(Failure):
 class Pager(Protocol):
     """Leads a fetch from page to page."""
 
-    async def after(self, page: Page | None) -> str | int | None:
-        """A link to follow, a position for `page_url`, or None at the end.
+    async def after(self, page: Page | None, link: str | None) -> Onward | None:
+        """The way to the next page, or None at the end. Raises if the list has a hole.
 
-        `page` is None where the server has no such page. Raises if the list has a hole.
+        `page` is None where the server has no such page. `link` is from its `Link` header.
         """
 
     def snapshot(self, pages: list[Page]) -> Snapshot:
@@ -158,7 +161,8 @@ class Fetcher:
     async def _all_pages(
         self, client: SourceClient, session: Session | None, pager: Pager
     ) -> Fetched:
-        request, outgoing = client.request, await self._first_request(client, session)
+        request = client.request
+        first = outgoing = await self._first_request(client, session)
         pages: list[Page] = []
         bytes_left, stated_ends = int(request.max_size), True
         while True:
@@ -171,14 +175,12 @@ class Fetcher:
                     pages.append(page)
                     bytes_left -= len(page.body)
                     stated_ends &= has_stated_end(response)
+                link = next_in_header(response) if request.link_header else None
                 with as_fetch_error():
-                    step = await pager.after(page)
+                    step = await pager.after(page, link)
                 if step is None:
                     return Fetched(replace(pager.snapshot(pages), stated_ends=stated_ends))
-                if isinstance(step, int):
-                    outgoing = client.written(web_address(request.url_of_page(step)))
-                else:
-                    outgoing = HttpRequest(web_address(step), response.public)
+                outgoing = request_for(step, client, first, response)
             except FetchError as error:
                 if number == 1:
                     raise

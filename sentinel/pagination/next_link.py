@@ -7,6 +7,7 @@ from itertools import chain, islice
 from urllib.parse import quote, unquote, urldefrag, urlsplit
 
 from sentinel.extract import Document
+from sentinel.extract.forms import Submission, click
 from sentinel.extract.tree import Node
 from sentinel.repair.inputs.names import POSITION, STABLE, naming_of, quoted, tag_token
 
@@ -95,6 +96,12 @@ def find_link(
     return best[0] if len({link.url for link in best}) == 1 else None
 
 
+def postback_at(document: Document, css: str) -> Submission | None:
+    """What the first enabled button or postback link at the selector posts."""
+    nodes = (node for node in document.select(css) if not _is_disabled(node))
+    return next(filter(None, (click(document, node) for node in nodes)), None)
+
+
 def has_button(document: Document, label: str) -> bool:
     """Whether an enabled control that has no address bears this label."""
     controls = document.select('button, [role="button"], a[onclick], a[href^="javascript:"]')
@@ -105,14 +112,14 @@ def score(link: Link, document: Document, hints: LinkHints) -> int:
     node, label = link.node, link.label
     holders = (node, node.parent or node, *node.children)
     names = " ".join(n.attrs.get(key) or "" for n in holders for key in ("class", "id"))
-    follows = _follows(document.page.url, link.url, hints.page_size)
+    is_one_on = follows(document.page.url, link.url, hints.page_size)
     says_so = bool(NEXT_WORDS.fullmatch(label)) or (bool(label) and label == hints.label)
     return (
         STRONG * (link.url == hints.url)
         + STRONG * ("next" in (node.attrs.get("rel") or "").lower().split())
-        + (follows and label == str(hints.number + 1) if label.isdigit() else says_so)
+        + (is_one_on and label == str(hints.number + 1) if label.isdigit() else says_so)
         + bool(NEXT_NAME.search(names))
-        + follows
+        + is_one_on
     )
 
 
@@ -188,7 +195,7 @@ def _host(url: str) -> str | None:
         return None
 
 
-def _follows(here: str, there: str, page_size: int) -> bool:
+def follows(here: str, there: str, page_size: int) -> bool:
     """Whether `there` is `here` with a page number or an offset one step further."""
     ours, theirs = NUMBER.split(here), NUMBER.split(there)
     if ours[::2] == theirs[::2]:

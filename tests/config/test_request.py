@@ -5,6 +5,7 @@ import pytest
 from sentinel.config import ConfigError, load_config, untrusted_source
 
 URL = "http://shop.test/"
+UNLEARNED = {"item": None, "fields": None, "examples": ["Tea"]}
 
 
 @pytest.mark.parametrize(
@@ -33,6 +34,18 @@ URL = "http://shop.test/"
         ({"proxy": "proxy.test:3128"}, "`proxy` is no proxy address"),
         ({"page_url": URL}, "needs {page}"),
         ({"page_url": URL + "{page}", "next": "a"}, "Keep one"),
+        ({"next": "a", "link_header": True}, "both `next` and `link_header`"),
+        ({"page_param": ""}, "`page_param` is empty"),
+        ({"cursor_param": "after"}, "needs a `next` such as"),
+        ({"cursor_param": "after", "next": "a"}, "needs a `next` into JSON or XML"),
+        ({"next": "$.next"}, 'For JSONPath, set format = "json"'),
+        ({**UNLEARNED, "format": "json", "next": "next"}, '`next` ("next") is not JSONPath'),
+        ({**UNLEARNED, "format": "csv", "next": "a"}, "`next` cannot be used with CSV"),
+        ({"page_param": "offset", "page_step": 50}, "counts records. Set `page_start`"),
+        ({"page_param": "p", "url": URL + "?p=0"}, 'has 0 for "p", and `page_start` is 1'),
+        ({"page_param": "a.p", "post_json": {"a": {"p": 0}}}, "`page_start` is 1"),
+        ({"page_param": "a.p", "post_json": {"a": "text"}}, "`post_json` has no table"),
+        ({"page_param": "p", "post_json": [1]}, "`post_json` has no table"),
         ({"next": "a", "first_pages": 51}, "above `max_pages`"),
         ({"wait_for": "p"}, "needs `render = true`"),
         ({"max_size": "big"}, '`max_size` must be a size, such as "10MB"'),

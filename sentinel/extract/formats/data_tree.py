@@ -22,7 +22,9 @@ MOST_VALUES = 1_000_000
 """About as many as fit in a worker's default memory."""
 MOST_SPLITS = 40
 """Lists of one shape in more places than this are parts of records, and no lists of their own."""
-NAMING_KEYS = ("name", "key", "label", "id", "type", "@type", "@name", "@rel", "@key", "@id")
+RELATIONS = ("rel", "relation", "@rel")
+"""Keys that say which of several links an entry is."""
+NAMING_KEYS = (*RELATIONS, "name", "key", "label", "id", "type", "@type", "@name", "@key", "@id")
 """Keys whose value says which one of several like entries this is."""
 PAIR_NAMES = ("name", "key", "label", "@name", "@key")
 MOST_IN_PAIR = 3
