@@ -21,7 +21,14 @@ from pydantic import (
 
 from sentinel.config.durations import parse_duration
 from sentinel.config.env_vars import REFERENCE, expand, has_broken_reference, names_in
-from sentinel.config.today import days_in, fill_days, flaw_in, start_of_today, without_days
+from sentinel.config.today import (
+    days_in,
+    fill_days,
+    flaw_in,
+    in_address,
+    start_of_today,
+    without_days,
+)
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.extract import codec_named, parse_wrapper
 from sentinel.extract.values.times import zone_problem
@@ -172,9 +179,9 @@ class Request(Settings):
         written = {key: value for key in DATED_KEYS if days_in(value := getattr(self, key))}
         if not written:
             return self
-        today, in_url = start_of_today(self.timezone), partial(quote, safe="/:")
+        today = start_of_today(self.timezone)
         values = {
-            key: fill_days(value, today, in_url if key in ADDRESS_KEYS else str)
+            key: fill_days(value, today, in_address if key in ADDRESS_KEYS else str)
             for key, value in written.items()
         }
         return self.model_copy(update=values)

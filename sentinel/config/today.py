@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from sentinel.config.env_vars import map_texts, named_texts
@@ -18,6 +19,10 @@ LETTERS = frozenset("aAbBCdDeFgGHIjmMpsSTuUVwWyYz%")
 
 def start_of_today(timezone: str) -> datetime:
     return datetime.now(ZoneInfo(timezone)).replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def in_address(text: str) -> str:
+    return quote(text, safe="/:")
 
 
 def fill_days(value: Any, today: datetime, escape: Callable[[str], str] = str) -> Any:

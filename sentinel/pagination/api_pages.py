@@ -23,8 +23,8 @@ NEXT = re.compile(r"\bnext|\bend cursor|\bcontinu|\bresumption")
 ALSO_NEXT = re.compile(r"\b(?:cursor|after|token|offset|marker|bookmark|scroll id|more|older)\b")
 """Names that lead on in some APIs, and say where a page is in others."""
 NOT_NEXT = re.compile(
-    r"\b(?:prev\w*|before|first|last|self|current|start cursor|sync|update|refresh|poll|run|reset"
-    r"|time|date|at|has|count|size)\b"
+    r"\b(?:prev\w*|before|first|last|self|current|start cursor|sync|delta|update|refresh|poll|run"
+    r"|reset|time|date|at|has|count|size)\b"
 )
 ADDRESS = re.compile(r"(?:https?:|\.{0,2}/|[\w.%-]*\?)\S+|[\w.%-]+(?:/\S+|\.\w{2,5})")
 NO_CURSOR = ("0", "-1")
@@ -74,7 +74,9 @@ def linked_step(
         selectors = tuple(note.selector for note in rivals)
         return _follow(replace(walk, selectors=selectors, guessed=True), envelope, guess)
     lack = "`next` gives nothing" if own else "There is no `Link` header for a next page"
-    if own and before and not (rivals or says_end):
+    # A last page may well have keys of its own.
+    ends_early = walk.pages == 1 or walk.fell_short(state, settings)
+    if own and before and ends_early and not (rivals or says_end):
         rivals = _successors(settings, own, envelope, before)
     if rivals:
         raise Incomplete(

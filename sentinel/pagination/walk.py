@@ -1,5 +1,6 @@
 """Decides after each page whether the list goes on, has ended, or has a hole."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 
@@ -7,7 +8,7 @@ from sentinel.decide.inspection import Inspection, RepairNeeded
 from sentinel.decide.verdict import verdict_on
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.forms import Submission
-from sentinel.model import Page, Snapshot, SourceState, Wrapper
+from sentinel.model import Page, Row, Snapshot, SourceState, Wrapper
 from sentinel.pagination import api_pages, html_pages
 from sentinel.pagination.dead_ends import (
     empty_api_page,
@@ -63,7 +64,7 @@ def _add_page(
     if walk.pages and document.problem:
         raise Incomplete(document.problem)
     rows = extract_rows(walk.probe_wrapper, document) if walk.probe_wrapper else []
-    digest = sha256(repr(sorted(map(repr, rows))).encode()).hexdigest()
+    digest = _digest_of(rows, walk.probe_wrapper)
     if walk.pages and not rows and from_api:
         return empty_api_page(state, settings, walk, document, link)
     if walk.pages and digest in walk.digests:
@@ -122,6 +123,13 @@ def _lead_on(
         return Envelope(Document.of(before, reader), reader) if before else None
 
     return api_pages.linked_step(state, settings, walk, envelope, earlier, link)
+
+
+def _digest_of(rows: Sequence[Row], wrapper: Wrapper | None) -> str:
+    # A value of the page, such as its number or its time, would hide that the items are the same.
+    own = [name for name, spec in wrapper.fields.items() if not spec.page] if wrapper else []
+    texts = (repr([row[name] for name in own or row]) for row in rows)
+    return sha256(repr(sorted(texts)).encode()).hexdigest()
 
 
 def _enforce_max_pages(settings: PageSettings, walk: Walk) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sentinel.config import wrapper_toml
+from sentinel.config.today import fill_days, in_address, start_of_today
 from sentinel.service.output.wording import ago, as_text, counted, percent, until
 from sentinel.web.auth import Role
 
@@ -38,12 +39,19 @@ def render(request: Request, template: str, **values: Any) -> HTMLResponse:
     role = getattr(request.state, "role", None)
     text = TEMPLATES.get_template(template).render(
         request=request,
+        live_url=partial(_live_url, request),
         has_access=role is not None,
         may_act=role is Role.OPERATOR,
         signed_in=getattr(request.state, "signed_in", False),
         **values,
     )
     return HTMLResponse(text.encode(errors="replace"))
+
+
+def _live_url(request: Request, name: str, url: str) -> str:
+    """A source's address with its days written out, so that a link to it works."""
+    settings = request.app.state.daemon.workspace.config.sources.get(name)
+    return str(fill_days(url, start_of_today(settings.timezone), in_address)) if settings else url
 
 
 @cache

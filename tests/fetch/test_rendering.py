@@ -164,3 +164,13 @@ def test_a_browser_that_dies_in_the_middle_is_replaced(render, site):
 def test_a_browser_that_is_missing_or_broken_is_named(site, program, cause):
     wanted = request(site.serve("/", shell()), render=True)
     assert cause in fetch_each(wanted, process=ProcessSettings(chromium=program))[0].reason
+
+
+def test_a_refresh_and_the_answer_to_a_form_are_rendered(render, site):
+    site.serve("/data", json.dumps(shop.table()), headers=JSON)
+    site.serve("/results", shell())
+    form = site.serve("/form", "<form method=post action=/results><input name=q></form>")
+    assert "The Salt Road" in text(render(form, submit_form={"q": "a"}, wait_for="table"))
+    assert [seen.body for seen in site.hits("/results")] == [b"q=a"]
+    moved = site.serve("/", "<meta http-equiv='refresh' content='0; url=/results'>")
+    assert "The Salt Road" in text(render(moved, wait_for="table"))

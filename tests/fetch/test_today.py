@@ -9,6 +9,7 @@ from sentinel.detect.movement import page_changes
 from sentinel.model import PageIdentity
 from tests.fetch.fetching import fetch, request, text
 from tests.support import shop
+from tests.support.web import Web
 
 
 @pytest.fixture(autouse=True)
@@ -112,3 +113,9 @@ def test_add_fetches_the_day_and_writes_it_as_given(project, site):
     (line,) = project.lines("add", url, "--pick", "1")
     assert (line["source"], len(line["records"])) == ("books", len(shop.BOOKS))
     assert project.lines("validate")[0]["url"] == url
+
+
+def test_the_web_ui_links_to_the_page_of_the_day(project, site):
+    with Web(project) as web:
+        web.start(project.source(url=site.url("/${today:%F}"), timezone="Europe/Berlin"))
+        assert f'href="{site.url("/2026-04-01")}"' in web.http.get("/sources/books").text

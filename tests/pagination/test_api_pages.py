@@ -321,3 +321,18 @@ def test_the_next_key_and_the_records_keys_are_repaired_together(project, api):
     for at in (0, 8, 16):
         api.faults[at] = {"items": rows[at : at + 8], "nextLink": link(at < 16 and at + 8) or None}
     assert (project.check(times=2)["outcome"], project.records()) == ("repaired", WHOLE)
+
+
+def test_a_value_of_the_page_does_not_hide_a_repeat(project, site):
+    fields = {**WRAPPER["fields"], "served": {"path": "$.served", "page": True}}
+    api = start_api(project, "cursor", fields=fields)
+    api.parameter, api.around = (
+        "from",
+        lambda at: {"next": cursor(at), "served": len(site.requests)},
+    )
+    assert project.check()["reasons"][0].startswith("Page 2: It repeats page 1")
+
+
+def test_a_page_whose_rows_are_all_filtered_out_is_no_end(project):
+    start_api(project, "offset", unless={"title": "Part Two"})
+    assert (project.check()["outcome"], project.records()) == ("ok", WHOLE[:8] + WHOLE[16:])
