@@ -24,8 +24,9 @@ from sentinel.pagination.progress import Incomplete, PageSettings, Walk
 
 def linked_step(state: SourceState, settings: PageSettings, walk: Walk, document: Document) -> Walk:
     """The walk by the link or the button at `next`, or by the link that has taken its place."""
-    css = walk.selectors[0]
-    if not links_at(document, css, walk.visited) and (form := postback_at(document, css)):
+    css, came_by_link = walk.selectors[0], walk.label is not None
+    may_post = not (came_by_link or links_at(document, css, walk.visited))
+    if may_post and (form := postback_at(document, css)):
         return replace(walk, onward=form)
     return (_first_step if walk.pages == 1 else _later_step)(state, settings, walk, document)
 

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from urllib.parse import quote, unquote, urldefrag, urlsplit
 
 from sentinel.extract import Document
-from sentinel.extract.forms import Submission, click
+from sentinel.extract.forms import CONTROLS, Submission, click
 from sentinel.extract.tree import Node
 from sentinel.repair.inputs.names import POSITION, STABLE, naming_of, quoted, tag_token
 
@@ -98,7 +98,12 @@ def find_link(
 
 def postback_at(document: Document, css: str) -> Submission | None:
     """What the first enabled button or postback link at the selector posts."""
-    nodes = (node for node in document.select(css) if not _is_disabled(node))
+
+    def is_one_control(node: Node) -> bool:
+        # A whole pager may hold a form that jumps to any page.
+        return sum(each.tag in ("a", *CONTROLS) for each in (node, *node.descendants())) <= 1
+
+    nodes = (n for n in document.select(css) if is_one_control(n) and not _is_disabled(n))
     return next(filter(None, (click(document, node) for node in nodes)), None)
 
 

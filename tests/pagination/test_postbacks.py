@@ -55,3 +55,10 @@ def test_a_renamed_button_is_a_break(project, catalogue):
     catalogue.pager = catalogue.pager.replace("class='on'", "class='forward'")
     assert {project.check()["outcome"] for _ in range(3)} <= {"suspect", "review"}
     assert project.records() == shop.records(BOOKS)
+
+
+def test_a_form_that_only_stands_in_the_pager_is_not_sent(project, site):
+    jump = "<div class='pager'><form method=post><input name=page><button>Go</button></form></div>"
+    project.declare(next=".pager")
+    assert project.check(shop.table() + jump)["outcome"] == "ok"
+    assert [each.method for each in site.hits("/books")] == ["GET"]
