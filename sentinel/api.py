@@ -11,6 +11,7 @@ from sentinel.detect.baseline import start_baseline
 from sentinel.errors import SentinelError
 from sentinel.extract import Document, parse_wrapper
 from sentinel.extract.extraction import Extraction
+from sentinel.extract.readers import guess_format
 from sentinel.extract.text import as_rows
 from sentinel.extract.values.row_filter import filter_problem
 from sentinel.extract.values.times import zone_problem
@@ -45,7 +46,9 @@ class Candidate:
 def extract(html: _Html, wrapper: _Wrapper, *, url: str = "") -> list[Record]:
     """The records that `wrapper` gives, unverified. Links resolve against `url`."""
     parsed, policy = _parsed(wrapper)
-    found = Extraction(parsed, [Document(_page(html, url))], policy=policy)
+    found = Extraction(parsed, [Document.of(_page(html, url), parsed)], policy=policy)
+    if problem := found.documents[0].problem:
+        raise SentinelError(problem)
     if found.conversion.problems:
         raise SentinelError(" ".join(found.conversion.problems))
     return list(found.records)
@@ -56,6 +59,8 @@ def verify(html: _Html, wrapper: _Wrapper, *, good_html: _Html, url: str = "") -
     state = _state(wrapper, good_html, url)
     assert state.wrapper is not None
     page = Inspection(state, Snapshot((_page(html, url),)))
+    if problem := page.documents[0].problem:
+        return Verdict(False, [problem])
     verdict = verdict_on(page, page.extract(state.wrapper))
     absence = None if verdict.healthy else page.absence()
     return Verdict(verdict.healthy, [*([absence.reason] if absence else []), *verdict.reasons])
@@ -79,7 +84,9 @@ def repair(
         rows = as_rows([examples] if isinstance(examples, str | Mapping) else examples)
         if not rows:
             return []
-        state = SourceState(None, policy=Policy(examples=tuple(rows)))
+        state = SourceState(
+            None, policy=Policy(examples=tuple(rows), format=guess_format(_page(html, url)))
+        )
     else:
         raise SentinelError("repair needs either `wrapper` and `good_html`, or `examples`.")
     options = shortlist(Inspection(state, Snapshot((_page(html, url),))))
@@ -114,7 +121,7 @@ def _parsed(written: _Wrapper) -> tuple[Wrapper, Policy]:
 def _state(wrapper: _Wrapper, good_html: _Html, url: str) -> SourceState:
     good_page = _page(good_html, url)
     parsed, policy = _parsed(wrapper)
-    found = Extraction(parsed, [Document(good_page)], policy=policy)
+    found = Extraction(parsed, [Document.of(good_page, parsed)], policy=policy)
     if not found.rows:
         raise SentinelError(f"`good_html` gives no records: {found.why_empty()}")
     return SourceState(found.wrapper, start_baseline(found), policy, good_page)

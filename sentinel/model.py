@@ -181,8 +181,7 @@ class Wrapper:
         """The wrapper as the config writes it."""
         pager = {"next": self.next} if self.next else {}
         fields = {name: spec.to_dict() for name, spec in self.fields.items()}
-        item = {"item": self.item} if self.item else {}
-        return {**self.format.to_dict(), **item, **pager, "fields": fields}
+        return {**self.format.to_dict(), "item": self.item, **pager, "fields": fields}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:

@@ -1,6 +1,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 from sentinel.cli.shared.output import json_option, print_json, say, warn
 from sentinel.cli.shared.suggestions import (
+    format_from,
     limit_option,
     nothing_found,
     search_from,
@@ -18,9 +20,8 @@ from sentinel.cli.shared.suggestions import (
 from sentinel.cli.shared.views import counted
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
-from sentinel.model import Record, Wrapper
 from sentinel.tools.append_source import NewSource, add_source, request_settings
-from sentinel.tools.find_wrapper import Suggestion, chosen, suggest
+from sentinel.tools.find_wrapper import Suggestion, chosen, suggest, with_feed
 from sentinel.tools.load_page import open_page
 
 
@@ -56,14 +57,14 @@ def command(
         raise click.UsageError("--json needs --pick.")
     search = search_from(options)
     new = NewSource(url, name, every, encoding, obey_robots=False if ignore_robots else None)
-    document = open_page(url, warn, **request_settings(config_path, new))
-    suggestions = suggest(document, search, max([limit, *ranks]))
+    settings, most = request_settings(config_path, new), max([limit, *ranks])
+    document = open_page(url, warn, **settings | format_from(options))
+    suggestions = with_feed(suggest(document, search, most), document, search, **settings)[:most]
     if not suggestions:
         raise SentinelError(nothing_found(search))
-    wrapper, records = (
-        chosen(ranks, suggestions, document) if ranks else _ask(suggestions, document)
-    )
-    source = add_source(config_path, new, wrapper)
+    picked = chosen(ranks, suggestions, document) if ranks else _ask(suggestions, document)
+    wrapper, records = picked.wrapper, picked.records
+    source = add_source(config_path, replace(new, url=picked.feed or url), wrapper)
     if as_json:
         print_json({"source": source.name, "wrapper": wrapper.to_dict(), "records": records})
         return
@@ -73,7 +74,7 @@ def command(
     say(f"Publish them with: sentinel check {source.name}")
 
 
-def _ask(suggestions: Sequence[Suggestion], document: Document) -> tuple[Wrapper, Sequence[Record]]:
+def _ask(suggestions: Sequence[Suggestion], document: Document) -> Suggestion:
     show_suggestions(suggestions)
     at_terminal = sys.stdin.isatty()
     while True:

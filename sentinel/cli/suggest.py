@@ -4,14 +4,15 @@ import click
 
 from sentinel.cli.shared.output import json_option, print_json, warn
 from sentinel.cli.shared.suggestions import (
+    format_from,
     limit_option,
     nothing_found,
     search_from,
     search_options,
     show_suggestions,
 )
-from sentinel.tools.find_wrapper import suggest
-from sentinel.tools.load_page import open_page
+from sentinel.tools.find_wrapper import suggest, with_feed
+from sentinel.tools.load_page import ADDRESS, open_page
 
 
 @click.command()
@@ -35,17 +36,17 @@ def command(
       sentinel suggest board.html --example "Ada Quill, Lough Tech"
     """
     search = search_from(options)
-    document = open_page(
-        page, warn, base_url=base_url, encoding=encoding, obey_robots=not ignore_robots
-    )
+    settings: dict[str, Any] = {"encoding": encoding, "obey_robots": not ignore_robots}
+    document = open_page(page, warn, base_url=base_url, **settings, **format_from(options))
     suggestions = suggest(document, search, limit)
+    # A saved page sends nothing to its site.
+    if ADDRESS.match(page):
+        suggestions = with_feed(suggestions, document, search, **settings)[:limit]
     if not suggestions:
         warn(nothing_found(search))
     elif not as_json:
         show_suggestions(suggestions)
     else:
         for rank, each in enumerate(suggestions, 1):
-            wrapper = each.wrapper.to_dict()
-            print_json(
-                {"rank": rank, "score": each.score, "wrapper": wrapper, "records": each.records}
-            )
+            line = {"rank": rank, "score": each.score, "wrapper": each.wrapper.to_dict()}
+            print_json(line | {"records": each.records} | ({"url": each.feed} if each.feed else {}))

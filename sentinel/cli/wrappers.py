@@ -79,6 +79,6 @@ def _row(history: History, version: StoredVersion) -> list[object]:
         f"{version.version}{' (current)' if current else ''}",
         f"{version.author}{confidence}" + (f", {version.actor}" if version.actor else ""),
         ago(version.created_at),
-        version.wrapper.item,
+        version.wrapper.item or "each row",
         " ".join(version.reasons),
     ]

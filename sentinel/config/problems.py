@@ -20,7 +20,7 @@ TOP_KEYS = (
     "sources",
 )
 WRAPPER_KEYS = ("item", "fields")
-DERIVED = ("wrapper", "trusted", "public_only")
+DERIVED = ("wrapper", "trusted", "public_only", "any_format")
 SOURCE_KEYS = (
     *(k for k in Source.model_fields if k not in DERIVED),
     *WRAPPER_KEYS,

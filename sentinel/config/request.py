@@ -146,10 +146,12 @@ class Request(Settings):
     max_size: ByteSize = Field(default=ByteSize(10_000_000), gt=0)
     max_pages: int = Field(default=50, ge=1, strict=True)
 
-    # No config file and no API request can set these two.
+    # No config file and no API request can set these.
     trusted: bool = True
     """Whether the operator wrote this. Only then does `${NAME}` mean anything."""
     public_only: bool = False
+    any_format: bool = False
+    """For a page that is looked at before its source is made."""
 
     @cached_property
     def public_url(self) -> str:

@@ -12,7 +12,7 @@ from sentinel.model import Wrapper
 def wrapper_toml(wrapper: Wrapper) -> str:
     written = wrapper.to_dict()
     fields = written.pop("fields")
-    lines = [f"{key} = {_quoted(value)}" for key, value in written.items()]
+    lines = [f"{key} = {_quoted(value)}" for key, value in written.items() if value]
     lines.append("[sources.fields]")
     for name, spec in fields.items():
         pairs = ", ".join(f"{key} = {_quoted(value)}" for key, value in spec.items())

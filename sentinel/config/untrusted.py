@@ -24,7 +24,9 @@ HARMLESS_HEADERS = ("accept", "accept-language", "user-agent", "from")
 LIMITS = ("timeout", "max_size", "max_pages", "max_records")
 
 
-def untrusted_source(data: Mapping[str, Any], config: Config) -> Source:
+def untrusted_source(
+    data: Mapping[str, Any], config: Config, *, any_format: bool = False
+) -> Source:
     """`data` is a [[sources]] table, in which None stands for a key that is left out.
 
     The source gets no secret, file or proxy, cannot raise a limit, and reaches only public
@@ -33,6 +35,7 @@ def untrusted_source(data: Mapping[str, Any], config: Config) -> Source:
     table = {key: value for key, value in data.items() if value is not None}
     defaults = _harmless(config.defaults)
     marks = {"trusted": False, "public_only": not config.allow_private_sources}
+    marks |= {"any_format": True} if any_format else {}
     try:
         for key in FILE_ONLY.keys() & table.keys():
             raise ValueError(_file_only(f"`{key}` {FILE_ONLY[key]}"))

@@ -12,6 +12,7 @@ from sentinel.detect.no_data import Absence, diagnose
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
+from sentinel.extract.other_forms import embedded_holding
 from sentinel.model import Baseline, Snapshot, SourceState, Wrapper
 
 if TYPE_CHECKING:
@@ -61,7 +62,14 @@ class Inspection:
         from sentinel.repair.search import Search
 
         with collector_paused():
-            return Search(self.target(), self.documents[0])
+            return Search(self.target(), self.moved_json or self.documents[0])
+
+    @cached_property
+    def moved_json(self) -> Document | None:
+        """Where `json_in` finds no JSON: the page's other script that holds the known records."""
+        first, baseline = self.documents[0], self.state.baseline
+        is_lost = first.format.json_in and first.problem
+        return embedded_holding(first.page, baseline.rows) if baseline and is_lost else None
 
     def target(self) -> "Target":
         """What a search looks for: the last good records, or else the user's examples."""

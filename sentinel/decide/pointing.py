@@ -31,6 +31,7 @@ def point_at(
 def _pinned_candidates(
     page: Inspection, target: Target, pointers: Mapping[str, str | int]
 ) -> list[Candidate]:
-    pin(target, page.documents[0], pointers)
-    found = checked_candidates(page, Search(target, page.documents[0]))
+    document = page.moved_json or page.documents[0]
+    pin(target, document, pointers)
+    found = checked_candidates(page, Search(target, document))
     return [each.candidate for each in islice(found, MOST_CANDIDATES)]

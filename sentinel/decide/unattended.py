@@ -57,7 +57,8 @@ def decide(
     page = Inspection(state, fetched, may_search=may_search)
     if is_cut_off(page):
         return _wait(state, (CUT_OFF,), now)
-    if problem := next(filter(None, (each.problem for each in page.documents)), None):
+    problem = next(filter(None, (each.problem for each in page.documents)), None)
+    if problem and not page.moved_json:
         return _wait(state, (problem,), now)
     if state.wrapper is None:
         return _learn(page, now)

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sentinel.extract.document import URL_ATTRIBUTES, Document
 from sentinel.extract.text import INVISIBLE, collapse
-from sentinel.model import Page
+from sentinel.model import HTML, Format, Page
 
 TEXT = "#text"
 ONLY_EMPTIED = frozenset({"html", "head", "body", "frameset", "base", "td", "th"})
@@ -21,8 +21,8 @@ class Outline:
     Node `n` is `tags[n]` and `contents[n]`; its descendants are `n + 1` up to `stops[n]`.
     """
 
-    def __init__(self, page: Page) -> None:
-        self._document = Document(page)
+    def __init__(self, page: Page, form: Format = HTML) -> None:
+        self._document = Document(page, form)
         self._sources: list[LexborNode] = []
         self.tags: list[str] = []
         self.contents: list[str] = []
@@ -82,7 +82,8 @@ class Outline:
                 if text := collapse(source.text_content or ""):
                     self._open(source, TEXT, text, parent)
             elif tag[0] != "-":
-                parent = self._open(source, tag, "", parent)
+                key = source.attributes.get("class") if self._document.data else None
+                parent = self._open(source, f"{tag}.{key}" if key else tag, "", parent)
                 source = None if tag in INVISIBLE else source.child
                 continue
             source = source.next

@@ -10,10 +10,15 @@ from sentinel.model import Format, FormatName, Page
 SNIFFED = 1024
 """The bytes that tell a body's format, as many as a browser looks at."""
 PADDING = b"\xef\xbb\xbf\xff\xfe \t\r\n"
-PROLOGUE = rb"(?:<\?.*?\?>\s*|<!--.*?-->\s*)*"
+PROLOGUE = rb"(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"
 HTML_START = re.compile(PROLOGUE + rb"<(?:!doctype html|html|head|body)[\s>]", re.I | re.S)
 JSON_START = re.compile(rb'\{\s*["}]|\[\s*["{\[\]\d-]')
-XML_START = re.compile(rb"<\?xml|" + PROLOGUE + rb"<(?:rss|feed|rdf:RDF|urlset)[\s>]", re.S)
+XML_START = re.compile(
+    PROLOGUE + rb"<(?:rss|feed|rdf:RDF|urlset)[\s>]"
+    rb"|(?=<\?xml)" + PROLOGUE + rb"<(?!(?:p|div|ul|ol|table|h\d|main|section|meta)[\s>])\w",
+    re.DOTALL,
+)
+"""A fragment of XHTML has a declaration too."""
 MEDIA_TYPES: dict[str, FormatName] = {
     "html": "html",
     "spreadsheetml": "xlsx",
@@ -81,7 +86,8 @@ def format_shown_by(page: Page) -> FormatName | None:
         return "html"
     if XML_START.match(start):
         return "xml"
-    return "json" if JSON_START.match(start) else None
+    is_closed = page.body[-SNIFFED:].rstrip(b"\0 \t\r\n").endswith((b"}", b"]"))
+    return "json" if is_closed and JSON_START.match(start) else None
 
 
 def guess_format(page: Page) -> Format:

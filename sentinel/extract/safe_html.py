@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from sentinel.extract.document import Document
 from sentinel.extract.rows import locate, match_items, member_nodes
+from sentinel.extract.safe_data import data_pieces
 from sentinel.extract.text import INVISIBLE, SEPARATING
 from sentinel.extract.tree import Node
 from sentinel.model import Wrapper
@@ -35,7 +36,10 @@ def display(document: Document, wrapper: Wrapper | None = None) -> str:
     Each element has its `Node.index` as `data-node`. Items have `data-item`, and the nodes that
     values came from have their field's position as `data-field`.
     """
+    document = document.read_by(wrapper) if wrapper else document
     marks = _marks(document, wrapper) if wrapper else {}
+    if document.format.is_data:
+        return "".join(data_pieces(document, marks, MOST_NODES))
     return "".join(_pieces(document, marks))
 
 

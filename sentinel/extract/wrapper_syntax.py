@@ -81,7 +81,7 @@ def checked_format(data: Mapping[str, Any]) -> Format:
 
 
 def _item(written: Any, form: Format) -> str:
-    if form.is_table and written is not None:
+    if form.is_table and written:
         raise WrapperError(f"`item` is not used with {form.kind}, whose rows are the records.")
     if form.is_table:
         return ROWS

@@ -7,7 +7,7 @@ import httpx
 from sentinel.extract.readers import PADDING, SNIFFED, guess_format
 from sentinel.fetch.failures import STATUS_HINTS, FetchError, RateLimited, pause_text, status_text
 from sentinel.fetch.http.send import HttpResponse
-from sentinel.model import Page
+from sentinel.model import FormatName, Page
 
 SIGNATURES = {
     b"%PDF-": "a PDF file",
@@ -24,10 +24,13 @@ JSON_START = re.compile(rb'\{\s*["}]|\[\s*["{\[\]]')
 HTML_START = re.compile(rb"<(?:html|body|!doctype html)", re.IGNORECASE)
 
 
-def page_in(response: HttpResponse, encoding: str | None, *, is_html: bool = True) -> Page:
+def page_in(
+    response: HttpResponse, encoding: str | None, expected: FormatName | None = "html"
+) -> Page:
     """The page in a response. Raises FetchError with what came instead.
 
-    Other formats than HTML come under any media type, so only their reader can tell.
+    With no format `expected`, any that we read will do. Other formats than HTML come under any
+    media type, so only their reader can tell.
     """
     status = response.status
     said = f"The server answered {status_text(status)}."
@@ -41,6 +44,7 @@ def page_in(response: HttpResponse, encoding: str | None, *, is_html: bool = Tru
     if not response.body or response.body.isspace():
         raise FetchError("The server sent an empty page.")
     page = Page(response.body, str(response.url), content_type, encoding)
+    is_html = (expected or guess_format(page).name) == "html"
     if is_html and (other := _other_kind(page.body, content_type or "text/html", encoding)):
         name = guess_format(page).name
         hint = f' If that is the data, set format = "{name}".' * (name != "html")

@@ -41,7 +41,7 @@ def unpacked(file: BufferedReader, limit: int) -> bytes:
         raise OSError(errno.EINVAL, "damaged gzip data") from error
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, *, workbook: bool = False) -> bytes:
     """A file's content, unpacked if it is gzipped. `-` is standard input."""
     try:
         raw = sys.stdin.buffer.read() if path == STANDARD_INPUT else path.expanduser().read_bytes()
@@ -52,7 +52,7 @@ def read_bytes(path: Path) -> bytes:
     if len(raw) > LARGEST_FILE:
         raise FileError(f"{path}: holds more than 1 GB.")
     for signature, name in OTHER_FORMATS.items():
-        if raw.startswith(signature):
+        if raw.startswith(signature) and not (workbook and signature.startswith(b"PK")):
             raise FileError(f"{path}: is {name}. Save it as CSV, plain text or HTML.")
     return raw
 

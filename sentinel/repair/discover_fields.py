@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from sentinel.detect.value_types import kind_of
 from sentinel.model import Field, Wrapper
 from sentinel.repair.candidates.field_locations import LocationFinder
+from sentinel.repair.candidates.key_paths import KeyFinder
 from sentinel.repair.inputs.names import UTILITY, name_cost
 from sentinel.repair.inputs.page_index import HEADINGS, Indexes
 from sentinel.repair.inputs.target import outermost
@@ -36,6 +38,18 @@ def record_wrapper(page: ScoredPage, values: Indexes) -> Wrapper | None:
         return None
     found = selector_for(index, items, inner=[spec.css for spec in fields.values() if spec.css])
     return Wrapper(found[1], fields) if found else None
+
+
+def with_every_key(page: ScoredPage, wrapper: Wrapper) -> Wrapper:
+    """The same items of JSON, XML or a table, with a field for each key whose values vary."""
+    items = page.index.matches(wrapper.item)
+    fields: dict[str, Field] = {}
+    for location in KeyFinder(page, items, page.index.length * 1.0).every_location(None):
+        if (_informative(location) or len(items) == 1) and len(fields) < MOST_FIELDS:
+            key = page.index.document.key_of(page.index.nodes[location.nodes.max()])
+            words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", key).casefold().strip("_")
+            fields[_unused(words[:30] or "text", fields)] = location.spec
+    return replace(wrapper, fields=fields) if len(fields) > 1 else wrapper
 
 
 def _informative(location: FieldLocation) -> bool:

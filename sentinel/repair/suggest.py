@@ -6,8 +6,12 @@ from itertools import islice
 from typing import Literal
 
 from sentinel.extract import Document, extract_rows
-from sentinel.model import Candidate, Field, Row
-from sentinel.repair.discover_fields import record_wrapper
+from sentinel.extract.extraction import Extraction
+from sentinel.extract.other_forms import embedded_holding, holds
+from sentinel.extract.readers import guess_format
+from sentinel.extract.text import match_key
+from sentinel.model import Candidate, Field, Page, Row
+from sentinel.repair.discover_fields import record_wrapper, with_every_key
 from sentinel.repair.inputs.target import Target, TargetField, from_examples
 from sentinel.repair.search import Search
 
@@ -26,13 +30,46 @@ def target_for(kind: Kind | None, examples: Sequence[Row]) -> Target:
 def suggest_best(
     document: Document, kind: Kind | None, examples: Sequence[Row], limit: int
 ) -> list[Candidate]:
+    """Best first. Where a script of the page holds the examples as JSON, one wrapper reads that."""
+    found = _suggest(document, kind, examples, limit)
+    is_page = bool(examples) and not document.format.is_data
+    if embedded := embedded_holding(document.page, examples) if is_page else None:
+        offer = _suggest(embedded, kind, examples, 1)
+        # What the page shows goes first, if it shows the examples at all.
+        place = int(bool(found) and _shows(found[0], examples))
+        found[place:place] = offer
+    return found[:limit]
+
+
+def suggest_from_feed(page: Page, kind: Kind | None, examples: Sequence[Row]) -> Candidate | None:
+    """The best wrapper for a feed, if that holds the examples."""
+    feed = Document(page, guess_format(page))
+    if not (feed.data and holds(feed, examples)):
+        return None
+    return next(iter(_suggest(feed, kind, examples, 1)), None)
+
+
+def _shows(candidate: Candidate, examples: Sequence[Row]) -> bool:
+    shown = match_key(" ".join(str(v) for record in candidate.records for v in record.values()))
+    known = (match_key(value) in shown for row in examples for value in row.values() if value)
+    return any(known)
+
+
+def _suggest(
+    document: Document, kind: Kind | None, examples: Sequence[Row], limit: int
+) -> list[Candidate]:
     target = target_for(kind, examples)
     search = Search(target, document, most=limit)
     wants_fields = kind == "records" or (kind is None and not examples)
     candidates = (
         _as_records(search) if wants_fields and len(target.fields) == 1 else search.candidates()
     )
-    return [replace(c, confidence=round(c.confidence, 4)) for c in islice(candidates, limit)]
+    return [
+        replace(
+            c, confidence=round(c.confidence, 4), records=Extraction(c.wrapper, [document]).records
+        )
+        for c in islice(candidates, limit)
+    ]
 
 
 def _as_records(search: Search) -> Iterator[Candidate]:
@@ -40,9 +77,11 @@ def _as_records(search: Search) -> Iterator[Candidate]:
     index = search.page.index
     offered = []
     for candidate in search.candidates():
-        wrapper = (
-            record_wrapper(search.page, index.matches(candidate.wrapper.item)) or candidate.wrapper
-        )
+        if index.document.data:
+            wrapper = with_every_key(search.page, candidate.wrapper)
+        else:
+            items = index.matches(candidate.wrapper.item)
+            wrapper = record_wrapper(search.page, items) or candidate.wrapper
         rows = extract_rows(wrapper, index.document)
         if rows not in offered:
             offered.append(rows)

@@ -12,6 +12,7 @@ from hashlib import blake2b
 from urllib.parse import urldefrag
 
 from sentinel.extract.flat_dom import TEXT, Outline
+from sentinel.extract.readers import guess_format
 from sentinel.model import Page
 
 MARK_SIZE = 8
@@ -52,7 +53,8 @@ class Stripped:
 
 
 def fingerprint(page: Page) -> Fingerprint:
-    outline = Outline(page)
+    """In JSON, XML and tables, keys stand for tags, so that sources on one API form a group."""
+    outline = Outline(page, guess_format(page))
     marks = _numbered(_keys(outline))
     leaves = [node for node in range(len(outline)) if outline.is_leaf(node)]
     texts = {marks[node]: outline.contents[node] for node in leaves if outline.tags[node] == TEXT}

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
+from sentinel.extract.path_syntax import FORMAT_KEYS
+from sentinel.extract.readers import guess_format
+from sentinel.extract.wrapper_syntax import checked_format
 from sentinel.files.text import read_bytes
 from sentinel.model import Failure, Page
 
@@ -22,13 +25,21 @@ ADDRESS = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 def open_page(
     place: str, note: Callable[[str], None], *, base_url: str | None = None, **settings: Any
 ) -> Document:
-    """Parse a file or URL. `settings` are as in the config, and a file heeds only `encoding`."""
+    """Parse a file or URL. `settings` are as in the config, and a file heeds only `encoding`.
+
+    With no `format` among them, the page shows its own.
+    """
     settings = {name: value for name, value in settings.items() if value is not None}
+    written = {key: settings.pop(key) for key in FORMAT_KEYS if key in settings}
+    form = checked_format({"format": "xlsx"} | written if "sheet" in written else written)
     if ADDRESS.match(place):
-        page = fetch_page(place, **settings)
+        page = fetch_page(place, **settings, format=form.name, any_format=not written)
     else:
-        page = Page(read_bytes(Path(place)), encoding=settings.get("encoding"))
-    document = Document(replace(page, url=base_url) if base_url else page)
+        page = Page(read_bytes(Path(place), workbook=True), encoding=settings.get("encoding"))
+    form = form if written else guess_format(replace(page, url=page.url or place))
+    document = Document(replace(page, url=base_url) if base_url else page, form)
+    if document.problem:
+        raise SentinelError(f"{page.url or place}: {document.problem}")
     if document.garbled & set(document.tree.text):
         note("Some of the page's text could not be decoded. Give its encoding with --encoding.")
     return document

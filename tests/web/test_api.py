@@ -162,7 +162,7 @@ def test_an_edit_must_find_records_keep_the_key_and_know_the_current_version(hea
     path = "sources/books/wrappers"
     assert "does not hold" in healthy.refusal(path, wrapper=wrapper(title="blink"))
     assert "`key`" in healthy.refusal(path, wrapper=wrapper(name="td"))
-    assert "XPath" in healthy.refusal(path, 422, wrapper={"item": "//tr"})
+    assert "XPath" in healthy.refusal(path, 422, wrapper={"item": "table/tr"})
     healthy.post(path, wrapper=wrapper(title="td"), replaces=1)
     assert healthy.records() == [{"title": book[0]} for book in shop.BOOKS]
     assert "no longer" in healthy.refusal(path, wrapper=shop.TABLE_WRAPPER, replaces=1)

@@ -109,7 +109,7 @@ def test_selectors_are_edited_with_a_live_preview(waiting, page):
     press(page, "e")
     editor, approve = page.locator("textarea"), page.locator("#approve")
     expect(editor).to_be_focused()
-    editor.fill('item = "//div"')
+    editor.fill('item = "main/div"')
     expect(page.locator("#editor .problem")).to_contain_text("XPath")
     expect(approve).to_be_disabled()
     editor.fill('item = ".book"\n[fields]\ntitle = "h3"')

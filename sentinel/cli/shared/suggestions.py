@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from textwrap import indent
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
@@ -11,10 +11,11 @@ from sentinel.cli.shared.output import print_table, say, shortened, warn
 from sentinel.cli.shared.views import counted
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
+from sentinel.extract.path_syntax import FORMAT_KEYS
 from sentinel.extract.text import as_rows
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileReader, as_typed
-from sentinel.model import Record, Wrapper
+from sentinel.model import FormatName, Record, Wrapper
 from sentinel.service.output.wording import as_text
 from sentinel.tools.find_wrapper import Suggestion, SuggestOptions
 
@@ -52,6 +53,13 @@ SEARCH_OPTIONS = [
         metavar="FILE",
         help="Examples: one a line, CSV with a header row, or JSON Lines.",
     ),
+    click.option(
+        "--format",
+        type=click.Choice(get_args(FormatName)),
+        help="Of the page.  [default: as its content shows]",
+    ),
+    click.option("--json-in", metavar="SELECTOR", help="Read the JSON in this node of the page."),
+    click.option("--sheet", metavar="NAME", help="Of a workbook.  [default: the first]"),
     click.option("--encoding", metavar="NAME", help="Of the page, if it declares the wrong one."),
     click.option(
         "--ignore-robots", is_flag=True, help="Set `obey_robots = false`, if the site permits it."
@@ -93,6 +101,10 @@ def search_from(options: Mapping[str, Any]) -> SuggestOptions:
     return SuggestOptions(options["method"], options["kind"], examples)
 
 
+def format_from(options: Mapping[str, Any]) -> dict[str, str]:
+    return {key: options[key] for key in FORMAT_KEYS if options[key]}
+
+
 def nothing_found(search: SuggestOptions) -> str:
     if search.method == "rlike":
         return "Nothing on the page is like the examples. Try --method backoff."
@@ -102,6 +114,8 @@ def nothing_found(search: SuggestOptions) -> str:
 def show_suggestions(suggestions: Sequence[Suggestion]) -> None:
     for rank, each in enumerate(suggestions, 1):
         say(f"{rank}. score {each.score:.2f}, {counted(len(each.records), 'record')}", "bold")
+        if each.feed:
+            say(f"   from the page's feed, {each.feed}")
         show_wrapper(each.wrapper, each.records)
 
 

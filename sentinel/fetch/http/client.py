@@ -108,7 +108,8 @@ class SourceClient:
 
     def page_in(self, response: HttpResponse) -> Page:
         """The response's page, labelled with the encoding that the source has set or kept."""
-        page = page_in(response, self.request.encoding, is_html=self.request.format == "html")
+        request = self.request
+        page = page_in(response, request.encoding, None if request.any_format else request.format)
         kept = None if page.encoding else self._kept_encodings.get(page.content_type or "")
         return replace(page, **dict[str, Any](kept or {}))
 

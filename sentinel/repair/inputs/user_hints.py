@@ -35,7 +35,7 @@ def _clicked(field: TargetField, document: Document, i: int) -> tuple[int | None
     if not 0 <= i < len(nodes):
         return None, None
     node = nodes[i]
-    if attr is None:
+    if attr is None or document.data:
         return i, node.text
     # A click lands on the text of a link, or on the cell around it.
     for holder in (node, *node.ancestors(), *node.descendants()):

@@ -102,11 +102,12 @@ def _difference(verb: str, found: tuple[Record, ...], expected: tuple[Record, ..
 def save_fixture(fixture: Fixture, folder: Path) -> None:
     """Write the fixture's files to a folder that is new or empty."""
     files: dict[str, bytes] = {}
+    suffix = fixture.wrapper.format.name.replace("ical", "ics")
 
     def entries(snapshot: Snapshot, stem: str) -> list[_PageEntry]:
         listed = []
         for number, page in enumerate(snapshot.pages, 1):
-            file = f"{stem}.html" if number == 1 else f"{stem}-{number}.html"
+            file = f"{stem}.{suffix}" if number == 1 else f"{stem}-{number}.{suffix}"
             files[file] = page.body
             listed.append(
                 _PageEntry(

@@ -38,7 +38,8 @@ class Previewer:
 
     async def show(self, wrapper: Wrapper | None) -> str:
         """The first page as inert HTML, with the wrapper's nodes marked."""
-        return await self.runner.run(page_jobs.show_page, self.snapshot.pages[0], wrapper)
+        first = self.snapshot.pages[0]
+        return await self.runner.run(page_jobs.show_page, first, wrapper, self.state.format)
 
 
 async def load_previewer(

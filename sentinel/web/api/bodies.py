@@ -44,7 +44,11 @@ class Body(BaseModel):
 class WrittenWrapper(Body):
     """A wrapper, as the config file writes it."""
 
-    item: str = Field(examples=["table.opinions tbody tr"])
+    format: str | None = None
+    json_in: str | None = None
+    sheet: str | None = None
+    item: str | None = Field(None, examples=["table.opinions tbody tr"])
+    """A table has none."""
     next: str | None = None
     fields: Fields | None = Field(None, examples=[{"docket": "td", "link": "a::attr(href)"}])
 

@@ -42,7 +42,11 @@ class Collection(Shape, Generic[T]):
 class Wrapper(Shape):
     """A wrapper, as the config file writes it."""
 
+    format: str | None = None
+    json_in: str | None = None
+    sheet: str | None = None
     item: str
+    """Empty for a table, whose rows are the records."""
     next: str | None = None
     fields: dict[str, dict[str, Any]]
 
@@ -171,6 +175,13 @@ class Candidate(Shape):
     wrapper: Wrapper
     records: list[Record]
     reasons: list[str]
+
+
+class Suggestion(Candidate):
+    """A possible first wrapper."""
+
+    url: str | None = None
+    """The address of the page's feed, if the wrapper reads that and not the page."""
 
 
 class Review(Shape):

@@ -106,10 +106,11 @@ def list_checks(
     return page_of(found, limit, partial(check_line, name), lambda check: check.id)
 
 
-@router.post("/suggestions", response_model=Collection[schemas.Candidate])
+@router.post("/suggestions", response_model=Collection[schemas.Suggestion])
 async def suggest_wrappers(daemon: Running, body: bodies.PageWithExamples) -> Json:
     """Fetch a page, and rank wrappers that find the examples on it. Nothing is stored."""
     found = await manage.suggest_wrappers(
         daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
     )
-    return Json({"items": [candidate_line(candidate) for candidate in found], "next": None})
+    lines = [candidate_line(each) | ({"url": feed} if feed else {}) for each, feed in found]
+    return Json({"items": lines, "next": None})

@@ -71,7 +71,7 @@ const showsToday = () => frame.contentDocument?.location.pathname === pagePath(s
 /** Today's page with the chosen option's marks, or the last good page with its own. */
 function showPage(before = false) {
   if (!frame) return;
-  if (showsToday() && one("[data-node]", frame.contentDocument)) scrolledTo = frame.contentWindow.scrollY;
+  if (showsToday() && one("[data-node]", frame.contentDocument)) scrolledTo = [frame.contentWindow.scrollX, frame.contentWindow.scrollY];
   if (beforeButton) beforeButton.ariaPressed = String(before);
   one("#shown").textContent = before ? "Last good page" : "Saved page";
   const wrapper = (before ? beforeButton : chosen)?.dataset.wrapper;
@@ -80,11 +80,14 @@ function showPage(before = false) {
 }
 
 /** Scrolls to the first of these marks, unless one is in view. */
-function reveal(selector) {
+function reveal(selector, sideways = false) {
   const view = frame.contentWindow;
   const marks = all(selector, frame.contentDocument).map((node) => node.getBoundingClientRect());
   if (marks.length && !marks.some((box) => box.top >= 0 && box.top < view.innerHeight * 0.7)) {
     view.scrollBy(0, marks[0].top - 110);
+  }
+  if (sideways && marks.length && !marks.some((box) => box.left >= 0 && box.left < view.innerWidth * 0.9)) {
+    view.scrollBy(marks[0].left - 110, 0);
   }
 }
 
@@ -93,7 +96,7 @@ function onPageLoaded() {
   const page = frame.contentDocument;
   const view = frame.contentWindow;
   if (!page?.body) return;
-  if (showsToday()) view.scrollTo(0, scrolledTo ?? 0);
+  if (showsToday()) view.scrollTo(...(scrolledTo ?? [0, 0]));
   reveal("[data-field]");
   page.addEventListener("keydown", onKey);
   if (!approveButton || !showsToday()) return;
@@ -211,7 +214,7 @@ editor.addEventListener("input", () => {
 });
 beforeButton?.addEventListener("click", () => showPage(beforeButton.ariaPressed !== "true"));
 pointerForm?.addEventListener("click", ({ target }) => {
-  if (target.type === "radio") reveal(`[data-field="${target.parentElement.dataset.field}"]`);
+  if (target.type === "radio") reveal(`[data-field="${target.parentElement.dataset.field}"]`, true);
 });
 pointerForm?.addEventListener("reset", forgetPointers);
 pointerForm?.addEventListener("submit", (event) => {
