@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sentinel.decide.gc_pause import collector_paused
-from sentinel.detect.baseline import with_context
+from sentinel.detect.baseline import is_outdated, read_again
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.no_data import Absence, diagnose
 from sentinel.errors import SentinelError
@@ -16,8 +16,8 @@ from sentinel.extract.other_forms import embedded_holding
 from sentinel.model import Baseline, Snapshot, SourceState, Wrapper
 
 if TYPE_CHECKING:
-    from sentinel.repair.inputs.target import Target
-    from sentinel.repair.search import Search
+    from sentinel.repair.parts.plan import Plan
+    from sentinel.repair.parts.wrapper_search import WrapperSearch
 
 
 class SearchNeeded(SentinelError):
@@ -42,8 +42,8 @@ class Inspection:
     @cached_property
     def baseline(self) -> Baseline | None:
         baseline = self.state.baseline
-        if baseline and not baseline.contexts and self.good_page:
-            return with_context(baseline, self.good_page)
+        if baseline and is_outdated(baseline, self.state.wrapper) and self.good_page:
+            return read_again(baseline, self.state.wrapper, self.good_page)
         return baseline
 
     @cached_property
@@ -56,13 +56,13 @@ class Inspection:
         return None
 
     @cached_property
-    def search(self) -> "Search":
+    def search(self) -> "WrapperSearch":
         if not self.may_search:
             raise SearchNeeded
-        from sentinel.repair.search import Search
+        from sentinel.repair.parts.wrapper_search import WrapperSearch
 
         with collector_paused():
-            return Search(self.target(), self.moved_json or self.documents[0])
+            return WrapperSearch(self.plan(), self.moved_json or self.documents[0])
 
     @cached_property
     def moved_json(self) -> Document | None:
@@ -71,14 +71,14 @@ class Inspection:
         is_lost = first.format.json_in and first.problem
         return embedded_holding(first.page, baseline.rows) if baseline and is_lost else None
 
-    def target(self) -> "Target":
+    def plan(self) -> "Plan":
         """What a search looks for: the last good records, or else the user's examples."""
-        from sentinel.repair.inputs.target import from_baseline, from_examples
+        from sentinel.repair.inputs.target import from_examples
+        from sentinel.repair.parts.plan import Part, Plan, Scope, plan_for
 
-        state = self.state
-        if state.baseline:
-            return from_baseline(state.baseline, self.good_page, state.frame)
-        return from_examples(state.policy.examples)
+        if baseline := self.baseline:
+            return plan_for(baseline.wrapper, baseline, self.good_page, self.state.frame)
+        return Plan([Part(Scope.ITEMS, from_examples(self.state.policy.examples))])
 
     def extract(self, wrapper: Wrapper) -> Extraction:
         found = next((each for each in self._extractions if each.wrapper is wrapper), None)

@@ -25,7 +25,7 @@ def second_opinion(page: Inspection, found: Extraction, doubt: Verdict) -> Verdi
     past = page.compare(found)
     assert past is not None
     rows = found.pages[0]
-    share = search.share_of(rows)
+    share = search.share_of(found.wrapper)
     if share >= STANDS:
         return Verdict(Health.HEALTHY)
     dismissed = [bag_of(extract_rows(wrapper, found.documents[0])) for wrapper in state.rejected]

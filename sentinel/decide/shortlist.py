@@ -14,7 +14,7 @@ from sentinel.model import Candidate, Policy, Wrapper
 from sentinel.repair.confidence import Cap, capped
 
 if TYPE_CHECKING:
-    from sentinel.repair.search import Search
+    from sentinel.repair.parts.wrapper_search import WrapperSearch
 
 MOST_CANDIDATES = 3
 """A reviewer reads no further."""
@@ -62,7 +62,7 @@ def _edited(page: Inspection, tried: Sequence[Wrapper]) -> Iterator[CheckedCandi
 
 
 def checked_candidates(
-    page: Inspection, search: "Search", tried: Sequence[Wrapper] = ()
+    page: Inspection, search: "WrapperSearch", tried: Sequence[Wrapper] = ()
 ) -> Iterator[CheckedCandidate]:
     """Best first, without those that give the records of a rejected or `tried` wrapper."""
     refused = _refused(page, tried)

@@ -9,7 +9,7 @@ from sentinel.detect.rules.records import rest_of
 from sentinel.detect.value_types import kind_of
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Baseline, Context, Row
+from sentinel.model import Baseline, Context, Row, Wrapper
 from sentinel.sampling import evenly
 
 MOST_ROWS = 400
@@ -54,10 +54,33 @@ def extend_baseline(found: Extraction, past: Comparison | None) -> Baseline:
     return replace(started, reference=tuple(reference), counts=counts)
 
 
-def with_context(baseline: Baseline, good_page: Document) -> Baseline:
-    """A baseline of store format 1, with the context that its good page shows."""
-    found = Extraction(baseline.wrapper, [good_page])
-    return replace(baseline, contexts=(found.context,), layouts=tuple(sorted(found.layout)))
+def is_outdated(baseline: Baseline, wrapper: Wrapper | None) -> bool:
+    """Whether it is of store format 1, or a field has since gained or lost a type."""
+    old = baseline.wrapper.fields
+    fields = wrapper.fields.items() if wrapper else ()
+    return not baseline.contexts or any(n in old and old[n].type != f.type for n, f in fields)
+
+
+def read_again(baseline: Baseline, wrapper: Wrapper | None, good_page: Document) -> Baseline:
+    """The baseline as the good page reads now, so that a corrected reading is no alarm."""
+    found = Extraction(baseline.wrapper.with_rules_of(wrapper), [good_page])
+    baseline = replace(
+        baseline,
+        wrapper=found.wrapper,
+        contexts=(found.context, *baseline.contexts[1:]),
+        layouts=(*baseline.layouts, *sorted(found.layout))[-REMEMBERED_LAYOUTS:]
+        if baseline.contexts
+        else tuple(sorted(found.layout)),
+    )
+    rows = tuple(evenly(found.rows, MOST_ROWS))
+    # The baseline of several pages has the first one's rows, or a sample that starts with them.
+    whole = len(baseline.rows) == baseline.counts[-1]
+    same = all(row in baseline.rows for row in (rows if whole else rows[:1]))
+    if same or not rows:
+        return baseline
+    counts = (len(found.rows),) if baseline.page_count == 1 else baseline.counts
+    reference = tuple(evenly(rows, MOST_REFERENCE_ROWS))
+    return replace(baseline, rows=rows, reference=reference, counts=counts)
 
 
 def _with_intent(context: Context, past: Comparison | None) -> Context:

@@ -1,7 +1,8 @@
 """A page, parsed once."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
@@ -9,12 +10,14 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sentinel.errors import UnreadableDocument, WrapperError
+from sentinel.extract.browser_tree import LINE, names_lines, parse_html
+from sentinel.extract.contains import as_css, marked
 from sentinel.extract.encoding import decode, garbled_signs
 from sentinel.extract.formats.data_tree import DataTree
 from sentinel.extract.formats.paths import is_path
 from sentinel.extract.path_syntax import SHORTHAND
 from sentinel.extract.readers import READERS, format_shown_by
-from sentinel.extract.text import collapse, text_of
+from sentinel.extract.text import collapse, match_key, text_of
 from sentinel.extract.tree import Node, Tree
 from sentinel.model import HTML, Field, Format, Page, Wrapper
 
@@ -30,6 +33,7 @@ START_TAG = re.compile("<(?:html|body|!doctype html)", re.IGNORECASE)
 END_TAG = re.compile("</(?:html|body)", re.IGNORECASE)
 PAIRED_TAG = re.compile(r"<(/?)(?:div|ul|ol|dl|table|main|section|article)[\s>]", re.IGNORECASE)
 STATES_LANGUAGE = 'body[lang], meta[http-equiv="content-language" i], meta[property="og:locale"]'
+LONGEST_LINE = 1000
 TAIL = 1024
 """Where the end tags usually are. Looking there first spares a pass over the page."""
 
@@ -37,8 +41,14 @@ TAIL = 1024
 class Document:
     """A page as a tree, whatever its format. Wrappers find nodes and values through it."""
 
-    def __init__(self, page: Page, form: Format = HTML, columns: Sequence[str] = ()) -> None:
-        """`columns` are those that a wrapper names. They help to find a table's header."""
+    def __init__(
+        self, page: Page, form: Format = HTML, columns: Sequence[str] = (), *, lines: bool = False
+    ) -> None:
+        """`columns` are those that a wrapper names. They help to find a table's header.
+
+        With `lines`, the text between `<br>` tags has elements of its own.
+        """
+        self._lines = lines
         self.page = page
         self.format = form
         self._columns = columns
@@ -47,27 +57,38 @@ class Document:
         """Characters that come from a wrong encoding. A value that has one is not published."""
         self._resolved: dict[str, str] = {}
         self._last_match: tuple[str, list[LexborNode]] | None = None
-        self._other_formats: dict[Format, Document] = {}
+        self._other_formats: dict[tuple[Format, bool], Document] = {}
+        self._containing: dict[str, list[Node]] = {}
 
     @classmethod
     def of(cls, page: Page, wrapper: Wrapper | None, otherwise: Format = HTML) -> "Document":
         """The page as this wrapper reads it."""
         if wrapper is None:
             return cls(page, otherwise)
-        return cls(page, wrapper.format, [f.column for f in wrapper.fields.values() if f.column])
+        columns = [spec.column for spec in wrapper.fields.values() if spec.column]
+        return cls(page, wrapper.format, columns, lines=names_lines(wrapper))
 
     def read_by(self, wrapper: Wrapper) -> "Document":
         """Itself, unless the wrapper reads the page in another format."""
-        if wrapper.format == self.format:
+        way = (wrapper.format, names_lines(wrapper))
+        if way == (self.format, self._lines):
             return self
-        if wrapper.format not in self._other_formats:
-            self._other_formats[wrapper.format] = Document.of(self.page, wrapper)
-        return self._other_formats[wrapper.format]
+        if way not in self._other_formats:
+            self._other_formats[way] = Document.of(self.page, wrapper)
+        return self._other_formats[way]
+
+    def showing(self, values: Collection[str]) -> "Document":
+        """Itself or, if a value is only a line between `<br>` tags, the page in lines."""
+        if self.format.is_data or self._lines or not self.first_with_tag("br"):
+            return self
+        missing = set(map(match_key, values)) - _short_texts(self.tree.nodes)
+        in_lines = Document(self.page, lines=True)
+        return in_lines if missing and missing & _short_texts(in_lines.select(LINE)) else self
 
     @cached_property
     def _parsed(self) -> tuple[LexborHTMLParser, DataTree | None, str | None]:
         if not self.format.is_data:
-            return LexborHTMLParser(self._source), None, None
+            return parse_html(self._source, lines=self._lines), None, None
         try:
             data = self._read_data()
         except UnreadableDocument as error:
@@ -181,6 +202,12 @@ class Document:
             nodes = self._xpath.find("/html" if css == "/" else css, self.root, None)
             hidden = frozenset() if "noscript" in css else self._in_noscript
             return [n for n in nodes if isinstance(n, LexborNode) and n.mem_id not in hidden]
+        if "contains(" in css and (plain := as_css(css))[1]:
+            with marked(self.tree, plain[1]):
+                return self._css_matches(plain[0])
+        return self._css_matches(css)
+
+    def _css_matches(self, css: str) -> list[LexborNode]:
         try:
             found = {node.mem_id: node for node in self.parser.css(css)}
         except SelectolaxError as error:
@@ -190,6 +217,8 @@ class Document:
 
     def first_below(self, scope: LexborNode, css: str) -> LexborNode | None:
         """The first match inside `scope`, which itself does not count."""
+        if "contains(" in css:
+            return next(iter(self.all_below(scope, css)), None)
         try:
             first = scope.css_first(css)
         except SelectolaxError as error:
@@ -227,12 +256,22 @@ class Document:
 
     def all_below(self, scope: LexborNode, css: str) -> list[LexborNode]:
         """Each match inside `scope` once, in page order."""
+        if "contains(" in css:
+            return self._containing_below(scope, css)
         try:
             found = {node.mem_id: node for node in scope.css(css)}
         except SelectolaxError as error:
             raise WrapperError(f'"{css}" is not a CSS selector.') from error
         unseen = frozenset() if "noscript" in css else self._in_noscript
         return [n for key, n in found.items() if key != scope.mem_id and key not in unseen]
+
+    def _containing_below(self, scope: LexborNode, css: str) -> list[LexborNode]:
+        if css not in self._containing:
+            self._containing[css] = self.select(css)
+        nodes, top = self._containing[css], self.tree.by_id.get(scope.mem_id)
+        edges = (top.index + 1, top.stop) if top else (0, 0)
+        start, stop = (bisect_left(nodes, edge, key=lambda node: node.index) for edge in edges)
+        return [self.tree.sources[node.index] for node in nodes[start:stop]]
 
     def first_with_tag(self, tag: str) -> LexborNode | None:
         return next(iter(self.parser.tags(tag)), None)
@@ -258,6 +297,10 @@ class Document:
         if value not in self._resolved:
             self._resolved[value] = _absolute(self.base_url, value)
         return self._resolved[value]
+
+
+def _short_texts(nodes: Sequence[Node]) -> set[str]:
+    return {match_key(node.text) for node in nodes if node.end - node.start <= LONGEST_LINE}
 
 
 def _absolute(base: str, link: str) -> str:

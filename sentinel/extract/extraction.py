@@ -6,6 +6,7 @@ from functools import cached_property
 
 from sentinel.extract.context import read_context, read_layout
 from sentinel.extract.document import Document
+from sentinel.extract.locators import jsonld
 from sentinel.extract.rows import Located, locate_matches, match_items, member_nodes
 from sentinel.extract.tree import Node
 from sentinel.extract.values.convert import Conversion, convert
@@ -58,7 +59,15 @@ class Extraction:
         matches = (match for page in self._matches for match in page if match.is_record)
         rows = [{**match.row, **match.values} if match.values else match.row for match in matches]
         orders = before.date_orders if before and same_design else {}
-        return convert(rows, self.wrapper, orders, self.locale)
+        result = convert(rows, self.wrapper, orders, self.locale)
+        result.notes += filter(None, map(self._jsonld_note, self.wrapper.fields))
+        return result
+
+    def _jsonld_note(self, name: str) -> str | None:
+        spec = self.wrapper.fields[name]
+        items = (match.item for page in self._matches for match in page)
+        scopes = (each.root for each in self.documents) if spec.page else items
+        return jsonld.note_on(name, spec, scopes) if spec.jsonld else None
 
     @cached_property
     def locale(self) -> Locale:
@@ -80,6 +89,8 @@ class Extraction:
             return document.problem
         if self.wrapper.format.is_table:
             return _why_no_rows(self.wrapper, document)
+        if note := next(filter(None, map(self._jsonld_note, self.wrapper.fields)), None):
+            return note
         if count := len(document.matches(item)):
             if self.wrapper.one_record:
                 return "Every field is empty."

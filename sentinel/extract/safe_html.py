@@ -45,6 +45,8 @@ def display(document: Document, wrapper: Wrapper | None = None) -> str:
 
 def _marks(document: Document, wrapper: Wrapper) -> dict[int, dict[str, str]]:
     marks: dict[int, dict[str, str]] = {}
+    if document.read_by(wrapper) is not document:
+        return marks
     matches, names = match_items(wrapper, document), list(wrapper.fields)
     for name, member in member_nodes(matches, document):
         marks.setdefault(member.index, {}).setdefault("data-field", str(names.index(name)))

@@ -13,6 +13,7 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sentinel.errors import WrapperError
+from sentinel.extract.contains import as_css
 from sentinel.extract.formats.paths import XPATH_ITEM
 from sentinel.extract.path_syntax import (
     FORMAT_KEYS,
@@ -41,7 +42,6 @@ ITEM_LANGUAGES = {
     "XML": ("an XPath", "/*"),
 }
 HINTS = {
-    r":contains\(": "CSS cannot match text. Use a field's `label` or `column`.",
     r":scope|^\s*[>+~]": "A field's selector already starts at the item: leave that part out. "
     "For a sibling of the item, use `after`.",
     r"\.[\w-]+:(?!nth|not|has|is|first|last|only|where|empty)": "In a class name, write a colon "
@@ -228,7 +228,8 @@ def _selector(css: Any, place: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _problem_with(css: str) -> str | None:
-    bare = QUOTED.sub("q", css)
+    plain = as_css(css)[0]
+    bare = QUOTED.sub("q", plain)
     if XPATH.search(bare):
         return (
             f'looks like XPath ("{css}"), and not like CSS. XPath starts with "/" in `item`, and '
@@ -240,7 +241,7 @@ def _problem_with(css: str) -> str | None:
     if tinycss2.parse_component_value_list(f"{css} ;")[-1] != ";":
         return f'("{css}") has a bracket or quote that is not closed.'
     try:
-        LexborHTMLParser("<p>").css(css)
+        LexborHTMLParser("<p>").css(plain)
     except SelectolaxError:
         hints = (hint for pattern, hint in HINTS.items() if re.search(pattern, bare))
         way_out = next(hints, "Try it with document.querySelectorAll in a browser.")

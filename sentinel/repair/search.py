@@ -15,7 +15,7 @@ from sentinel.repair.candidates.substrings import removes_label
 from sentinel.repair.confidence import Cap, capped, exclusive
 from sentinel.repair.explain import reasons_for
 from sentinel.repair.features.weights import Weights, shipped_weights
-from sentinel.repair.inputs.target import Target, TargetField
+from sentinel.repair.inputs.target import Mode, Target, TargetField
 from sentinel.repair.ranking import Ranked, model_for, rank, share_of
 from sentinel.repair.selectors.build_paths import path_wrappers_for
 from sentinel.repair.selectors.build_wrapper import wrappers_for
@@ -30,6 +30,9 @@ class Search:
         self, target: Target, document: Document, weights: Weights | None = None, most: int = 6
     ) -> None:
         self.weights = weights or shipped_weights()
+        if target.mode is Mode.EXAMPLES and not any(f.pinned for f in target.fields.values()):
+            texts = (field for field in target.fields.values() if not field.is_link)
+            document = document.showing([value for field in texts for value in field.values])
         self.page = ScoredPage(without_attributes(target) if document.data else target, document)
         self.drafts = drafts_for(self.page, self.weights)
         keys = self.page.table.key_numbers

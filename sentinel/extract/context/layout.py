@@ -5,7 +5,7 @@ from hashlib import blake2s
 
 from selectolax.lexbor import LexborNode
 
-from sentinel.extract.context.markup import children, inner_names
+from sentinel.extract.context.markup import children, inner_names, path_of
 from sentinel.extract.context.read import SAMPLE
 from sentinel.extract.context.surroundings import Surroundings
 from sentinel.extract.rows import Match
@@ -26,6 +26,9 @@ def _pieces(context: Context, records: Sequence[Match]) -> Iterator[tuple[object
     wrapper, sample = context.wrapper, evenly(records, SAMPLE)
     for name, spec in wrapper.fields.items():
         yield from (("path", name, path) for path in context.fields[name].paths)
+        for match in sample if spec.many else ():
+            nodes = (at for at in match.members.get(name, ()) if isinstance(at, LexborNode))
+            yield from (("member", name, path_of(node, match.item)) for node in nodes)
         for node in (match.places[name] for match in sample if not spec.attr):
             if isinstance(node, LexborNode):
                 yield from (("inside", name, inner) for inner in inner_names(node))

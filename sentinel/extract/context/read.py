@@ -171,7 +171,8 @@ def _one_of_each_markup(cells: list[Cell]) -> list[Cell]:
 
 def _rival_prices(spec: Field, cells: list[Cell]) -> Iterator[str]:
     """Second prices in a record that no field takes."""
-    css = f"{MAY_BE_SALE_PRICE}, {spec.css}" if spec.css and "." in spec.css else MAY_BE_SALE_PRICE
+    by_class = spec.css and "." in spec.css and "contains(" not in spec.css
+    css = f"{MAY_BE_SALE_PRICE}, {spec.css}" if by_class else MAY_BE_SALE_PRICE
     for match, node, value in cells:
         if not currency_of(value):
             continue

@@ -2,14 +2,24 @@
 
 import html
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from html.entities import html5
 from typing import Any
 
+import chompjs
 from selectolax.lexbor import LexborNode
 
 from sentinel.extract.text import collapse
+from sentinel.model import Field
 
 Json = dict[str, Any]
+SCRIPTS = 'script[type^="application/ld+json" i]'
+START = re.compile(r"(?:(?<!CDATA)\[\s*)?\{")
+AS_WRITTEN: dict[str, Any] = {"strict": False, "parse_float": str, "parse_int": str}
+"""Numbers stay as written, so that a price of 9.50 keeps its zero."""
+ENTITY = re.compile(r"&(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w+;)")
 DEEPEST_PATH = 4
 """Deeper values describe other things than the page's subject."""
 
@@ -17,19 +27,44 @@ DEEPEST_PATH = 4
 def read(scope: LexborNode) -> list[Json]:
     """The top-level objects of every JSON-LD script under `scope`."""
     objects: list[Json] = []
-    for script in scope.css('script[type="application/ld+json" i]'):
-        try:
-            # Numbers stay as written, so that a price of 9.50 keeps its zero.
-            data = json.loads(script.text(), strict=False, parse_float=str, parse_int=str)
-        except (ValueError, RecursionError):
-            continue
-        for entry in _listed(data):
+    for script in scope.css(SCRIPTS):
+        for entry in _parsed(script.text()) or ():
             if isinstance(entry, dict):
                 objects += [
                     entry,
                     *(o for o in _listed(entry.get("@graph")) if isinstance(o, dict)),
                 ]
     return objects
+
+
+def note_on(name: str, spec: Field, scopes: Iterable[LexborNode]) -> str | None:
+    """What a field's author should know: that it passes over values, or over a damaged script."""
+    for scope in scopes:
+        count = len(set(lookup(read(scope), spec.jsonld or "")))
+        if count > 1 and not spec.many:
+            return f"`{name}` takes the first of {count} values. For all, set `many = true`."
+        if not count and any(_parsed(each.text()) is None for each in scope.css(SCRIPTS)):
+            return f"`{name}` is empty, and the page has JSON-LD that cannot be read."
+    return None
+
+
+@lru_cache(maxsize=64)
+def _parsed(script: str) -> list[Any] | None:
+    """The script's values, whatever stands around or between them. None if it is damaged."""
+    values: list[Any] = []
+    at = 0
+    try:
+        while start := START.search(script, at):
+            try:
+                value, at = json.JSONDecoder(**AS_WRITTEN).raw_decode(script, start.start())
+            except ValueError:
+                # This reads trailing commas, comments and single quotes too.
+                value = chompjs.parse_js_object(script[start.start() :], loader_kwargs=AS_WRITTEN)
+                at = len(script)
+            values += _listed(value)
+    except (ValueError, RecursionError):
+        return values or None
+    return values if values or not script.strip(" \t\r\n[]") else None
 
 
 def lookup(objects: list[Json], path: str) -> list[str]:
@@ -90,10 +125,17 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
+def _unescaped(entity: re.Match[str]) -> str:
+    # `html.unescape` alone also takes the start of `&region=` for an entity.
+    return html.unescape(entity[0]) if entity[1][0] == "#" or entity[1] in html5 else entity[0]
+
+
 def _text(value: Any) -> str | None:
     if isinstance(value, bool):
         return json.dumps(value)
     if not isinstance(value, str):
         return None
     # JSON may escape half of a surrogate pair, which cannot be stored.
-    return collapse(html.unescape(value).encode(errors="replace").decode()).replace("\0", "")
+    return collapse(ENTITY.sub(_unescaped, value).encode(errors="replace").decode()).replace(
+        "\0", ""
+    )

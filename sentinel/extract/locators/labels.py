@@ -1,6 +1,8 @@
 """Finds the value that stands beside a label."""
 
+import re
 from bisect import bisect_left
+from itertools import pairwise
 
 from sentinel.extract.text import SEPARATING, match_key
 from sentinel.extract.tree import Node
@@ -9,6 +11,10 @@ CELLS = frozenset({"dd", "td"})
 LABEL_TAGS = frozenset({"dt", "th", "b", "strong", "label"})
 JOINERS = " :："
 COLONS = (":", "：")
+HEADS_A_VALUE = frozenset({"dt", "th", "td", "h1", "h2", "h3", "h4", "h5", "h6", "legend"})
+"""What follows one of these is its value, on whichever line."""
+LABEL_LINE = re.compile(r"[^\d:：]{2,30}(?::(?: |$)|：)")
+LABELLED_LINE = re.compile(rf"{LABEL_LINE.pattern}\S")
 
 
 def beside_label(item: Node, label: str, *, only_nodes: bool = False) -> Node | str | None:
@@ -59,6 +65,8 @@ def _beside(item: Node, start: int, end: int, holder: Node) -> Node | str | None
         for child in holder.children
         if (child.index > label.index if label else child.start >= end)
     ]
+    if _is_left_blank(holder, end, later, label):
+        return None
     for child in later:
         if text[end : child.start].strip(JOINERS):
             return _bare_text(holder, end, later, label)
@@ -74,6 +82,40 @@ def _beside(item: Node, start: int, end: int, holder: Node) -> Node | str | None
     if len(earlier) == 1 and ":" not in text[start : holder.end]:
         return earlier[0]
     return None
+
+
+def _is_left_blank(holder: Node, end: int, later: list[Node], label: Node | None) -> bool:
+    """Whether a label's line ends without a value, and what comes next is something else."""
+    text = holder.tree.text
+    rest = text[end : holder.end]
+    start = holder.end - len(rest.lstrip(JOINERS))
+    if not rest.strip(JOINERS) or (label and label.tag in HEADS_A_VALUE):
+        return False
+    breaks = sum(child.tag == "br" and child.start <= start for child in later)
+    first = next((child for child in later if child.start <= start < child.end), None)
+    in_block = first is not None and first.tag in SEPARATING
+    if breaks > 1 or not (breaks or in_block):
+        return breaks > 1
+    if not (text[:end].endswith(COLONS) or text[end:start].strip()) or (
+        first and first.tag in CELLS
+    ):
+        return False
+    lines = _lines(holder)
+    filled = [at for at, line in lines if LABELLED_LINE.match(line)]
+    if label and label.tag in SEPARATING:
+        # Among lines such as "Room: 4", a block that is only a label has no value.
+        alike = first is not None and (first.tag, first.classes) == (label.tag, label.classes)
+        return alike and any(at == start and LABEL_LINE.match(line) for at, line in lines)
+    is_label = any(at == start and LABEL_LINE.match(line) for at, line in lines)
+    return is_label or (in_block and any(at != start for at in filled))
+
+
+def _lines(holder: Node) -> list[tuple[int, str]]:
+    """The start and text of each line that the children of `holder` make."""
+    blocks = (child for child in holder.children if child.tag in SEPARATING)
+    edges = sorted({holder.start, holder.end, *(at for b in blocks for at in (b.start, b.end))})
+    pieces = ((start, holder.tree.text[start:stop]) for start, stop in pairwise(edges))
+    return [(at + len(text) - len(text.lstrip()), text.strip()) for at, text in pieces]
 
 
 def _bare_text(holder: Node, start: int, later: list[Node], label: Node | None) -> str:

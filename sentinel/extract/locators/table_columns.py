@@ -1,8 +1,11 @@
 """Which header stands over which cell, with `colspan` and `rowspan` laid out."""
 
+import re
+
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 
+LEADING_NUMBER = re.compile(r"\s*\+?([0-9]{1,6})")
 WIDEST_SPAN = 100
 """Pages write colspan="1000" for "the whole row"."""
 HEADER_ROWS = 3
@@ -17,7 +20,11 @@ class Grid:
         self.cells: dict[Node, dict[int, Node]] = {}
         self.column_of: dict[Node, int] = {}
         hanging: dict[int, tuple[Node, int]] = {}
+        group = None
         for row in rows:
+            # A span ends with its row group.
+            if row.parent is not group:
+                group, hanging = row.parent, {}
             placed = {column: cell for column, (cell, _) in hanging.items()}
             hanging = {c: (cell, left - 1) for c, (cell, left) in hanging.items() if left > 1}
             column = 0
@@ -27,8 +34,8 @@ class Grid:
                 while column in placed:
                     column += 1
                 self.column_of[cell] = column
-                depth = _span(cell, "rowspan")
-                for _ in range(min(_span(cell, "colspan"), WIDEST_SPAN)):
+                depth = _span(cell, "rowspan") or len(rows)
+                for _ in range(min(_span(cell, "colspan") or 1, WIDEST_SPAN)):
                     placed[column] = cell
                     if depth > 1:
                         hanging[column] = (cell, depth - 1)
@@ -85,8 +92,9 @@ def _is_header(row: Node) -> bool:
 
 
 def _span(cell: Node, name: str) -> int:
-    value = (cell.attrs.get(name) or "").strip()
-    return max(1, int(value[:6])) if value.isdecimal() else 1
+    """A `rowspan` of 0 reaches to the end of its row group."""
+    value = LEADING_NUMBER.match(cell.attrs.get(name) or "")
+    return int(value[1]) if value else 1
 
 
 def _nearest(node: Node, tags: tuple[str, ...]) -> Node | None:

@@ -1,7 +1,7 @@
 """The change feed. Its events are numbered without gaps, in the order of their commits."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from sentinel.model import Record, hashable
 from sentinel.store.columns import rows_as
+from sentinel.store.queries.link_tokens import Token, without
 from sentinel.store.schema import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
 
 T = TypeVar("T")
@@ -35,20 +36,32 @@ class Difference:
 
 
 def differences(
-    before: Sequence[Record], after: Sequence[Record], key: Sequence[str]
+    before: Sequence[Record],
+    after: Sequence[Record],
+    key: Sequence[str],
+    tokens: Set[Token] = frozenset(),
 ) -> list[Difference]:
-    """How two lists of records differ, blind to order but not to repeats.
+    """How two lists of records differ, blind to order and to `tokens`, but not to repeats.
 
     Removals come first, so that a consumer never holds a key twice.
     """
+    # Where nothing has gone, all is new however its links are read.
+    bare = {id(each): without(each, tokens) for each in (*before, *after)} if before else {}
+
+    def content(record: Record) -> Hashable:
+        return _content(bare.get(id(record), record))
+
+    def identity(record: Record) -> Hashable:
+        return _identity(bare.get(id(record), record), key)
+
     gone: dict[Hashable, deque[Record]] = defaultdict(deque)
-    for record in unmatched(before, after, _content):
-        gone[_identity(record, key)].append(record)
+    for record in unmatched(before, after, content):
+        gone[identity(record)].append(record)
     arrived = [
         Difference(ChangeKind.CHANGED, record, namesakes.popleft())
-        if (namesakes := gone.get(_identity(record, key)))
+        if (namesakes := gone.get(identity(record)))
         else Difference(ChangeKind.ADDED, record)
-        for record in unmatched(after, before, _content)
+        for record in unmatched(after, before, content)
     ]
     removed = [Difference(ChangeKind.REMOVED, old) for left in gone.values() for old in left]
     return [*removed, *arrived]

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from sentinel.model import Record
 from sentinel.store.columns import to_json
 from sentinel.store.queries import change_feed, sources
+from sentinel.store.queries.link_tokens import changing_tokens
 from sentinel.store.schema import RECORDS, StoredSource
 
 _OF_SOURCE = RECORDS.c.source_id == bindparam("source")
@@ -37,7 +38,11 @@ def replace(
     sources.note_records(db, source.id, len(lines), digest)
     # Most lines stay, and those need not be read.
     gone = _parsed(change_feed.unmatched(before, lines))
-    found = change_feed.differences(gone, _parsed(change_feed.unmatched(lines, before)), key)
+    arrived = _parsed(change_feed.unmatched(lines, before))
+    tokens = changing_tokens(gone, arrived) if gone else set()
+    if tokens and len(gone) < len(before):
+        tokens = changing_tokens(_parsed(before), records)
+    found = change_feed.differences(gone, arrived, key, tokens)
     change_feed.add(db, source.id, found, key, wrapper_version, now)
 
 

@@ -1,0 +1,95 @@
+"""Does a list-valued field still take all of its members, and nothing else?"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from sentinel.detect.comparison import Comparison
+from sentinel.detect.rules.signals import broken, doubtful, quote
+from sentinel.extract.context.markup import path_of
+from sentinel.extract.extraction import Extraction
+from sentinel.extract.lists import members_of
+from sentinel.extract.tree import Node
+from sentinel.model import Verdict
+
+SEVERAL = 1.5
+"""The mean length from which lists of one member are a change."""
+FEWEST_LISTS = 4
+"""Fewer lists may all have one member by chance."""
+RESIZED = 2.5
+"""The factor on the mean length that new markup has to explain."""
+MOST_SOUGHT = 24
+
+
+def _lists(check: Comparison) -> list[str]:
+    fields = check.found.wrapper.fields.items()
+    return [n for n, spec in fields if spec.many and check.last[n].values and check.new[n].values]
+
+
+def resized_lists(check: Comparison) -> Iterator[Verdict]:
+    for name in _lists(check):
+        old, new = check.last[name], check.new[name]
+        was, now = (len(each.values) / each.filled for each in (old, new))
+        merged = (
+            text
+            for text in new.sample
+            if text not in old.distinct and sum(member in text for member in old.distinct) > 1
+        )
+        if now == 1 and was >= SEVERAL and (text := next(merged, None)):
+            yield broken(f"The members of `{name}` are now one text: {quote(text)}.")
+        elif now == 1 and was >= SEVERAL and new.filled >= FEWEST_LISTS:
+            yield broken(f"Every list of `{name}` is down to one member.")
+        elif not (check.markup_is_known or 1 / RESIZED < now / was < RESIZED):
+            yield doubtful(f"The lists of `{name}` went from {was:.0f} members to {now:.0f}.")
+
+
+def dropped_members(check: Comparison) -> Iterator[Verdict]:
+    """Members that a known record has lost, and that the page shows as often as before."""
+    for name in _lists(check):
+        lost = [
+            (now, member)
+            for now, was in check.join.numbers.items()
+            if now < len(check.found.pages[0])
+            for member in members_of(check.baseline.rows[was][name])
+            if member not in members_of(check.found.rows[now][name])
+        ][:MOST_SOUGHT]
+        taken = [node for _, node in check.found.members(0)] if lost else []
+        for number, member in lost:
+            item = check.found.located(0)[number][0]
+            shown = (node for node in item.descendants() if node.text == member)
+            if any(not _overlaps(node, taken) for node in shown) and _is_as_common(check, member):
+                yield broken(f"`{name}` no longer takes {quote(member)}, which its record shows.")
+                break
+
+
+def _overlaps(node: Node, others: list[Node]) -> bool:
+    return any(other.contains(node) or node.contains(other) for other in others)
+
+
+def _is_as_common(check: Comparison, text: str) -> bool:
+    """If it is not, the member has gone and what is left is a mention."""
+    if check.good is None:
+        return False
+    old, new = (each.documents[0].tree.text.count(text) for each in (check.good, check.found))
+    return new >= old
+
+
+def foreign_members(check: Comparison) -> Iterator[Verdict]:
+    """Members from new markup, beside those from the usual one, in most of the lists."""
+    for name in _lists(check) if check.proven and not check.markup_is_known else ():
+        old = _by_markup(check.good, name) if check.good else {}
+        new = _by_markup(check.found, name)
+        for path, nodes in new.items() if not new.keys().isdisjoint(old) else ():
+            fresh = [node.text for node in nodes if node.text not in check.last[name].distinct]
+            if path not in old and fresh and 2 * len(fresh) > check.new[name].filled:
+                text = Counter(fresh).most_common(1)[0][0]
+                yield broken(f"`{name}` now also takes {quote(text)}, from other markup.")
+
+
+def _by_markup(found: Extraction, name: str) -> dict[str, list[Node]]:
+    """The members, by the element that holds each."""
+    nodes: dict[str, list[Node]] = {}
+    for node in (node for field, node in found.members(0) if field == name):
+        source = node.tree.sources[(node.parent or node).index]
+        holder = path_of(source, source.parent and source.parent.parent)
+        nodes.setdefault(holder, []).append(node)
+    return nodes

@@ -1,0 +1,1 @@
+"""A search finds one plain text for each field. This package repairs richer wrappers with it."""
