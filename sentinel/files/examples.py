@@ -6,13 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from sentinel.extract.formats.csv_table import Sheet
 from sentinel.extract.text import as_rows
 from sentinel.files.csv_table import read_sheet
+from sentinel.files.stray_rows import stray_rows
 from sentinel.files.text import FileError, FileReader
 from sentinel.model import Row
 
 EXPORT_COLUMNS = ("source", "wrapper_version", "fetched_at", "stale")
 """What `sentinel export` writes before each record's own fields."""
+GUARD = re.compile(r"^'(?=\s*[=+\-@＝＋－＠])")
+"""What an export puts before a text that a spreadsheet would run."""
 STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 NOT_SPACE = re.compile(r"\S")
 
@@ -44,7 +48,22 @@ def _from_sheet(path: Path, reader: FileReader) -> list[dict[str, str]]:
     names = [name.removeprefix("record.") if is_export else name for name in sheet.columns[skip:]]
     if twice := [name for name in names if names.count(name) > 1]:
         raise FileError(f'{path}: two columns are named "{twice[0]}". Rename one.')
-    return [dict(zip(names, row[skip:], strict=True)) for row in sheet.rows]
+    for index, what in _export_problems(sheet) if is_export else stray_rows(sheet):
+        cells = ", ".join(filter(None, sheet.rows[index][skip:]))[:60]
+        raise FileError(
+            f'{path}: line {sheet.lines[index]} ("{cells}") looks like {what}. Keep one header '
+            "row, and below it only values as the page shows them."
+        )
+    rows = [[GUARD.sub("", cell) if is_export else cell for cell in row] for row in sheet.rows]
+    return [dict(zip(names, row[skip:], strict=True)) for row in rows]
+
+
+def _export_problems(sheet: Sheet) -> Iterator[tuple[int, str]]:
+    for index, row in enumerate(sheet.rows):
+        if row[0] != sheet.rows[0][0]:
+            yield index, "a record of a second source"
+        elif any(cell.startswith('["') and cell.endswith('"]') for cell in row):
+            yield index, "a record with a list"
 
 
 def _from_json(text: str, path: Path) -> Iterator[dict[str, str | None]]:

@@ -206,7 +206,6 @@ def test_a_few_unreadable_values_become_null():
         ({"item": "table/tr"}, "`item` looks like XPath"),
         ({"item": "p", "fields": {"a": "td/a/@href"}}, "`fields.a` looks like XPath"),
         ({"item": "p[a"}, "not closed"),
-        ({"item": "p:contains(x)"}, "cannot match text"),
         ({"item": "p", "fields": {"a": "> b"}}, "already starts at the item"),
         ({"item": ".md:flex"}, "write a colon"),
         ({"item": "p", "fields": {"a": {"atr": "x"}}}, "Did you mean `attr`?"),

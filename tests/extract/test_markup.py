@@ -141,8 +141,10 @@ def test_links_resolve_as_in_a_browser(attr, written, link):
 def test_a_declared_shadow_tree_is_part_of_the_page():
     inner = '<x-fee><template shadowrootmode="closed"><b>£9</b></template></x-fee>'
     page = f"""<x-class><template shadowrootmode="open"><style>h3 {{}}</style>
-    <h3><slot name="title">Untitled</slot></h3><p>With <slot></slot>, <slot name="n">daily</slot></p>
-    {inner}</template><i slot="title">Pottery</i>Ana</x-class><template><h4>Unused</h4></template>"""
+    <h3><slot name="title">Untitled</slot></h3><p>With <slot></slot>,
+    <slot name="n">daily</slot></p>
+    {inner}</template><i slot="title">Pottery</i>Ana</x-class>
+    <template><h4>Unused</h4></template>"""
     assert value(page, "x-class h3") == "Pottery"
     assert value(page, "x-class") == "Pottery With Ana, daily £9"
     assert value(page, "h4") is None

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Sheet:
 
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
+    lines: Sequence[int] = field(default=(), compare=False)
+    """The number of the line where each row starts."""
 
 
 class Line(NamedTuple):
@@ -88,10 +90,12 @@ def sheet_of(header: Line, body: Sequence[Line], delimiter: str = ",") -> Sheet:
             )
     rows = [line.cells + [""] * (size - len(line.cells)) for line in body]
     kept = [n for n, name in enumerate(header.cells) if name or any(row[n] for row in rows)]
+    # A header comes again where files were joined.
+    data = [at for at, row in enumerate(rows) if len(kept) == 1 or row != header.cells]
     return Sheet(
         [" ".join(header.cells[n].split()) or f"column{n + 1}" for n in kept],
-        # A header comes again where files were joined.
-        [[row[n] for n in kept] for row in rows if len(kept) == 1 or row != header.cells],
+        [[rows[at][n] for n in kept] for at in data],
+        [body[at].number for at in data],
     )
 
 

@@ -88,11 +88,23 @@ class WrapperSearch:
         if part.scope is Scope.LIST and (same := self._same_list(part, search, old)):
             yield same
             return
-        for found in search.candidates():
-            if part.scope is not Scope.LIST:
-                yield self._restored(found, search, old)
-            elif as_field := self._as_list(found, old):
-                yield as_field
+        if part.scope is Scope.LIST:
+            yield from filter(None, (self._as_list(each, old) for each in search.candidates()))
+        elif any(old.fields[name].many for name in part.target.fields):
+            yield from self._merged([self._restored(each, search, old) for each in search.candidates()])
+        else:
+            yield from (_capped(*self._restored(each, search, old)) for each in search.candidates())
+
+    def _merged(self, findings: list[tuple[Candidate, bool]]) -> list[Candidate]:
+        """Rivals that took different members of one list are one candidate."""
+        merged: dict[str, tuple[Candidate, bool]] = {}
+        for found, sure in findings:
+            rows = repr(extract_rows(found.wrapper, self._document))
+            if rows in merged:
+                first, sure = merged[rows]
+                found = replace(first, confidence=min(first.confidence + found.confidence, SUREST))
+            merged[rows] = found, sure
+        return sorted((_capped(*each) for each in merged.values()), key=lambda c: -c.confidence)
 
     def _same_list(self, part: Part, search: Search, old: Wrapper) -> Candidate | None:
         ((name, field),) = part.target.fields.items()
@@ -103,7 +115,8 @@ class WrapperSearch:
         wrapper = Wrapper("", {name: _like(plain, old.fields[name])})
         return Candidate(wrapper, (), SUREST, (f"`{name}`: it has the members that it had.",))
 
-    def _restored(self, found: Candidate, search: Search, old: Wrapper) -> Candidate:
+    def _restored(self, found: Candidate, search: Search, old: Wrapper) -> tuple[Candidate, bool]:
+        """The candidate with the author's keys, and whether those surely fit."""
         fields, doubts = {}, []
         was = plain_wrapper(old, Scope.ITEMS, [*old.fields]).fields
         for name, plain in found.wrapper.fields.items():
@@ -122,9 +135,8 @@ class WrapperSearch:
                 )
                 fields[name] = replace(fields[name], page=spec.page)
                 doubts += [f"The list `{name}` may lack members, or have others."] * (not sure)
-        confidence = capped(found.confidence, *[Cap.FLAWED] * len(doubts))
         wrapper = replace(found.wrapper, fields=fields)
-        return Candidate(wrapper, (), confidence, (*found.reasons, *doubts))
+        return Candidate(wrapper, (), found.confidence, (*found.reasons, *doubts)), not doubts
 
     def _known_lists(self, found: Candidate, name: str, old: Wrapper) -> Mapping[int, str]:
         """The old lists of the records that are known by their other fields."""
@@ -132,7 +144,8 @@ class WrapperSearch:
         rows, now = self._plan.rows, extract_rows(found.wrapper, self._document)
         before, after = ([{n: row[n] for n in others} for row in each] for each in (rows, now))
         join = Join(before, after)
-        return {new: text for new, was in join.numbers.items() if (text := rows[was][name])}
+        known = join.numbers if join.same_list else {}
+        return {new: text for new, was in known.items() if (text := rows[was][name])}
 
     def _as_list(self, found: Candidate, old: Wrapper) -> Candidate | None:
         """A wrapper whose records are the members, as one field."""
@@ -146,6 +159,10 @@ class WrapperSearch:
         reasons = tuple(each for each in found.reasons if f"`{name}`" in each)
         wrapper = Wrapper("", {name: _like(plain, old.fields[name])})
         return Candidate(wrapper, (), found.confidence, reasons)
+
+
+def _capped(found: Candidate, sure: bool) -> Candidate:
+    return found if sure else replace(found, confidence=capped(found.confidence, Cap.FLAWED))
 
 
 def _like(plain: Field, old: Field) -> Field:
