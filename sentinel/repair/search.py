@@ -45,6 +45,11 @@ class Search:
         bag = Counter(tuple(table.key_number(row[name]) for name in target.fields) for row in rows)
         return share_of(bag, self.drafts, table.key_numbers, self.weights[model_for(target)])
 
+    def ceiling_of(self, candidate: Candidate) -> float:
+        """The most confidence that the flaws of one of `candidates` allow."""
+        number = next(n for n, each in self._written.items() if each is candidate)
+        return (_written(self.page, self.ranked[number], 1.0) or candidate).confidence
+
     def fields_not_shown(self) -> list[str]:
         """The text fields of which the page has no known value, not even nearly."""
         page = self.page

@@ -8,7 +8,6 @@ from functools import lru_cache
 from html.entities import html5
 from typing import Any
 
-import chompjs
 from selectolax.lexbor import LexborNode
 
 from sentinel.extract.text import collapse
@@ -58,7 +57,9 @@ def _parsed(script: str) -> list[Any] | None:
             try:
                 value, at = json.JSONDecoder(**AS_WRITTEN).raw_decode(script, start.start())
             except ValueError:
-                # This reads trailing commas, comments and single quotes too.
+                # This reads trailing commas, comments and single quotes too. Few pages need it.
+                import chompjs
+
                 value = chompjs.parse_js_object(script[start.start() :], loader_kwargs=AS_WRITTEN)
                 at = len(script)
             values += _listed(value)

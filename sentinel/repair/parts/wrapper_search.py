@@ -91,18 +91,20 @@ class WrapperSearch:
         if part.scope is Scope.LIST:
             yield from filter(None, (self._as_list(each, old) for each in search.candidates()))
         elif any(old.fields[name].many for name in part.target.fields):
-            yield from self._merged([self._restored(each, search, old) for each in search.candidates()])
+            yield from self._merged(search, old)
         else:
             yield from (_capped(*self._restored(each, search, old)) for each in search.candidates())
 
-    def _merged(self, findings: list[tuple[Candidate, bool]]) -> list[Candidate]:
+    def _merged(self, search: Search, old: Wrapper) -> list[Candidate]:
         """Rivals that took different members of one list are one candidate."""
         merged: dict[str, tuple[Candidate, bool]] = {}
-        for found, sure in findings:
+        for plain in search.candidates():
+            found, sure = self._restored(plain, search, old)
             rows = repr(extract_rows(found.wrapper, self._document))
             if rows in merged:
                 first, sure = merged[rows]
-                found = replace(first, confidence=min(first.confidence + found.confidence, SUREST))
+                both = min(first.confidence + found.confidence, search.ceiling_of(plain), SUREST)
+                found = replace(first, confidence=max(first.confidence, both))
             merged[rows] = found, sure
         return sorted((_capped(*each) for each in merged.values()), key=lambda c: -c.confidence)
 
