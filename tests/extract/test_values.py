@@ -139,6 +139,13 @@ def test_a_number_keeps_its_sign_and_its_magnitude(cell, number):
     assert read(cell, type="number") == number
 
 
+def test_the_column_tells_a_loss_in_brackets_from_a_count():
+    assert column(["(31)", "40"], type="number") == [-31, 40]
+    assert column(["(31)", "(1964)"], type="number") == [31, 1964]
+    with pytest.raises(SentinelError, match="a count or a loss"):
+        column(["(31)", "(2,468)"], type="number")
+
+
 @pytest.mark.parametrize("cell", ["05 06 2027", "05_06_2027", "Fri 05·06·2027 10:30", "05/06 2027"])
 def test_any_signs_between_day_and_month_leave_their_order_open(cell):
     with pytest.raises(SentinelError, match="date_order"):
@@ -166,6 +173,7 @@ def test_any_signs_between_day_and_month_leave_their_order_open(cell):
         ("令和8年4月21日", "ja", "2026-04-21"),
         ("民國115年4月21日", "zh", "2026-04-21"),
         ("29 May 1453", "en", "1453-05-29"),
+        ("1 3/4", "", None),
         ("20260421", "", "2026-04-21"),
         ("1776772800", "", "2026-04-21"),
         ("1776772800000", "", "2026-04-21"),

@@ -135,4 +135,11 @@ def _numbers(name: str, spec: Field, texts: list[str], result: Conversion) -> di
             'Set the field\'s `decimal` to "." or ",".'
         )
     read = {text: numbers.read_number(text, decimal, price=price) for text in texts}
+    counts = numbers.bracketed_counts(texts)
+    if grouped := [text for text in texts if counts and text not in counts and read[text]]:
+        result.problems.append(
+            f'`{name}` has "{grouped[0][:60]}" and "{counts[0]}", where the brackets could mark a '
+            "count or a loss. Take them off with `replace`, or turn the first into a minus."
+        )
+    read |= {text: numbers.read_number(text.strip("()"), decimal) for text in counts}
     return {**typed, **read, **dict.fromkeys(unclear)}

@@ -74,8 +74,9 @@ def _numeric(text: str) -> Readings | None:
     found = {(first, second, third) for first, _, second, third in NUMERIC.findall(text)}
     if not found:
         loose = COMPACT.fullmatch(text) or LOOSELY_NUMERIC.fullmatch(text)
-        # In "March 3, 2027 10" the first number is no month, so a word must not be one.
-        if not loose or (len(loose[1]) < 4 and len(loose[3]) < 4 and WORD.search(text)):
+        sizes = set(map(len, loose.groups())) if loose else set()
+        # With no year in full, "1 3/4" is no date, and "03 04 27" is one only by itself.
+        if not loose or not (4 in sizes or (sizes == {2} and not WORD.search(text))):
             return None
         found = {(loose[1], loose[2], loose[3])}
     if len(found) > 1:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,6 +18,7 @@ WELL_GROUPED = re.compile(
 )
 """In threes, or as in India. Anything else, such as 12.03.2027, is a date or a version."""
 THREE_DECIMALS_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+WHOLE_IN_BRACKETS = re.compile(r"\( ?\d+(?:[ ,.]\d{3})* ?%?\)")
 LONGEST_NUMBER = 40
 """A longer run of digits is an identifier, not a quantity."""
 SAME_SIGNS = str.maketrans("−–—‒‐‑﹣－٫٬", "--------.,")
@@ -74,6 +75,16 @@ def is_ambiguous(text: str, *, price: bool = False) -> bool:
     found = _number_in(text, price)
     digits = found.digits if found and not found.exponent else ""
     return "." in digits and bool(THREE_DECIMALS_OR_THOUSANDS.fullmatch(digits))
+
+
+def bracketed_counts(texts: Collection[str]) -> list[str]:
+    """The texts like (12), if the column has nothing but whole numbers in brackets.
+
+    Beside plain numbers or amounts, brackets mark a loss. Alone they hold a count or a year.
+    """
+    numbers = [text for text in texts if DIGITS.search(text)]
+    only = all(WHOLE_IN_BRACKETS.fullmatch(text) for text in numbers)
+    return [text for text in numbers if only and not re.search(r"\d[ ,.]\d", text)]
 
 
 def read_number(text: str, decimal: str | None, *, price: bool = False) -> int | float | None:
