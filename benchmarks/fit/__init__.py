@@ -1,1 +1,1 @@
-"""Fits sentinel/repair/weights.toml on the corpus. See docs/repair.md."""
+"""Fits sentinel/repair/features/weights.toml on the corpus. See docs/repair.md."""

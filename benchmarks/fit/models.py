@@ -9,17 +9,31 @@ from benchmarks.fit.samples import Question
 from sentinel.repair.features.weights import GROUPS, priors
 
 PRIORS = {table: priors(table) for table in GROUPS}
-FIXED = {"cut", "outside_item", "other_attribute", "absent_optional", "doubled"}
+FIXED = {
+    "cut",
+    "outside_item",
+    "other_attribute",
+    "optional",
+    "doubled",
+    "strike_change",
+    "ignores_filter",
+}
 """The corpus leaves out the fields that need these, so it could only teach that they are wrong."""
 PULL = {
     "single": 0.6,
-    "field": 0.3,
-    "confidence": 3.0,
+    "single_presence": 0.6,
+    "presence": 0.3,
+    "field": 0.2,
+    "link": 0.2,
+    "examples": 0.15,
+    "unaided": 0.15,
+    "confidence": 1.0,
     "examples_confidence": 3.0,
     "unaided_confidence": 3.0,
 }
-USUAL_PULL = 0.15
-PULL_TO_POOL = 0.4
+USUAL_PULL = 0.05
+TOWARDS_POOL = 3
+"""A table stays this much closer to the pool of its kin than the pool does to the priors."""
 
 
 def fit(
@@ -37,7 +51,7 @@ def fit(
     owner = np.repeat(np.arange(len(questions)), [len(q.options) for q in questions])
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
     weight = np.array([q.weight for q in questions])
-    strength = PULL_TO_POOL if pooled else PULL.get(table, USUAL_PULL)
+    strength = PULL.get(table, USUAL_PULL) * (TOWARDS_POOL if pooled else 1)
     pull = np.array([0.01 if name == "bias" else strength for name in names])
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -1,17 +1,23 @@
 """Runs the search on each task, and labels what it weighed."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import compress
 
 from benchmarks.fit.tasks import Task
 from sentinel.detect.agreement import SAME_RECORDS, agreement
 from sentinel.extract import Document
-from sentinel.repair.candidates.alignment import field_table
+from sentinel.repair.candidates.alignment import field_table, presence_table
 from sentinel.repair.candidates.generate import Draft, drafts_for
-from sentinel.repair.features.weights import Features, Weights
+from sentinel.repair.features.weights import Features, Weights, score
 from sentinel.repair.inputs.page_index import Indexes
 from sentinel.repair.ranking import model_for, rows_of
 from sentinel.repair.similarity.scored_page import ScoredPage
+
+LOST_LINK = 0.03
+"""The weight of a task's twin without its link: a redesign drops one less often than a text."""
+NEAR_MISS = 0.7
 
 
 @dataclass(frozen=True)
@@ -35,14 +41,14 @@ class Sample:
     field_tables: list[str]
     drafts: list[Draft]
     keys: Indexes
-    answer: Counter[tuple[int, ...]]
+    answers: list[Counter[tuple[int, ...]]]
 
     @property
     def single(self) -> bool:
         return "single" in self.field_tables
 
     def is_right(self, rows: Counter[tuple[int, ...]]) -> bool:
-        return bool(self.answer) and agreement(rows, self.answer) >= SAME_RECORDS
+        return any(answer and agreement(rows, answer) >= SAME_RECORDS for answer in self.answers)
 
     def set_question(self) -> Question:
         rightness = [
@@ -56,23 +62,26 @@ class Sample:
 
     def field_questions(self) -> list[Question]:
         """For each field, the locations in the first set of items that can give the answer."""
-        for draft in self.drafts:
+        lost = [not any(column) for column in zip(*self.answers[0], strict=True)]
+        for draft in self.drafts if lost else ():
             questions = [self._field_question(draft, n) for n in range(len(draft.choices))]
-            if self.family == "lost field":
-                return [question for question in questions if question.rightness[-1]]
-            if self.single or (questions and all(not q.rightness[-1] for q in questions)):
-                return questions + ([] if self.single else [_unanswerable(q) for q in questions])
+            missed = [
+                q.rightness[-1] and not gone for q, gone in zip(questions, lost, strict=False)
+            ]
+            if questions and (self.single or not any(missed)):
+                if self.family in ("lost field", "generated loss"):
+                    return list(compress(questions, lost))
+                return questions
         return []
 
     def _field_question(self, draft: Draft, number: int) -> Question:
         *choices, absent = list(draft.choices.values())[number]
-        wanted = Counter(row[number] for row in self.answer.elements() if row[number])
+        wanted = [
+            Counter(filter(None, (row[number] for row in a.elements()))) for a in self.answers
+        ]
+        found = [Counter(filter(None, self.keys[c.location.values].tolist())) for c in choices]
         rightness = [
-            float(
-                agreement(Counter(filter(None, self.keys[c.location.values].tolist())), wanted)
-                >= SAME_RECORDS
-            )
-            for c in choices
+            float(any(w and agreement(f, w) >= SAME_RECORDS for w in wanted)) for f in found
         ]
         # A restyled page keeps its structure, so old selectors survive more often than they do.
         muted = {"kept": 0.0} if self.family == "restyled" else {}
@@ -81,19 +90,26 @@ class Sample:
         return Question(self.site, self.weight, options, rightness, self.field_tables[number])
 
 
-def _unanswerable(question: Question) -> Question:
-    """The same field, had the redesign dropped it: the corpus has no such case."""
-    pairs = zip(question.options[:-1], question.rightness, strict=False)
-    wrong = [option for option, right in pairs if not right]
-    if any(option.get("like", 0) > 0.7 for option in wrong):
-        wrong = []  # a near miss, which would have gone with the field
-    return Question(
-        question.site,
-        0.06 * question.weight,
-        [*wrong, question.options[-1]],
-        [*[0.0] * len(wrong), 1.0],
-        question.table,
-    )
+def location_question(question: Question) -> Question:
+    """Which location is right, given that one is."""
+    return replace(question, options=question.options[:-1], rightness=question.rightness[:-1])
+
+
+def presence_questions(question: Question, weights: Mapping[str, float]) -> Iterator[Question]:
+    """Whether the field is there, judged by the location that these weights prefer."""
+    *options, absent = question.options
+    table, gone = presence_table(question.table), question.rightness[-1]
+    cases = [(options, gone, question.weight)]
+    if question.table == "link" and not gone:
+        wrong = [o for o, right in zip(options, question.rightness, strict=False) if not right]
+        # A near miss would have gone with the field.
+        if all(option.get("like", 0) <= NEAR_MISS for option in wrong):
+            cases.append((wrong, 1.0, LOST_LINK * question.weight))
+    for offered, lost, weight in cases:
+        if offered:
+            best = max(offered, key=lambda option: score(option, weights))
+            features = best | absent | {"only_choice": float(len(offered) == 1)}
+            yield Question(question.site, weight, [features, {}], [1 - lost, lost], table)
 
 
 def sample_of(task: Task, site: str, weights: Weights) -> Sample:
@@ -101,8 +117,16 @@ def sample_of(task: Task, site: str, weights: Weights) -> Sample:
     page = ScoredPage(target, Document(task.page))
     drafts = drafts_for(page, weights)
     table = page.table
-    answer = Counter(tuple(table.key_number(row[n]) for n in target.fields) for row in task.answer)
+    answers = [
+        Counter(tuple(table.key_number(row[n]) for n in target.fields) for row in rows)
+        for rows in (task.answer, task.also_right)
+    ]
     return Sample(
         *(task.name, site, task.family, task.weight, model_for(target)),
-        *([field_table(target, name) for name in target.fields], drafts, table.key_numbers, answer),
+        *(
+            [field_table(target, name) for name in target.fields],
+            drafts,
+            table.key_numbers,
+            answers,
+        ),
     )

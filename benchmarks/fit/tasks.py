@@ -1,10 +1,10 @@
 """Training tasks: what is known, a page, and the rows that are right on it."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from benchmarks.fit.pairs import Pair, Side, refilled, restyled, without
+from benchmarks.fit.pairs import Pair, Side, blanked, lost_fields, refilled, restyled, without
 from sentinel.detect.baseline import start_baseline
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
@@ -24,6 +24,8 @@ class Task:
     target: Target
     page: Page
     answer: list[Row]
+    also_right: Sequence[Row] = ()
+    """A field that was taken off the page may still be there as a copy."""
 
 
 def target_of(side: Side) -> Target:
@@ -33,6 +35,11 @@ def target_of(side: Side) -> Target:
 
 
 def repair_tasks(pair: Pair) -> Iterator[Task]:
+    if pair.topic == "generated":
+        family = "generated loss" if pair.new.stated_rows else "generated"
+        weight = 0.3 if pair.new.stated_rows else 0.15
+        yield Task(pair.name, family, weight, target_of(pair.old), pair.new.page, pair.new.rows())
+        return
     if pair.expect == "no_data":
         yield Task(pair.name, "no_data", 1, target_of(pair.old), pair.new.page, [])
         return
@@ -46,8 +53,12 @@ def repair_tasks(pair: Pair) -> Iterator[Task]:
             yield Task(name, "repair", 1, target, page, answer)
         plain = restyled(without(page, LINKED_DATA) if suffix else page)
         yield Task(f"{name}-restyled", "restyled", 0.4, target, plain, answer)
+        for field, css, left in lost_fields(after) if real or pair.kind == "detail" else ():
+            # Taking out a cell would move its neighbour under the field's header.
+            remove = without if suffix and "<td" not in page.body.decode("latin-1") else blanked
+            lacking = remove(without(page, LINKED_DATA), css)
+            yield Task(f"{name}-no-{field}", "lost field", 0.12, target, lacking, left, answer)
         if pair.kind == "detail":
-            yield from _lost_fields(name, target, after, answer[0])
             continue
         gone = without(page, after.wrapper.item)
         if real and pair.kind != "records" and pair.stranger:
@@ -58,14 +69,6 @@ def repair_tasks(pair: Pair) -> Iterator[Task]:
             yield Task(f"{name}-gone", "gone", 0.7, target, gone, answer)
         else:
             yield Task(f"{name}-gone", "restyled gone", 0.3, target, restyled(gone), answer)
-
-
-def _lost_fields(name: str, target: Target, after: Side, record: Row) -> Iterator[Task]:
-    assert after.wrapper is not None
-    for field, spec in after.wrapper.fields.items():
-        if spec.css and record[field]:
-            page = without(without(after.page, spec.css), LINKED_DATA)
-            yield Task(f"{name}-no-{field}", "lost field", 0.12, target, page, [record])
 
 
 def example_tasks(pair: Pair) -> Iterator[Task]:

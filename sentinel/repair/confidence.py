@@ -8,6 +8,8 @@ RIVAL_WEIGHT = 0.5
 """How much a rival's share of the ranking counts against a candidate."""
 PLAUSIBLE = 0.25
 """Below this, a candidate does not outweigh signs that the page has no data."""
+USELESS = 0.01
+"""Once a field is thought to have gone, a less likely stand-in for it is not offered."""
 
 
 class Cap(float, Enum):
@@ -16,9 +18,11 @@ class Cap(float, Enum):
     NOT_THE_DATA = 0.1
     """It is on another page, or in a part of this one that was never wanted."""
     FLAWED = 0.5
-    """A field has gone, or the records fail verification. A person must see that."""
+    """A field or a filter has gone, or the records fail verification. A person must see that."""
     GUESSED_CUT = 0.7
     """A regex throws text away, and no old value confirms the cut."""
+    UNCONFIRMED = 0.75
+    """It may mean something else now, as a field does that has a lower price beside it."""
     SMALL_EDIT = 0.95
     """One detail, such as `next`, is new. A wrong edit would have failed verification."""
 

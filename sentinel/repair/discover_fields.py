@@ -11,9 +11,9 @@ from sentinel.detect.value_types import kind_of
 from sentinel.model import Field, Wrapper
 from sentinel.repair.candidates.field_locations import LocationFinder
 from sentinel.repair.candidates.key_paths import KeyFinder
+from sentinel.repair.inputs.context import outermost
 from sentinel.repair.inputs.names import UTILITY, name_cost
 from sentinel.repair.inputs.page_index import HEADINGS, Indexes
-from sentinel.repair.inputs.target import outermost
 from sentinel.repair.selectors.css_search import selector_for
 from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
 

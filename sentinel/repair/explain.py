@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sentinel.extract.text import match_key
 from sentinel.model import Row, Wrapper
+from sentinel.repair.flaws import ECHO
 from sentinel.repair.inputs.target import Target
 from sentinel.repair.ranking import Ranked
 
@@ -19,6 +20,9 @@ AGAINST = {
     "twins_missed": "It leaves out items that look the same.",
     "seen_elsewhere": "Much of its text was on the old page, outside the data.",
     "not_in_jsonld": "The page's JSON-LD states other values.",
+    "ignores_filter": "It takes entries that the old `item` selector was written to leave out.",
+    "left_section": "The old list's heading is still on the page, and this is not under it.",
+    "rescaled": "Known records have numbers of another size in it.",
     "outliers": "Many of its values are unlike the known ones.",
 }
 NOTABLE = 0.5
@@ -34,6 +38,8 @@ def reasons_for(target: Target, ranked: Ranked, wrapper: Wrapper, rows: Sequence
         reasons.append(f"Finds {len(rows)} record{'s' * (len(rows) != 1)}{before}.")
     reasons += _field_reasons(target, ranked, wrapper, rows)
     features = ranked.draft.features
+    if features.get("echo", 0) > ECHO:
+        reasons.append("It has only some of the known values, which the old page also repeated.")
     reasons += [text for name, text in (FOR | AGAINST).items() if features.get(name, 0) > NOTABLE]
     if ranked.alignment.probability < CLEAR_ALIGNMENT:
         reasons.append("Another part of the record could also be one of the fields.")
@@ -62,6 +68,12 @@ def _field_reasons(
             facts = ["its values are new, and only a little like the known ones"]
         if features.get("same_label", 0) > NOTABLE:
             facts.append("it has the same label or column header")
+        if features.get("only_new_label", 0) > NOTABLE:
+            facts.append("its label or column header is new, unlike those of the other fields")
+        if features.get("changed_values", 0) + features.get("changed_numbers", 0) > NOTABLE:
+            facts.append("most known records have another value in it")
+        if features.get("strike_change") and not (field.context and field.context.struck):
+            facts.append("some of its values are struck out")
         if len(values) < len(rows):
             facts.append(f"{len(rows) - len(values)} records lack it")
         if target.wrapper and wrapper.fields[name] == field.spec and len(wrapper.fields) > 1:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import exp, log
+from math import exp, hypot, log
 
 from sentinel.detect.agreement import SAME_RECORDS, agreement
 from sentinel.repair.candidates.alignment import Alignment
@@ -17,7 +17,7 @@ NEGLIGIBLE = 1e-4
 """Probabilities are kept this far from 0 and 1, so that their logarithms stay small."""
 USUAL_LIKENESS = 0.65
 """Right values that are all new seldom score less."""
-INCOMPLETE = 0.02
+INCOMPLETE = 0.3
 """A wrapper that has lost a field repairs little, so its share counts this much in the order."""
 MOST_RANKED = 40
 
@@ -55,8 +55,7 @@ def rank(
 ) -> list[Ranked]:
     """Distinct extractions, best first. `keys` maps a value's number to its key's."""
     entries = sorted(_chances(drafts, weights[model]), key=lambda entry: -entry[0])
-    # A list seldom loses a field, but one record often lacks one.
-    found = sum(chance for chance, d, a in entries if a.complete or not d.features)
+    found = sum(chance for chance, *_ in entries)
     entries = entries[:MOST_RANKED]
     bags = [rows_of(alignment, keys) for *_, alignment in entries]
     ranked: list[Ranked] = []
@@ -82,7 +81,7 @@ def rank(
 
 
 def _beside_rivals(one: Ranked, ranked: Sequence[Ranked]) -> Ranked:
-    rivals = sum(other.share for other in ranked if other is not one and other.alignment.complete)
+    rivals = sum(other.share for other in ranked if other is not one)
     return replace(one, confidence=beside_rivals(one.confidence, one.share, rivals))
 
 
@@ -120,26 +119,34 @@ def rows_of(alignment: Alignment, keys: Indexes) -> Counter[tuple[int, ...]]:
     return Counter(row for row in zip(*columns, strict=True) if any(row))
 
 
+def _size_of_flaws(draft: Draft, weights: Mapping[str, float]) -> float:
+    """Strong points do not make up for weak ones as fully as a sum assumes."""
+    terms = (weights.get(name, 0.0) * v for name, v in draft.features.items() if name != "bias")
+    return hypot(*(term for term in terms if term < 0))
+
+
+def _confirmed_share(draft: Draft, alignment: Alignment) -> float:
+    """How much of the list the old records or the page's JSON-LD vouch for."""
+    features = draft.features
+    kept = features.get("known" if len(alignment.choices) == 1 else "kept_records", 0.0)
+    return max(features.get("recall", 0.0) * kept, features.get("in_jsonld", 0.0))
+
+
 def _confidence_features(
     share: float, found: float, draft: Draft, alignment: Alignment, weights: Mapping[str, float]
 ) -> Features:
     """`found` is the probability mass of this extraction and all its rivals."""
     bounded = min(max(share, NEGLIGIBLE), 1 - NEGLIGIBLE)
-    field = [choice.features.get("near", 0.0) for choice in alignment.choices.values()]
+    near = [choice.features.get("near", 0.0) for choice in alignment.choices.values()]
     return {
         "bias": 1.0,
         "log_share": log(bounded),
         "log_rest": log(1 - bounded),
         "log_rivals": log(max(0.01, 1 - share / max(found, share, NEGLIGIBLE))),
-        "log_found": log(max(found, NEGLIGIBLE)),
         "several_fields": float(bool(draft.features) and len(alignment.choices) > 1),
         # The right place does not make up for values of another sort.
         "unlike": max(0.0, USUAL_LIKENESS - draft.features.get("like", 1.0)) * 10,
-        # Strong points do not make up for weak ones as fully as a sum assumes.
-        "flaws": sum(
-            min(0.0, weights.get(n, 0.0) * v) ** 2 for n, v in draft.features.items() if n != "bias"
-        )
-        ** 0.5,
+        "flaws": _size_of_flaws(draft, weights) * (1 - _confirmed_share(draft, alignment)),
         "one_record": float(not draft.features),
-        "recall": draft.features.get("recall", sum(field) / len(field)),
+        "recall": draft.features.get("recall", sum(near) / len(near)),
     }

@@ -1,21 +1,19 @@
 """The entry to repair: from a target and a page to ranked candidates."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-
-import numpy as np
 
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.text import match_key
 from sentinel.model import Candidate, Row
 from sentinel.repair.candidates.generate import drafts_for
 from sentinel.repair.candidates.key_paths import without_attributes
-from sentinel.repair.candidates.substrings import removes_label
-from sentinel.repair.confidence import Cap, capped, exclusive
+from sentinel.repair.confidence import USELESS, capped, exclusive
 from sentinel.repair.explain import reasons_for
 from sentinel.repair.features.weights import Weights, shipped_weights
-from sentinel.repair.inputs.target import Mode, Target, TargetField
+from sentinel.repair.flaws import flaws_of
+from sentinel.repair.inputs.target import Mode, Target
 from sentinel.repair.ranking import Ranked, model_for, rank, share_of
 from sentinel.repair.selectors.build_paths import path_wrappers_for
 from sentinel.repair.selectors.build_wrapper import wrappers_for
@@ -67,13 +65,17 @@ class Search:
         They come lazily, since writing a selector costs more than ranking.
         """
         confidences = exclusive([ranked.confidence for ranked in self.ranked])
+        field_gone = False
         for number, (ranked, confidence) in enumerate(zip(self.ranked, confidences, strict=True)):
+            if field_gone and confidence < USELESS:
+                return
             if number not in self._written:
                 forms = [replace(ranked, draft=d, alignment=a) for d, a in ranked.equivalents[:3]]
                 tries = (_written(self.page, each, confidence) for each in (ranked, *forms))
                 self._written[number] = next(filter(None, tries), None)
             if candidate := self._written[number]:
                 yield candidate
+            field_gone |= not ranked.alignment.complete and ranked.share >= USELESS
 
 
 def _written(page: ScoredPage, ranked: Ranked, confidence: float) -> Candidate | None:
@@ -96,36 +98,11 @@ def _written(page: ScoredPage, ranked: Ranked, confidence: float) -> Candidate |
             wrapper = replace(wrapper.with_rules_of(target.wrapper), next=target.wrapper.next)
         if extract_rows(wrapper, page.index.document) != expected:
             continue
-        if any(_has_lost(field, expected) for field in target.fields.values()):
-            confidence = capped(confidence, Cap.FLAWED)
-        if _cuts_by_guess(target, ranked):
-            confidence = capped(confidence, Cap.GUESSED_CUT)
-        reasons = tuple(reasons_for(target, ranked, wrapper, expected))
+        flaws = list(flaws_of(page, ranked, wrapper, expected))
+        confidence = capped(confidence, *(cap for cap, _ in flaws))
+        reasons = (
+            *reasons_for(target, ranked, wrapper, expected),
+            *(why for _, why in flaws if why),
+        )
         return Candidate(wrapper, tuple(map(dict, expected)), confidence, reasons)
     return None
-
-
-def _has_lost(field: TargetField, rows: Sequence[Row]) -> bool:
-    """Whether a field is gone, or was always there and now seldom is. A person should see that."""
-    fill = sum(bool(row[field.name]) for row in rows) / len(rows)
-    return bool(field.values) and (not fill or (field.fill > 0.9 and fill < 0.5))
-
-
-def _cuts_by_guess(target: Target, ranked: Ranked) -> bool:
-    """Whether text is thrown away that is neither a label nor another field's value."""
-    choices = ranked.alignment.choices
-    for name, choice in choices.items():
-        location = choice.location
-        if not location.spec.regex or location.kept or removes_label(location.spec.regex):
-            continue
-        # Any text can be cut down to a few old values, but not to most of the old list.
-        confirmed = (choice.features or ranked.draft.features).get("known", 0) > 0.8 and (
-            target.count is None or ranked.draft.features.get("recall", 1) > 0.5
-        )
-        shared = any(
-            other != name and np.array_equal(choices[other].location.nodes, location.nodes)
-            for other in choices
-        )
-        if not (shared or confirmed or target.fields[name].spec.regex):
-            return True
-    return False

@@ -1,19 +1,20 @@
 """Gives each field one location in a set of items, by beam search."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import exp, log
 
 import numpy as np
 
-from sentinel.repair.features.field_features import location_features
+from sentinel.repair.features.field_features import location_features, presence_features
+from sentinel.repair.features.record_features import join_records, record_features
 from sentinel.repair.features.weights import Features, Weights, score
 from sentinel.repair.inputs.target import Target, TargetField
 from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
 
 ALIGNMENTS, CHOICES = 12, 8
 """The width of the beam, and how many locations of a field it tries."""
-RULED_OUT = 10.0
+RULED_OUT = 40.0
 """Far more than any feature can make up for."""
 SAME_NODE_COST, OVERLAP_COST = 8.0, 3.0
 """Two fields seldom have one value, or lie in each other where they did not before."""
@@ -46,21 +47,40 @@ def choices_for(
     page: ScoredPage, locations: Mapping[str, list[FieldLocation]], size: int
 ) -> dict[str, list[Choice]]:
     """Each field's locations with their features, and last its absence."""
-    options = {}
+    join = join_records(page, locations)
+    choices: dict[str, list[Choice]] = {}
     for name, field in page.target.fields.items():
+        usable = [at for at in locations[name] if at.values.any() and _honours_pin(page, field, at)]
+        choices[name] = []
+        for location, other in zip(usable, page.like_other_columns(usable), strict=True):
+            features = location_features(page, field, location, other)
+            features |= record_features(page, field, location, join, features.get("same_label", 0))
+            # A former price fits the old values best of all, so no weight could rule it out.
+            withdrawn = features.get("strike_change") and page.struck(location).any()
+            if field.pinned or not withdrawn:
+                choices[name].append(Choice(location, features))
         absent = FieldLocation(field.spec, np.full(size, -1), np.zeros(size, np.intp))
-        options[name] = [
-            *(
-                Choice(
-                    location,
-                    location_features(page, field, location, alone=len(locations[name]) == 1),
-                )
-                for location in locations[name]
-                if location.values.any() and _honours_pin(page, field, location)
-            ),
-            Choice(absent, _absence_features(field)),
+        alone = len(choices[name]) == 1
+        choices[name].append(Choice(absent, presence_features(field, alone=alone)))
+    return {
+        name: [
+            replace(choice, features=choice.features | _label_features(name, choice, choices))
+            for choice in own
         ]
-    return options
+        for name, own in choices.items()
+    }
+
+
+def _label_features(name: str, choice: Choice, choices: Mapping[str, list[Choice]]) -> Features:
+    """A redesign rewords many labels. Where only one is new, its column is more likely another."""
+    if not choice.features.get("other_label"):
+        return {}
+    kept = [
+        any(each.features.get("same_label") == 1 for each in others)
+        for other, others in choices.items()
+        if other != name
+    ]
+    return {"only_new_label": sum(kept) / max(2, len(kept))}
 
 
 def _honours_pin(page: ScoredPage, field: TargetField, location: FieldLocation) -> bool:
@@ -72,15 +92,30 @@ def _honours_pin(page: ScoredPage, field: TargetField, location: FieldLocation) 
     return bool(at_pin) and field.is_pinned_among(page.table.texts[v] for v in location.values)
 
 
-def _absence_features(field: TargetField) -> Features:
-    if field.pinned:
-        return {"absent_optional": -RULED_OUT}
-    return {"absent_optional": 1 - field.fill if field.column else 0.0}
-
-
 def field_table(target: Target, name: str) -> str:
     """The table of weights that judges a field's locations."""
     return "single" if target.one_record else "link" if target.fields[name].is_link else "field"
+
+
+def presence_table(table: str) -> str:
+    """The table that judges whether a field is there, for the one that judges its locations."""
+    return "single_presence" if table == "single" else "presence"
+
+
+def _log_chances(
+    target: Target, name: str, choices: Sequence[Choice], weights: Weights
+) -> list[tuple[float, Choice]]:
+    """Likeliest first. The locations share the chance that the field is there at all."""
+    *found, absent = choices
+    if not found:
+        return [(0.0, absent)]
+    table = field_table(target, name)
+    scores = [score(choice.features, weights[table]) for choice in found]
+    best = found[int(np.argmax(scores))]
+    odds = score(best.features | absent.features, weights[presence_table(table)])
+    missing = -RULED_OUT if target.fields[name].pinned else -odds
+    scored = [*zip(scores, found, strict=True), (_log_sum(scores) + missing, absent)]
+    return sorted(scored, key=lambda pair: -pair[0])
 
 
 def align(
@@ -90,8 +125,7 @@ def align(
     beam: list[tuple[float, dict[str, Choice]]] = [(0.0, {})]
     retained = 1.0
     for name, choices in options.items():
-        table = weights[field_table(page.target, name)]
-        scored = sorted(((score(c.features, table), c) for c in choices), key=lambda pair: -pair[0])
+        scored = _log_chances(page.target, name, choices, weights)
         grown = [
             (total + own - _clash(page, name, choice, chosen), {**chosen, name: choice})
             for total, chosen in beam

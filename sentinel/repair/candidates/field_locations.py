@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from sentinel.extract.locators.labels import beside_label
 from sentinel.extract.rows import reach_after
 from sentinel.extract.tree import Node
 from sentinel.model import Field
+from sentinel.repair.candidates.current_prices import without_struck
 from sentinel.repair.candidates.substrings import parts_of
 from sentinel.repair.inputs.names import POSITION, STABLE, TAG, quoted, tag_token
-from sentinel.repair.inputs.page_index import Floats, Indexes, PageIndex
+from sentinel.repair.inputs.page_index import HEADINGS, Floats, Indexes, PageIndex
 from sentinel.repair.inputs.target import TargetField
 from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
 from sentinel.repair.similarity.strings import LIKE
@@ -28,6 +30,8 @@ AMBIGUITY_COST = 3.0
 """A selector with two matches in an item relies on their order, as a position does."""
 OTHER_ATTRIBUTE_COST = 5
 """Of equal values, those where the old ones were win over any plainer selector."""
+LOOSE_COST = 2.0
+"""A box around a heading or a named node gains the next badge or subtitle, and they do not."""
 GROUPING = 0.7
 """A field with fewer distinct values than this may have become a heading over its records."""
 LEAST_OUTSIDE, LEAST_FILLER = 0.55, 0.6
@@ -71,7 +75,29 @@ class LocationFinder:
                     replace(spec, attr=attr), nodes, self.page.values_at(nodes, attr)
                 )
                 costed.append((cost + OTHER_ATTRIBUTE_COST * (attr != field.spec.attr), location))
+        if self.page.is_amount(field) and field.context and not field.context.struck:
+            costed += self._on_sale(field, costed)
         return self._shortlist(field, costed)
+
+    def _on_sale(
+        self, field: TargetField, costed: list[tuple[float, FieldLocation]]
+    ) -> list[tuple[float, FieldLocation]]:
+        """The plainest locations with struck-out values, changed to read the current ones."""
+
+        def selectors_of(item: int, node: Node) -> list[str]:
+            cheapest = _selectors(self.index, node, self.item_nodes[item])[:MOST_SELECTORS]
+            written = (f"{outer} {inner}".strip() for _, outer, inner in cheapest)
+            firsts = ((css, self._first("css", self.index.matches(css))[0]) for css in written)
+            return list(islice((css for css, nodes in firsts if nodes[item] == node.index), 3))
+
+        struck = [pair for pair in costed if self.index.is_struck(pair[1].nodes).any()]
+        return [
+            (cost + STABLE, current)
+            for cost, location in sorted(struck, key=lambda pair: pair[0])[:3]
+            if (
+                current := without_struck(self.page, field, location, self.item_nodes, selectors_of)
+            )
+        ]
 
     def _shortlist(
         self, field: TargetField, costed: list[tuple[float, FieldLocation]]
@@ -119,7 +145,9 @@ class LocationFinder:
     def _kept(self, field: TargetField, same_items: bool) -> list[FieldLocation]:
         spec = field.spec
         portable = spec.label or spec.column or spec.regex or spec.jsonld
-        if self.page.target.wrapper is None or not (same_items or portable):
+        # In other items the author's names may still hold, and their positions mean nothing.
+        named = spec.css and ":" not in spec.css
+        if self.page.target.wrapper is None or not (same_items or portable or named):
             return []
         return [replace(self.page.run(spec, self.item_nodes), kept=True)]
 
@@ -127,7 +155,7 @@ class LocationFinder:
         self, scores: Floats, values: Indexes, attr: str | None, field: TargetField
     ) -> Iterator[tuple[float, Field, Indexes]]:
         if values[self.items].any():
-            yield 0.0, Field(), self.items
+            yield _looseness(self.index, self.item_nodes[self.exemplars[0]]), Field(), self.items
         for exemplar in self.exemplars:
             item = self.item_nodes[exemplar]
             ranges = [
@@ -175,7 +203,7 @@ class LocationFinder:
             nodes, ambiguous = self._firsts[way, outer, inner]
             if nodes[exemplar] != node.index:
                 continue
-            cost += AMBIGUITY_COST * ambiguous + (way != "css")
+            cost += AMBIGUITY_COST * ambiguous + (way != "css") + _looseness(index, node)
             css = f"{outer} {inner}".strip()
             spec = {"css": Field(css=css), "after": Field(after=css), "above": Field(above=css)}
             places.append((cost, spec[way], nodes))
@@ -246,6 +274,23 @@ class LocationFinder:
                 union = replace(best.spec, css=f"{best.spec.css}, {spec.css}")
                 return [self.page.run(union, self.item_nodes)]
         return []
+
+
+def _looseness(index: PageIndex, node: Node) -> float:
+    """The cost of a node whose whole text is that of a heading or a well-named node inside it."""
+    inner = node
+    while node.tag not in HEADINGS and node.end > node.start:
+        same = (
+            child for child in inner.children if (child.start, child.end) == (node.start, node.end)
+        )
+        if (found := next(same, None)) is None:
+            break
+        inner = found
+        if inner.tag in HEADINGS or (
+            index.tokens[inner.index][0][0] < TAG <= index.tokens[node.index][0][0]
+        ):
+            return LOOSE_COST
+    return 0.0
 
 
 def _improves(better: FieldLocation, location: FieldLocation, field: TargetField) -> bool:

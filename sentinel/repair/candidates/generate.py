@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sentinel.extract.tree import Node
 from sentinel.model import Field
 from sentinel.repair.candidates.alignment import Alignment, Choice, align, choices_for
 from sentinel.repair.candidates.field_locations import LocationFinder
@@ -14,15 +13,18 @@ from sentinel.repair.candidates.key_paths import KeyFinder, item_sets_by_keys
 from sentinel.repair.candidates.single_record import single_locations
 from sentinel.repair.candidates.substrings import parts_of
 from sentinel.repair.features.list_features import ListFeatures
+from sentinel.repair.features.overlap_features import overlap_features
 from sentinel.repair.features.weights import Features, Weights
+from sentinel.repair.inputs.context import outermost_of
 from sentinel.repair.inputs.page_index import Flags, Floats, Indexes
-from sentinel.repair.inputs.target import outermost
 from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage, any_value
 
 LIST_SETS, RECORD_SETS = 28, 7
 """How many sets of items are ranked in full. One with several fields costs far more."""
-LIKELY_ALIGNMENT = 0.05
+LIKELY_ALIGNMENT = 0.2
 """From here, an alignment with all fields stands for its items, though a likelier lacks one."""
+LEAST_LEFT = 0.2
+"""The share of a set that must remain when its incomplete items are dropped."""
 ALWAYS_FILLED = 0.97
 """An item without a field that was filled this often may be a header row or a notice."""
 
@@ -39,6 +41,11 @@ class Draft:
     features: Features
     """For the items, with the likeliest alignment."""
 
+    @property
+    def takes_unwanted(self) -> bool:
+        """Whether it has entries of a sort that the old wrapper left out."""
+        return bool(self.features.get("runs_on") or self.features.get("ignores_filter"))
+
 
 def drafts_for(page: ScoredPage, weights: Weights) -> list[Draft]:
     target = page.target
@@ -49,7 +56,13 @@ def drafts_for(page: ScoredPage, weights: Weights) -> list[Draft]:
         options = choices_for(page, locations, 1)
         return [Draft(np.zeros(1, np.intp), options, align(page, options, weights), {})]
     drafter = _list_drafts if len(target.fields) == 1 else _record_drafts
-    return list(drafter(page, ListFeatures(page), weights))
+    drafts = list(drafter(page, ListFeatures(page), weights))
+    main = [draft.alignments[0].choices[target.main_field.name].location for draft in drafts]
+    fair = [at for at, draft in zip(main, drafts, strict=True) if not draft.takes_unwanted]
+    return [
+        replace(draft, features=draft.features | overlap_features(page, own, fair))
+        for draft, own in zip(drafts, main, strict=True)
+    ]
 
 
 def _current_items(page: ScoredPage) -> Indexes:
@@ -83,7 +96,8 @@ def _list_drafts(
         sets = item_sets(index, _main_field_scores(page), breadth=18 * width, reach=0.45 * width)
     current = page.run(field.spec, [index.nodes[i] for i in _current_items(page)])
     seen = set()
-    for items in [current.nodes[current.nodes >= 0], *sets]:
+    filtered = [kept for items in sets[:3] for kept in _wanted(page, list_features, items)]
+    for items in [current.nodes[current.nodes >= 0], *filtered, *sets]:
         attr = max(page.attributes_for(field), key=lambda a: page.values_at(items, a).any())
         values = page.values_at(items, attr)
         items, values = items[values > 0], values[values > 0]
@@ -137,12 +151,11 @@ def _record_drafts(
             continue
         results.add(result)
         if len(seen) < 2 * RECORD_SETS and not page.index.document.data:
-            queue += _trimmed(page, items, best, likeness)
+            queue += [*_trimmed(page, items, best, likeness), *_wanted(page, list_features, items)]
         placed = {name: choice.features for name, choice in choices.items()}
         kept = {name: location.only(present) for name, location in best.items()}
-        yield Draft(
-            items, options, alignments, list_features.features(items[present], kept, placed)
-        )
+        features = list_features.features(items[present], kept, placed)
+        yield Draft(items, options, alignments, features)
 
 
 def _record_sets(page: ScoredPage, likeness: Floats) -> Iterator[Indexes]:
@@ -159,7 +172,7 @@ def _record_sets(page: ScoredPage, likeness: Floats) -> Iterator[Indexes]:
     sets = item_sets(index, whole, breadth=12 * width, reach=0.2 * width**2)
     # Items of a record that spans siblings hold only some fields, so the main field proposes too.
     main_sets = item_sets(index, main, breadth=4, reach=0.1)
-    return (_lifted(page, items) for items in [*sets[:3], *main_sets[:2], *sets[3:]])
+    return (outermost_of(index, items) for items in [*sets[:3], *main_sets[:2], *sets[3:]])
 
 
 def _locations_in(
@@ -212,11 +225,6 @@ def _record_likeness(page: ScoredPage) -> Floats:
     return likeness
 
 
-def _lifted(page: ScoredPage, items: Indexes) -> Indexes:
-    nodes: list[Node] = [page.index.nodes[i] for i in items]
-    return np.array([node.index for node in outermost(nodes)], np.intp)
-
-
 def _trimmed(
     page: ScoredPage, items: Indexes, locations: Mapping[str, FieldLocation], likeness: Floats
 ) -> list[Indexes]:
@@ -234,4 +242,13 @@ def _trimmed(
     main_field = page.target.main_field
     if main_field.context and main_field.context.linked == 1:
         keeps.append(present & (page.index.linked[locations[main_field.name].nodes] > 0))
-    return [items[keep] for keep in keeps if present.sum() / 3 <= keep.sum() < present.sum()]
+    old = page.target.old_list
+    least = 1 if old and old.filters.parts else present.sum() * LEAST_LEFT
+    return [items[keep] for keep in keeps if least <= keep.sum() < present.sum()]
+
+
+def _wanted(page: ScoredPage, list_features: ListFeatures, items: Indexes) -> list[Indexes]:
+    """The items in the old list's section that pass its filters, if that leaves any out."""
+    passing = list_features.old.filters.passing(page.index, outermost_of(page.index, items))
+    kept = passing & ~list_features.other_sections[items]
+    return [items[kept]] if kept.any() and not kept.all() else []

@@ -8,12 +8,11 @@ from os.path import commonprefix
 from sentinel.detect.rules.fields import LABEL
 from sentinel.extract.rows import part_of
 from sentinel.repair.inputs.target import TargetField
-from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
+from sentinel.repair.similarity.scored_page import SAMPLE, FieldLocation, ScoredPage
 from sentinel.repair.similarity.strings import LIKE
 from sentinel.sampling import evenly
 
 SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ", ", ")
-SAMPLE = 8
 CLEAR_GAIN = 0.1
 LEAST_LIKENESS = 0.6
 """Some part of any text is a little alike, so a cut must gain this much and reach this far."""
@@ -28,9 +27,6 @@ def parts_of(
     def quality(values: Sequence[int]) -> float:
         return float(table.measures[field.name][list(values), LIKE].mean())
 
-    def sample(location: FieldLocation) -> list[int]:
-        return evenly(location.values[location.values > 0].tolist(), SAMPLE)
-
     def coverage(location: FieldLocation) -> float:
         return min(1.0, float((location.values > 0).mean()) / field.fill)
 
@@ -39,11 +35,11 @@ def parts_of(
     trials = [
         (location, pattern, glued, [part_of(text, pattern) for text in texts])
         for location in locations
-        if not location.spec.regex and (texts := [table.texts[value] for value in sample(location)])
+        if not location.spec.regex and (texts := [table.texts[value] for value in location.sample])
         for pattern, glued in _patterns(texts, field)
     ]
     table.numbers(part for *_, parts in trials for part in parts)
-    bar = quality(sample(best))
+    bar = quality(best.sample)
     scored = [
         (quality(table.numbers(parts).tolist()) + 1.5 * CLEAR_GAIN * glued, location, pattern)
         for location, pattern, glued, parts in trials

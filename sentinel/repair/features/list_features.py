@@ -9,18 +9,29 @@ from statistics import fmean
 
 import numpy as np
 
+from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 from sentinel.repair.features.field_features import label_likeness, value_features, word_likeness
 from sentinel.repair.features.weights import Features
-from sentinel.repair.inputs.page_index import HEADINGS, Flags, Indexes
-from sentinel.repair.inputs.target import ListContext, Mode, gaps_between, outline, wholeness
+from sentinel.repair.inputs.context import (
+    ListContext,
+    gaps_between,
+    outermost_of,
+    outline,
+    shares,
+    skipped_share,
+    wholeness,
+)
+from sentinel.repair.inputs.page_index import HEADINGS, LISTS, Flags, Indexes
+from sentinel.repair.inputs.target import Mode
 from sentinel.repair.similarity.scored_page import FieldLocation, ScoredPage
 from sentinel.repair.similarity.strings import NEAR, R_LIKE, SURE_MATCH
 from sentinel.sampling import evenly
 
+ALIKE = 0.2
+"""A value is of the list's sort if it is less alike than the usual one by at most this."""
 NOTICEABLE = 0.1
 """The share of records from which two extractions stop counting as the same."""
-LISTS = frozenset({"ul", "ol", "tbody", "table", "dl"})
 
 
 class ListFeatures:
@@ -40,8 +51,8 @@ class ListFeatures:
         features = self._values(locations)
         if len(locations) > 1:
             contexts = [placed.get(name, {}) for name in locations]
-            features["same_labels"] = fmean(each.get("same_label", 0.0) for each in contexts)
             features["named"] = fmean(each.get("named", 0.0) for each in contexts)
+            features |= self._records(locations, placed)
         features["bias"] = 1.0
         features["many_fields"] = log(len(locations))
         features["cut"] = float(
@@ -64,9 +75,26 @@ class ListFeatures:
             | self._surroundings(items, nodes)
         )
 
+    def _records(
+        self, locations: Mapping[str, FieldLocation], placed: Mapping[str, Features]
+    ) -> Features:
+        """What the fields' own features add up to."""
+        fields = self.target.fields
+        lost = [name for name, location in locations.items() if not location.values.any()]
+        texts = [placed[n] for n in locations if n not in lost and not fields[n].is_link] or [{}]
+        return {
+            "lost_fields": sum(fields[name].fill for name in lost) / len(fields),
+            "lost_main_field": float(self.main_field.name in lost),
+            "kept_records": min(each.get("kept_values", 0.0) for each in texts),
+            "changed_field": max(each.get("changed_values", 0.0) for each in texts),
+            "changed_numbers": max(each.get("changed_numbers", 0.0) for each in texts),
+            "rescaled": max(each.get("rescaled", 0.0) for each in texts),
+        }
+
     def _values(self, locations: Mapping[str, FieldLocation]) -> Features:
         fields = self.target.fields
-        judged = [name for name in locations if fields[name].values] or [self.main_field.name]
+        found = [name for name in locations if locations[name].values.any()]
+        judged = [name for name in found if fields[name].values] or [self.main_field.name]
         columns = {
             name: value_features(self.page, fields[name], locations[name]) or {"emptier": 1.0}
             for name in judged
@@ -76,6 +104,9 @@ class ListFeatures:
         texts = [columns[name] for name in judged if not fields[name].is_link] or links
         names = dict.fromkeys(name for column in texts for name in column)
         features = {name: fmean(column.get(name, 0.0) for column in texts) for name in names}
+        if main := columns.get(self.main_field.name):
+            # A category or a town is also in the page's filters, and that is no flaw.
+            features["seen_elsewhere"] = main.get("seen_elsewhere", 0.0)
         if links and texts is not links:
             features["links_repeat"] = max(column.get("repetitive", 0.0) for column in links)
         emptiest = max(column.get("emptier", 0.0) for column in columns.values())
@@ -119,7 +150,7 @@ class ListFeatures:
         keys = (self.page.table.keys[value] for value in values.tolist())
         return {
             # The old page showed these values twice, so this may be what was the other place.
-            "echo": fmean(key in self._echoed for key in keys) * (1 - recall) ** 0.5,
+            "echo": fmean(key in self._echoed for key in keys) * min(1.0, 3 * (1 - recall)),
             "recall": recall,
             # Old values that are on the page, yet not in this list.
             "passed_over": max(0.0, self.on_page - held) / (self.on_page + 2),
@@ -152,18 +183,19 @@ class ListFeatures:
         index = self.index
         roles, counts = np.unique(index.role[items], return_counts=True)
         inside = index.inside(items)
-        outside = ~inside & ~index.hidden & (self.like > 0)
-        alike = _shares(index.role, nodes) & (self.like > 0)
+        outside = ~inside & ~index.hidden & (self.like > 0) & ~self._unwanted(items)
+        alike = shares(index.role, nodes) & (self.like > 0)
         twins = outside & alike
-        unread = max(0, int((alike & inside).sum()) - len(nodes))
-        siblings = _shares(index.parent, items) & _shares(index.path, items)
-        siblings &= ~inside & (index.length > 0)
+        # Other fields may have the main field's role, but not its parent's too.
+        same_place = alike & inside & shares(index.role[index.parent], nodes)
+        usual = float(np.median(self.like[nodes]))
+        unread = max(0, int((same_place & (self.like > usual - ALIKE)).sum()) - len(nodes))
         # A second copy of the list is not a part of it that was missed.
         keys, values = self.page.table.key_numbers, self.page.values(self.main_field.spec.attr)
-        usual = float(np.median(self.like[nodes]))
         own = set(keys[values[nodes]].tolist())
         twins[twins] = [key not in own for key in keys[values[twins]].tolist()]
-        missed = float(np.clip((self.like[twins] - usual + 0.2) / 0.2, 0, 1).sum())
+        missed = float(np.clip((self.like[twins] - usual + ALIKE) / ALIKE, 0, 1).sum())
+        missed = max(0.0, missed / (missed + len(items)) - self.old.skipped)
         gaps = gaps_between([index.nodes[i] for i in items])
         groups = self._groups(items)
         means = [float(self.like[nodes[group]].mean()) for group in groups]
@@ -172,10 +204,10 @@ class ListFeatures:
             "mixed": float(1 - counts.max() / len(items)),
             "mixed_paths": float(len(set(index.path[items].tolist())) > self.old.paths),
             "roles": max(0.0, log(len(roles) / self.old.roles)),
-            "twins_missed": (missed / (missed + len(items))) ** 0.5,
-            "some_twins_missed": min(1.0, missed / (missed + len(items)) / NOTICEABLE),
+            "twins_missed": missed**0.5,
+            "some_twins_missed": min(1.0, missed / NOTICEABLE),
             "twins_inside": unread / (unread + len(nodes)),
-            "siblings_missed": float(siblings.sum() / (siblings.sum() + len(items))) ** 0.5,
+            "siblings_missed": max(0.0, skipped_share(index, items) - self.old.skipped) ** 0.5,
             "gaps": max(0.0, gaps - self.old.gaps),
             "fewer_gaps": max(0.0, self.old.gaps - gaps),
             "nested": float((index.stop[items[:-1]] > items[1:]).any()),
@@ -186,12 +218,31 @@ class ListFeatures:
             "label_items": fmean(index.nodes[i].text.endswith(":") for i in nodes) ** 0.5,
         }
 
+    def _unwanted(self, items: Indexes) -> Flags:
+        """What the old wrapper left out too: other sections, and entries that fail its filters."""
+        index, filters = self.index, self.old.filters
+        if not filters.parts:
+            return self.other_sections
+        entries = np.flatnonzero(shares(index.path, outermost_of(index, items)))
+        return self.other_sections | index.inside(entries[~filters.passing(index, entries)])
+
+    @cached_property
+    def other_sections(self) -> Flags:
+        """What is under a heading that stood over something else, and not under the list's own."""
+        flags = np.zeros(len(self.index.nodes), bool)
+        for heading in self.old.other_headings & self.index.heading_keys if self._sections else ():
+            for section in self.index.sections_under(heading):
+                flags[section.start : section.stop] = True
+        for section in self._sections:
+            flags[section.start : section.stop] = False
+        return flags
+
     def _kin_missed(self, nodes: Indexes) -> float:
         """How much is left out of what is alike, on the same tag path, in the same container."""
         index = self.index
         first, last = index.nodes[nodes[0]], index.nodes[nodes[-1]]
         around = next((node for node in first.ancestors() if node.contains(last)), first)
-        kin = _shares(index.path, nodes) & ~index.inside(nodes) & ~index.hidden
+        kin = shares(index.path, nodes) & ~index.inside(nodes) & ~index.hidden
         likes = self.like[around.index : around.stop][kin[around.index : around.stop]]
         missed = np.count_nonzero(likes > np.median(self.like[nodes]) - 0.05)
         return min(1.0, 4 * missed / (missed + len(nodes)))
@@ -222,15 +273,21 @@ class ListFeatures:
             features["linked"] = float(index.linked[nodes].mean())
             return features
         same_heading, features["same_lead_in"] = self._position(sample[0])
-        features["same_section"] = _best_likeness(
-            self.old.headings, index.headings_before(sample[0], 2)
-        )
         headings = index.headings_before(sample[0], 1)
-        features["other_heading"] = float(bool(headings) and headings[0] in self.old.other_headings)
+        features["other_heading"] = float(not self.old.other_headings.isdisjoint(headings))
+        features["runs_on"] = float(self._runs_into_other_section(items))
         names = [
             word_likeness(index, self.old.items.words, index.words_around(n, 4)) for n in sample
         ]
         features["same_names"] = fmean(names) ** 0.5
+        features["left_section"] = float(
+            bool(self._sections) and not any(int(items[0]) in s for s in self._sections)
+        )
+        if self.old.filters.parts:
+            levels = (items, outermost_of(index, items))
+            features["ignores_filter"] = float(
+                not all(self.old.filters.passing(index, level).all() for level in levels)
+            )
         own = same_heading + features["same_lead_in"] + features["same_names"]
         features["emptied_list"] = max(0.0, self._emptied_list - own)
         features["old_decoy"] = fmean(outline(node) in self.old.other_outlines for node in sample)
@@ -241,8 +298,24 @@ class ListFeatures:
         if old := self.main_field.context:
             features["link_change"] = abs(old.linked - float(index.linked[nodes].mean()))
             is_heading = fmean(index.nodes[i].tag in HEADINGS for i in nodes)
-            features["headings"] = 0.0 if old.tag in HEADINGS else is_heading
+            if len(target.fields) == 1 and old.tag not in HEADINGS:
+                features["headings"] = is_heading
         return features
+
+    def _runs_into_other_section(self, items: Indexes) -> bool:
+        """Whether a heading between the items stood over something else on the old page."""
+        index = self.index
+        between = index.headings_between(index.nodes[items[0]], index.nodes[items[-1]])
+        inside = index.inside(items)
+        return any(
+            match_key(heading.text) in self.old.other_headings and not inside[heading.index]
+            for heading in between
+        )
+
+    @cached_property
+    def _sections(self) -> list[range]:
+        """Where the heading that stood over the old list is now."""
+        return self.index.sections_under(self.old.headings[0]) if self.old.headings else []
 
     def _position(self, first: Node) -> tuple[float, float]:
         """How like the old list's this node's heading is, and the text that leads up to it."""
@@ -264,13 +337,6 @@ class ListFeatures:
                 names = word_likeness(index, old.words, index.words_around(node, 3)) ** 0.5
                 best = max(best, sum(self._position(node)) + names)
         return best
-
-
-def _shares(numbers: Indexes, members: Indexes) -> Flags:
-    """Which nodes have the number of one of the members."""
-    wanted = np.zeros(len(numbers), bool)
-    wanted[numbers[members]] = True
-    return wanted[numbers]
 
 
 def _best_likeness(old: Sequence[str], new: Sequence[str]) -> float:

@@ -12,6 +12,8 @@ Weights = Mapping[str, Mapping[str, float]]
 GROUPS = {
     **dict.fromkeys(("field", "link"), ("value", "location")),
     "single": ("value", "location", "single"),
+    "presence": ("value", "location", "presence"),
+    "single_presence": ("value", "location", "single", "presence"),
     **dict.fromkeys(("list", "records", "examples", "unaided"), ("value", "list")),
     **dict.fromkeys(("confidence", "examples_confidence", "unaided_confidence"), ("confidence",)),
 }

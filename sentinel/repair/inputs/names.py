@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+import regex
 from tinycss2.serializer import serialize_identifier, serialize_string_value
 
 from sentinel.extract.context.markup import POSITION_CLASSES
@@ -35,7 +36,7 @@ GENERATED = re.compile(
 )
 STATE = re.compile(
     rf"(?:^|[-_])(?:{POSITION_CLASSES}|selected|current|open|alt|new|featured|\d+)$"
-    r"|^(?:is|has)-"
+    r"|^(?:is|has|tag|category|status)-|(?:in|of)-?stock$|(?:^|[-_]|on)sale$|available$"
 )
 ALTERNATING = re.compile(
     rf"(?!event)(?:{POSITION_CLASSES})|alt(?:ern|row|$)|row-?\d", re.IGNORECASE
@@ -46,7 +47,7 @@ STYLING = re.compile(
     r"|u|fw|fs)(?:-|$)|^(?:row|block|inline|inline-block|relative|absolute|clearfix|container"
     r"|bold|small|left|right|center|uppercase|underline|hidden)$"
 )
-WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+WORDS = regex.compile(r"\p{Lu}?\p{Ll}{3,}|\p{Lu}{3,}(?!\p{Ll})|\p{Lo}{2,}")
 
 
 def tag_token(node: Node) -> str:

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import islice
 from math import log
 from typing import Any
 
@@ -15,6 +16,7 @@ from sentinel.extract.locators import jsonld
 from sentinel.extract.locators.table_columns import Tables
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
+from sentinel.repair.inputs.markup import hides, is_margin, striking_mark
 from sentinel.repair.inputs.names import Naming, naming_of
 
 Indexes = NDArray[np.intp]
@@ -22,16 +24,13 @@ Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "caption", "legend", "summary"})
-MARGIN_TAGS = frozenset({"nav", "footer", "aside", "select", "head", "button", "dialog"})
-MARGIN_WORDS = frozenset(
-    {"nav", "navig", "navba", "menu", "subme", "foote", "sideb", "bread", "pager", "pagin"}
-    | {"relat", "comme", "share", "socia", "cooki", "promo", "newsl", "dropd", "recom"}
-)
-HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-HIDING_CLASS = re.compile(r"(?:hidden|hide|d-none|sr-only|visually-?hidden|screen-reader-text)")
-SHOWING_CLASS = re.compile(r"(?:md|lg|xl)[:-](?:block|flex|grid|table|inline)")
+LISTS = frozenset({"ul", "ol", "tbody", "table", "dl"})
+ROWS = frozenset({"tr", "li", "article"})
+STRUCK = 0.25
+"""The share of struck-out text from which a value is spoilt, and not merely corrected."""
 LONGEST_LABEL = 40
 """A longer text before a value is a sentence, or another value."""
+OWN_LABEL = re.compile(r"([^\d:]{2,}): \S")
 
 
 class PageIndex:
@@ -126,32 +125,48 @@ class PageIndex:
 
     @cached_property
     def hidden(self) -> Flags:
-        return self.inside(np.array([n.index for n in self.nodes if _hides(n)], np.intp))
+        return self.inside(np.array([n.index for n in self.nodes if hides(n)], np.intp))
 
     @cached_property
     def margin(self) -> Flags:
         """Menus, footers, side bars and the like."""
-        # A name such as `has-sidebar` on a node that holds most of the page says nothing.
-        small = (2 * self.length < len(self.tree.text)) & (self.document.data is None)
-        roots = [
-            i
-            for i, words in enumerate(self.words)
-            if self.nodes[i].tag in MARGIN_TAGS or (not MARGIN_WORDS.isdisjoint(words) and small[i])
-        ]
-        return self.inside(np.array(roots, np.intp))
+        if self.document.data:
+            return np.zeros(len(self.nodes), bool)
+        return self.inside(np.flatnonzero(list(map(is_margin, self.nodes, self.linked.tolist()))))
 
     @cached_property
     def linked(self) -> Floats:
         """For each node, the share of its text that is inside links."""
-        links = np.array([n.index for n in self.nodes if n.tag == "a"], np.intp)
+        return self._share_inside([node.index for node in self.nodes if node.tag == "a"])
+
+    @cached_property
+    def _struck(self) -> Floats:
+        marked = () if self.document.data else filter(striking_mark, self.nodes)
+        return self._share_inside([node.index for node in marked])
+
+    def is_struck(self, nodes: Indexes) -> Flags:
+        """Which of the nodes show struck-out text, where -1 is no node."""
+        return (nodes >= 0) & (self._struck[nodes] >= STRUCK)
+
+    def is_all_struck(self, node: Node) -> bool:
+        return bool(self._struck[node.index] == 1)
+
+    def _share_inside(self, roots: list[int]) -> Floats:
         size = len(self.tree.text) + 1
-        edges = np.bincount(self.start[links], minlength=size)
-        edges -= np.bincount(self.start[links] + self.length[links], minlength=size)
+        edges = np.bincount(self.start[roots], minlength=size)
+        edges -= np.bincount(self.start[roots] + self.length[roots], minlength=size)
         before = np.concatenate([[0], np.cumsum(np.cumsum(edges) > 0)])
-        share: Floats = (before[self.start + self.length] - before[self.start]) / np.maximum(
-            self.length, 1
-        )
+        inside = before[self.start + self.length] - before[self.start]
+        share: Floats = inside / np.maximum(self.length, 1)
         return share
+
+    @cached_property
+    def repeated(self) -> Flags:
+        """Which nodes have text, and a sibling with text in the same role, as paragraphs do."""
+        kinds = np.where(self.length > 0, self.parent * len(self.nodes) + self.role, -1)
+        _, kind, counts = np.unique(kinds, return_inverse=True, return_counts=True)
+        repeated: Flags = (counts[kind] > 1) & (self.length > 0)
+        return repeated
 
     @cached_property
     def role(self) -> Indexes:
@@ -206,12 +221,26 @@ class PageIndex:
         label = next((text for text in reversed(texts) if match_key(text)), "")
         return label if len(label) <= LONGEST_LABEL else ""
 
+    def label_of(self, node: Node) -> str:
+        """The label with which a node begins, or else the text before it."""
+        own = OWN_LABEL.match(node.text[: LONGEST_LABEL + 3])
+        return own[1] if own and not self.document.data else self.label_before(node)
+
+    def is_in_text(self, node: Node) -> bool:
+        """Whether the next piece of text lies directly in the node's parent."""
+        first = bisect_left(self._run_starts, node.end)
+        return any(parent is node.parent for *_, parent in self.tree.runs[first : first + 1])
+
     def labels_in(self, node: Node, wanted: set[str]) -> list[str]:
         """The texts inside a node that read as one of the `wanted` labels."""
         keys = set(map(match_key, wanted)) - {""}
-        first, last = (bisect_left(self._run_starts, edge) for edge in (node.start, node.end))
-        heads = (self.tree.text[s:e].partition(":")[0] for s, e, _ in self.tree.runs[first:last])
+        heads = (text.partition(":")[0] for text, _ in self.runs_in(node))
         return [head for head in heads if len(head) <= LONGEST_LABEL and match_key(head) in keys]
+
+    def runs_in(self, node: Node) -> list[tuple[str, Node]]:
+        """Each piece of text inside a node, with its parent."""
+        first, last = (bisect_left(self._run_starts, edge) for edge in (node.start, node.end))
+        return [(self.tree.text[s:e], parent) for s, e, parent in self.tree.runs[first:last]]
 
     def run_count(self, node: Node) -> int:
         starts = self._run_starts
@@ -224,6 +253,19 @@ class PageIndex:
     def headings_before(self, node: Node, count: int) -> list[str]:
         last = bisect_right(self._headings, node.index - 1, key=lambda heading: heading.index)
         return [match_key(h.text) for h in reversed(self._headings[max(0, last - count) : last])]
+
+    def headings_between(self, first: Node, last: Node) -> list[Node]:
+        return [h for h in self._headings if first.index < h.index < last.index]
+
+    def sections_under(self, heading_key: str) -> list[range]:
+        """The nodes from each heading with this text up to the next one of its rank or higher."""
+        sections = []
+        for number, heading in enumerate(self._headings):
+            if heading.tag[0] == "h" and match_key(heading.text) == heading_key:
+                later = islice(self._headings, number + 1, None)
+                stops = (h.index for h in later if "h1" <= h.tag <= heading.tag)
+                sections.append(range(heading.index, next(stops, len(self.nodes))))
+        return sections
 
     def offset_of(self, node: Node) -> int:
         """How much text lies between the page's main heading and a node."""
@@ -244,19 +286,3 @@ class PageIndex:
         for path, text in jsonld.leaves(jsonld.read(self.document.root)):
             values[path].append(text)
         return dict(values)
-
-
-def _hides(node: Node) -> bool:
-    attrs = node.attrs
-    if not attrs or node.depth < 2:
-        return False
-    if "hidden" in attrs or attrs.get("aria-hidden") == "true":
-        return True
-    if HIDING_STYLE.search(attrs.get("style") or ""):
-        return True
-    return _classes_hide(attrs.get("class") or "")
-
-
-@lru_cache(maxsize=8192)
-def _classes_hide(classes: str) -> bool:
-    return any(map(HIDING_CLASS.fullmatch, classes.split())) and not SHOWING_CLASS.search(classes)

@@ -1,13 +1,14 @@
 """The target of a search: the old values, and their context on the good page."""
 
 import dataclasses
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
-from itertools import pairwise, permutations
-from statistics import fmean, median
+from functools import cached_property, lru_cache
+from itertools import permutations
+from math import log
+from statistics import median
 
 import numpy as np
 
@@ -17,16 +18,23 @@ from sentinel.extract.document import URL_ATTRIBUTES
 from sentinel.extract.rows import locate
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
+from sentinel.extract.values.numbers import read_number
 from sentinel.model import Baseline, Field, Frame, Row, Wrapper
+from sentinel.repair.inputs.context import ListContext, NodeContext, context_of, list_context
 from sentinel.repair.inputs.names import words_in
-from sentinel.repair.inputs.page_index import Flags, PageIndex
+from sentinel.repair.inputs.page_index import PageIndex
 from sentinel.repair.inputs.structured_data import path_that_holds
 from sentinel.sampling import evenly
 
-NODES_LOOKED_AT = 4
-"""One template made all nodes of a column, so a few show its context."""
+MOST_OTHER_COLUMNS = 8
+"""Each costs as much to score as a field."""
+NUMERIC = 0.8
+"""The share of a field's values that must be numbers for it to have a scale."""
+MOST_LETTERS = 4
+"""A number with a longer unit or currency is a text."""
 ENOUGH_ROWS = 40
 """A shorter list is filled up with earlier values, to show their range."""
+ENOUGH_NUMBERS = 5
 DISTINCTIVE_LENGTH = 30
 """Beyond this, a longer value tells records apart no better."""
 LINK_DISCOUNT = 9
@@ -42,44 +50,6 @@ class Mode(Enum):
     """A wrapper that has never worked, and perhaps values that a reviewer pointed at."""
     EXAMPLES = auto()
     """No wrapper, and some inexact values or none."""
-
-
-@dataclass(frozen=True)
-class NodeContext:
-    """How the nodes of one field, or the items, sit in their page."""
-
-    tag: str = ""
-    words: frozenset[str] = frozenset()
-    """From the names of the nodes and their nearest ancestors."""
-    label: str = ""
-    """The column header, or the text that comes before each value."""
-    label_after: str = ""
-    own_text: str = ""
-    """For a link: its text, if that is always the same."""
-    linked: float = 0.0
-    runs: float = 1.0
-
-
-def context_of(index: PageIndex, nodes: Sequence[Node], levels: int) -> NodeContext:
-    if not nodes:
-        return NodeContext()
-    sample = evenly(nodes, NODES_LOOKED_AT)
-    header = index.tables.header_over(sample[-1])
-    return NodeContext(
-        tag=Counter(node.tag for node in sample).most_common(1)[0][0],
-        words=frozenset(index.words_around(sample[len(sample) // 2], levels)),
-        label=match_key(header.text) if header else _usual(map(index.label_before, sample)),
-        label_after=_usual(map(index.text_after, sample)),
-        own_text=_usual(node.text for node in sample),
-        linked=fmean(index.linked[node.index] for node in sample),
-        runs=median(index.run_count(node) for node in sample),
-    )
-
-
-def _usual(texts: Iterable[str]) -> str:
-    counts = Counter(texts)
-    text, count = counts.most_common(1)[0]
-    return match_key(text) if 2 * count > counts.total() else ""
 
 
 @dataclass
@@ -115,6 +85,24 @@ class TargetField:
         return frozenset(map(match_key, self.values))
 
     @cached_property
+    def unique_rows(self) -> dict[str, int]:
+        """For each value that only one record had, that record's number."""
+        keys = list(map(match_key, self.column))
+        counts = Counter(keys)
+        return {key: row for row, key in enumerate(keys) if key and counts[key] == 1}
+
+    @cached_property
+    def magnitudes(self) -> list[float]:
+        # Totals grow and prices drift, so earlier values only fill up a very short list.
+        earlier = self.earlier[: max(0, ENOUGH_NUMBERS - len(self.values))]
+        return magnitudes_of(evenly([*self.values, *earlier], ENOUGH_ROWS))
+
+    def distinct_among(self, count: int) -> float:
+        """The share of different values among the first so many, which falls as a list grows."""
+        first = self.values[:count]
+        return len(set(map(match_key, first))) / len(first) if first else 1.0
+
+    @cached_property
     def is_link(self) -> bool:
         links = sum(kind_of(value) == "link" for value in self.values)
         return self.spec.attr in URL_ATTRIBUTES or bool(self.spec.attr and links)
@@ -136,26 +124,6 @@ class TargetField:
         return words_in(self.name) - {"text", "url"}
 
 
-@dataclass(frozen=True)
-class ListContext:
-    """How the items sat in the good page. The defaults describe a plain list."""
-
-    items: NodeContext = NodeContext()
-    item_length: float = 0.0
-    headings: Sequence[str] = ()
-    lead_in: Sequence[str] = ()
-    """The headings and the text before the first item, nearest first."""
-    other_headings: frozenset[str] = frozenset()
-    other_outlines: frozenset[tuple[str | None, ...]] = frozenset()
-    """Of nodes that never held the data."""
-    roles: int = 1
-    paths: int = 1
-    """How many roles and tag paths the items had among them."""
-    gaps: float = 0.0
-    margin: float = 0.0
-    wholeness: float = 1.0
-
-
 @dataclass
 class Target:
     """The data that a search looks for."""
@@ -167,6 +135,8 @@ class Target:
     """How many records there were, in `Mode.BASELINE`."""
     old_list: ListContext | None = None
     """Known if the good page was kept, and has a list."""
+    other_columns: list[TargetField] = dataclasses.field(default_factory=list)
+    """What the items also showed, and the wrapper's author did not want."""
     other_texts: list[str] = dataclasses.field(default_factory=list)
     """What the good page and its template said outside the data."""
     nested: set[frozenset[str]] = dataclasses.field(default_factory=set)
@@ -185,6 +155,19 @@ class Target:
             return field.fill * field.distinct * length / (LINK_DISCOUNT if field.is_link else 1)
 
         return max(self.fields.values(), key=lambda f: (bool(f.pinned), distinctiveness(f)))
+
+
+@lru_cache(maxsize=4096)
+def magnitude_of(value: str) -> float | None:
+    """The logarithm of a value that is one number, with at most a short unit."""
+    number = read_number(value, None) if sum(map(str.isalpha, value)) <= MOST_LETTERS else None
+    return log(abs(number)) if number else None
+
+
+def magnitudes_of(values: Sequence[str]) -> list[float]:
+    """Those of a column of numbers, or none if it is not one."""
+    found = [size for size in map(magnitude_of, values) if size is not None]
+    return found if len(found) >= NUMERIC * len(values) else []
 
 
 def from_examples(examples: Sequence[Row]) -> Target:
@@ -244,65 +227,39 @@ def _read_good_page(target: Target, wrapper: Wrapper, index: PageIndex) -> None:
     data += [] if target.one_record else items
     in_data = index.inside(np.array([node.index for node in data], np.intp))
     if not target.one_record:
-        target.old_list = _list_context(index, items, columns[target.main_field.name], in_data)
+        main = columns[target.main_field.name]
+        target.old_list = list_context(index, wrapper.item, items, main, in_data)
+        target.other_columns = _other_columns(index, items, target.fields.values(), columns)
     text = index.tree.text
     target.other_texts = [
         text[s:e] for s, e, parent in index.tree.runs if not in_data[parent.index]
     ]
 
 
-def _list_context(
-    index: PageIndex, items: Sequence[Node], main_nodes: Sequence[Node], in_data: Flags
-) -> ListContext:
-    def outlines(numbers: Iterable[int]) -> frozenset[tuple[str | None, ...]]:
-        return frozenset(outline(index.nodes[i]) for i in numbers)
-
-    related = in_data | index.around(np.flatnonzero(in_data))
-    own, other = (np.flatnonzero(f & (index.length > 0)).tolist() for f in (related, ~related))
-    headings, lead_in = index.headings_before(items[0], 2), index.texts_before(items[0], 3)
-    return ListContext(
-        items=context_of(index, items, levels=4),
-        item_length=median(item.end - item.start for item in items),
-        headings=headings,
-        lead_in=lead_in,
-        other_headings=frozenset(index.heading_keys - {*headings, *lead_in}),
-        other_outlines=outlines(other) - outlines(evenly(own, 200)) - {("",)},
-        roles=len({index.role[item.index] for item in items}),
-        paths=len({item.path for item in items}),
-        gaps=gaps_between(items),
-        margin=fmean(index.margin[item.index] for item in evenly(items, NODES_LOOKED_AT)),
-        wholeness=wholeness(main_nodes or items),
-    )
-
-
-def outline(node: Node) -> tuple[str | None, ...]:
-    """The tags and classes of a node and its nearest ancestors, if any has a class."""
-    parent = node.parent or node
-    above = parent.parent or parent
-    classes = (node.attrs.get("class"), parent.attrs.get("class"), above.attrs.get("class"))
-    return (node.tag, parent.tag, above.tag, *classes) if any(classes) else ("",)
-
-
-def wholeness(nodes: Sequence[Node]) -> float:
-    """The share that the nodes have of the text that belongs to them alone."""
-    lifted = outermost(nodes)
-    return sum(n.end - n.start for n in nodes) / max(1, sum(n.end - n.start for n in lifted))
-
-
-def gaps_between(items: Sequence[Node]) -> float:
-    """The share of the text from the first item to the last that belongs to no item."""
-    lifted = outermost(items)
-    covered = sum(node.end - node.start + 1 for node in lifted)
-    return max(0.0, 1 - covered / max(1, lifted[-1].end - lifted[0].start))
-
-
-def outermost(nodes: Sequence[Node]) -> Sequence[Node]:
-    """The highest ancestors that still hold one node each."""
-    while len(nodes) > 1:
-        parents = [node.parent for node in nodes if node.parent]
-        if len(parents) < len(nodes) or any(
-            first.stop > second.index for first, second in pairwise(parents)
-        ):
-            break
-        nodes = parents
-    return nodes
+def _other_columns(
+    index: PageIndex,
+    items: Sequence[Node],
+    fields: Collection[TargetField],
+    columns: Mapping[str, Sequence[Node]],
+) -> list[TargetField]:
+    """The texts and links that most items had and that vary, apart from those of the fields."""
+    texts = [node.index for f in fields if not f.spec.attr for node in columns[f.name]]
+    taken = index.inside(np.array(texts, np.intp))
+    wanted = {value for field in fields for value in field.values}
+    sample = evenly(items, ENOUGH_ROWS)
+    found: dict[tuple[int, str | None], dict[Node, str]] = defaultdict(dict)
+    for item in sample:
+        for text, node in index.runs_in(item):
+            if not taken[node.index]:
+                found[index.role[node.index], None].setdefault(node, text)
+        for node in item.descendants():
+            link = index.document.attribute_value("href", node.attrs.get("href"))
+            if link and link not in wanted:
+                found[index.role[node.index], "href"][node] = link
+    return [
+        TargetField(
+            str(n), Field(attr=attr), [*values.values()], context=context_of(index, [*values], 1)
+        )
+        for n, ((_, attr), values) in enumerate(found.items())
+        if 2 * len(values) >= len(sample) and len({*values.values()} - wanted) > 1
+    ][:MOST_OTHER_COLUMNS]

@@ -21,6 +21,9 @@ BARE_TAG_COST = 3.0
 FILTER_COST = 2.5
 """`:has` and `:not` cost more than two stable names, and less than a position."""
 
+BY_CHANCE = 3.0
+"""A position among alike siblings holds for a day. One among the parts of a layout lasts."""
+
 Hint = tuple[float, str, float]
 """The cost, CSS and level of a condition that the caller knows to be meaningful."""
 
@@ -41,6 +44,7 @@ def selector_for(
     nodes: Indexes,
     harmless: Flags | None = None,
     inner: Sequence[str] = (),
+    hints: Sequence[Hint] = (),
 ) -> tuple[float, str] | None:
     """The cheapest selector found that matches `nodes`, and else only `harmless` nodes.
 
@@ -48,14 +52,14 @@ def selector_for(
     """
     unwanted = np.ones(len(index.nodes), bool) if harmless is None else ~harmless
     unwanted[nodes] = False
-    if found := next(_selectors(index, nodes, unwanted, inner), None):
+    if found := next(_selectors(index, nodes, unwanted, inner, hints), None):
         return found
     for kinds in ([node.tag for node in index.nodes], index.role, index.parent):
         keyed = sorted((str(kinds[i]), i) for i in nodes.tolist())
         groups = [[i for _, i in group] for _, group in groupby(keyed, key=lambda pair: pair[0])]
         if 1 < len(groups) <= MOST_PARTS:
             parts = [
-                next(_selectors(index, np.array(group), unwanted, inner), None)
+                next(_selectors(index, np.array(group), unwanted, inner, hints), None)
                 for group in sorted(groups)
             ]
             if all(parts):
@@ -161,7 +165,20 @@ def _conditions(
                 offered.append(Condition(cost + 0.3, f"{css} >", 1, index.flags(css)[index.parent]))
     if len(strays):
         offered += _filters(index, first, strays, inner)
-    return (condition for condition in offered if condition.holds[nodes].all())
+    return (
+        replace(each, cost=each.cost + BY_CHANCE * _holds_by_chance(index, nodes, each))
+        for each in offered
+        if each.holds[nodes].all()
+    )
+
+
+def _holds_by_chance(index: PageIndex, nodes: Indexes, condition: Condition) -> bool:
+    """Whether it is the position of an entry in a list, which the next new entry takes."""
+    if ":nth-" not in condition.css:
+        return False
+    first = index.nodes[nodes[0]]
+    node = (first, *first.ancestors())[int(condition.level)]
+    return node.tag not in ("td", "th") and bool(index.repeated[node.index])
 
 
 def _positions(node: Node) -> list[tuple[float, str]]:

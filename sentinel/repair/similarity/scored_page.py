@@ -12,18 +12,13 @@ from sentinel.extract.rows import column_of
 from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 from sentinel.model import Field
+from sentinel.repair.inputs.context import NODES_LOOKED_AT, NodeContext, context_of
+from sentinel.repair.inputs.markup import FORMER_PRICE
 from sentinel.repair.inputs.page_index import Flags, Floats, Indexes, PageIndex
 from sentinel.repair.inputs.structured_data import repeated_in
-from sentinel.repair.inputs.target import (
-    NODES_LOOKED_AT,
-    Mode,
-    NodeContext,
-    Target,
-    TargetField,
-    context_of,
-)
+from sentinel.repair.inputs.target import Mode, Target, TargetField
 from sentinel.repair.similarity.example_words import WordOverlap
-from sentinel.repair.similarity.strings import LIKE, NEAR, R_LIKE, ValueTable
+from sentinel.repair.similarity.strings import LIKE, MEASURES, NEAR, R_LIKE, ValueTable
 from sentinel.sampling import evenly
 
 LINK_ATTRIBUTES = {
@@ -31,6 +26,9 @@ LINK_ATTRIBUTES = {
     "src": ("src", "data-src", "data-lazy-src", "data-original"),
 }
 TEXT_ATTRIBUTES = ("content", "datetime", "title", "alt", "value", "aria-label")
+SAMPLE = 8
+MOST_WORDINGS = 60
+"""The text before a value is read in so many items."""
 SHORTEST_LIMIT = 400
 """Texts far longer than this and than every old value are scored only on demand."""
 JSONLD_LIKENESS = 0.62
@@ -53,6 +51,11 @@ class FieldLocation:
     kept: bool = False
     """Whether it is the place that the broken wrapper names."""
 
+    @property
+    def sample(self) -> list[int]:
+        """A few of its values."""
+        return evenly(self.values[self.values > 0].tolist(), SAMPLE)
+
     def only(self, wanted: Flags) -> "FieldLocation":
         return FieldLocation(self.spec, self.nodes[wanted], self.values[wanted], self.kept)
 
@@ -70,6 +73,7 @@ class ScoredPage:
         self.target = target
         self.index = index = PageIndex(document)
         self.table = ValueTable(target)
+        self._other_table = ValueTable(Target({each.name: each for each in target.other_columns}))
         lengths = [len(value) for field in target.fields.values() for value in field.values]
         longest = max(SHORTEST_LIMIT, 4 * max(lengths, default=SHORTEST_LIMIT))
         texts = [node.text if node.end - node.start <= longest else None for node in index.nodes]
@@ -139,6 +143,10 @@ class ScoredPage:
         model = self.table.models.get(field.name)
         return model.kind if model else None
 
+    def is_amount(self, field: TargetField) -> bool:
+        """Whether striking a value out withdraws it. A struck-out title is still the title."""
+        return bool(field.magnitudes) or self.kind_of_field(field) == "amount"
+
     def measure(self, field: TargetField, measure: int = LIKE) -> Floats:
         """For each node, that measure of the best value it has for the field."""
         best: Floats = np.maximum.reduce(
@@ -178,11 +186,40 @@ class ScoredPage:
     @cached_property
     def same_subject(self) -> bool:
         """Whether a one-record page still shows the old record's main value."""
-        main_field = self.target.main_field
+        titles = (field for field in self.target.fields.values() if field.in_title)
+        main_field = next(titles, self.target.main_field)
         return (
             any(len(key) > 7 for key in main_field.keys)
             and self.measure(main_field, NEAR).max() > 0
         )
+
+    def like_other_columns(self, locations: Sequence[FieldLocation]) -> list[Floats]:
+        """For each location, its best measures against the columns that the wrapper left alone."""
+        if not self.target.other_columns:
+            return [np.zeros(len(MEASURES))] * len(locations)
+        table = self._other_table
+        samples = [[self.table.texts[value] for value in each.sample] for each in locations]
+        table.numbers(text for texts in samples for text in texts)  # one batch is quicker
+        return [
+            np.max([each[numbers].mean(axis=0) for each in table.measures.values()], axis=0)
+            for numbers in map(table.numbers, samples)
+        ]
+
+    def struck(self, location: FieldLocation) -> Flags:
+        """Which values are struck out or called former. A cut may leave the struck part out."""
+        index = self.index
+        struck = index.is_struck(location.nodes)
+        for item in np.flatnonzero(struck).tolist() if location.spec.regex else ():
+            runs = index.runs_in(index.nodes[location.nodes[item]])
+            crossed = "".join(text for text, parent in runs if index.is_all_struck(parent))
+            key, part = match_key(crossed), self.table.keys[location.values[item]]
+            struck[item] = key in part or part in key
+        shown = (location.nodes >= 0) & (location.values > 0)
+        for item in evenly(np.flatnonzero(shown).tolist(), MOST_WORDINGS):
+            node, value = index.nodes[location.nodes[item]], self.table.texts[location.values[item]]
+            before = node.text.partition(value)[0] or index.label_before(node)
+            struck[item] |= bool(FORMER_PRICE.search(before))
+        return struck
 
     def context(self, nodes: Indexes) -> NodeContext:
         sample = tuple(evenly(nodes.tolist(), NODES_LOOKED_AT))
