@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -33,7 +33,10 @@ START_TAG = re.compile("<(?:html|body|!doctype html)", re.IGNORECASE)
 END_TAG = re.compile("</(?:html|body)", re.IGNORECASE)
 PAIRED_TAG = re.compile(r"<(/?)(?:div|ul|ol|dl|table|main|section|article)[\s>]", re.IGNORECASE)
 STATES_LANGUAGE = 'body[lang], meta[http-equiv="content-language" i], meta[property="og:locale"]'
+COUNTRY_LANGUAGES = {"pl": "pl", "cz": "cs", "hr": "hr", "th": "th", "ir": "fa"}
+"""Of the countries whose dates cannot be read without knowing the language."""
 LONGEST_LINE = 1000
+"""A longer text is no example."""
 TAIL = 1024
 """Where the end tags usually are. Looking there first spares a pass over the page."""
 
@@ -171,11 +174,13 @@ class Document:
 
     @cached_property
     def language(self) -> str:
-        """The code of the language that the page declares, without its region."""
+        """The code of the language that the page declares, or else that of its country."""
         stated = self.root.attributes.get("lang") or self.root.attributes.get("xml:lang")
         if not stated and (node := self.parser.css_first(STATES_LANGUAGE)):
             stated = node.attributes.get("lang") or node.attributes.get("content")
-        return re.split("[-_,]", stated or "")[0].strip().lower()
+        country = (urlsplit(self.page.url).hostname or "").rpartition(".")[2]
+        stated = stated or COUNTRY_LANGUAGES.get(country, "")
+        return re.split("[-_,]", stated)[0].strip().lower()
 
     @cached_property
     def _in_noscript(self) -> frozenset[int]:

@@ -160,6 +160,7 @@ def test_any_signs_between_day_and_month_leave_their_order_open(cell):
         ("7. listopada 2026.", "hr", "2026-10-07"),
         ("7 listopada 2026", "pl-PL", "2026-11-07"),
         ("7 listopada 2026", "", None),
+        ("7 out 2026", "", "2026-10-07"),
         ("7 août 2026", "", "2026-08-07"),
         ("7. März 2026", "en", "2026-03-07"),
         ("March 7, 2026", "hr", "2026-03-07"),
@@ -184,6 +185,13 @@ def test_any_signs_between_day_and_month_leave_their_order_open(cell):
 )
 def test_a_date_is_read_in_the_pages_language_and_calendar(cell, lang, day):
     assert read(cell, lang=lang, type="date") == day
+
+
+def test_the_sites_country_tells_the_language():
+    wrapper = {"item": "p", "fields": {"day": {"type": "date"}}}
+    assert extract("<p>7 listopada 2026", wrapper, url="https://example.pl/") == [
+        {"day": "2026-11-07"}
+    ]
 
 
 def test_another_month_in_the_column_tells_the_language():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.rules.signals import broken, doubtful, quote
-from sentinel.extract.context.markup import path_of
+from sentinel.extract.context.markup import name_of
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.lists import members_of
 from sentinel.extract.tree import Node
@@ -76,20 +76,30 @@ def _is_as_common(check: Comparison, text: str) -> bool:
 def foreign_members(check: Comparison) -> Iterator[Verdict]:
     """Members from new markup, beside those from the usual one, in most of the lists."""
     for name in _lists(check) if check.proven and not check.markup_is_known else ():
-        old = _by_markup(check.good, name) if check.good else {}
-        new = _by_markup(check.found, name)
-        for path, nodes in new.items() if not new.keys().isdisjoint(old) else ():
-            fresh = [node.text for node in nodes if node.text not in check.last[name].distinct]
-            if path not in old and fresh and 2 * len(fresh) > check.new[name].filled:
-                text = Counter(fresh).most_common(1)[0][0]
+        old = _by_holder(check.good, name) if check.good else {}
+        new = _by_holder(check.found, name)
+        for holder, nodes in new.items() if not new.keys().isdisjoint(old) else ():
+            fresh = Counter(n.text for n in nodes if n.text not in check.last[name].distinct)
+            if not fresh or any(_is_variant(holder, usual) for usual in old):
+                continue
+            # New records bring members of their own, but not the same one each.
+            text, repeats = fresh.most_common(1)[0]
+            count = fresh.total() if check.join.same_list else repeats * (repeats > 1)
+            if 2 * count > check.new[name].filled:
                 yield broken(f"`{name}` now also takes {quote(text)}, from other markup.")
 
 
-def _by_markup(found: Extraction, name: str) -> dict[str, list[Node]]:
-    """The members, by the element that holds each."""
+def _is_variant(one: str, other: str) -> bool:
+    """Whether two names differ at most by a further class, such as `selected`."""
+    (tag, *classes), (other_tag, *others) = one.split("."), other.split(".")
+    fewer, more = sorted(map(set, (classes, others)), key=len)
+    return tag == other_tag and fewer <= more and bool(fewer) == bool(more)
+
+
+def _by_holder(found: Extraction, name: str) -> dict[str, list[Node]]:
+    """The members, by the name of the element that holds each."""
     nodes: dict[str, list[Node]] = {}
     for node in (node for field, node in found.members(0) if field == name):
-        source = node.tree.sources[(node.parent or node).index]
-        holder = path_of(source, source.parent and source.parent.parent)
+        holder = name_of(node.tree.sources[(node.parent or node).index])
         nodes.setdefault(holder, []).append(node)
     return nodes

@@ -30,6 +30,8 @@ MONTHS = """january february march april may june july august september october 
     december""".split()  # noqa: SIM905
 LONGEST_DATE = 80
 """A longer text is prose, on which the date parser is slow."""
+COMMON_LANGUAGES = 50
+"""The parser's first. A rarer one that uses "mar" for another month raises no doubt."""
 LAST_YEAR = 2200
 """A later year is one of another calendar, unless it is 9999, which stands for "never"."""
 
@@ -188,7 +190,7 @@ def _months() -> dict[str, dict[str, int]]:
     from dateparser.data.languages_info import language_order
 
     found: dict[str, dict[str, int]] = defaultdict(dict)
-    for language in language_order:
+    for language in language_order[:COMMON_LANGUAGES]:
         names = import_module(f"dateparser.data.date_translation_data.{language}").info
         for number, month in enumerate(MONTHS, 1):
             for name in names.get(month, ()):

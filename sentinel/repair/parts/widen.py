@@ -57,7 +57,9 @@ def widened(
         return first, True
     fullest = found[max(zip(twins, sample, strict=True))[1]]
     kept = [old] if _finds(index, old, fullest) or known else []
-    fits = {spec: fit(spec) for spec in dict.fromkeys([*kept, *_wider(index, first, *fullest)])}
+    options = [*kept, *_wider(index, first, *fullest)]
+    options += [replace(spec, regex=old.regex) for spec in options if known]
+    fits = {spec: fit(spec) for spec in dict.fromkeys(options)}
     best = max(fits, key=fits.__getitem__)
     return best, fits[best][0] >= SURE
 

@@ -12,6 +12,7 @@ PART = re.compile(
     r"(?:[?&;]|&amp;)(?P<name>[\w.~%\[\]-]+)=(?P<value>[^?&;#]*)|(?<!/)/(?P<step>[^/?;#]+)"
 )
 SESSION = re.compile(r"\w*sess(?:ion)?_?(?:id|key|token)|cfid|cftoken|oscsid|zenid", re.IGNORECASE)
+MAY_HAVE_SESSION = re.compile(r"[=(]")
 COOKIELESS_SESSION = re.compile(r"\((?:[A-Z]\(\w+\))+\)")
 """How ASP.NET writes a session into the path."""
 TOKEN_NAME = re.compile(
@@ -28,9 +29,10 @@ Token = tuple[str, str]
 
 def changing_tokens(before: Sequence[Record], after: Sequence[Record]) -> set[Token]:
     """The parts of which no value has come back, and which do not say what a link leads to."""
-    old, new = _values(before), _values(after)
-    if not new:
+    old_links, new_links = _links(before), _links(after)
+    if set(new_links) <= set(old_links):
         return set()
+    old, new = _values(old_links), _values(new_links)
     found = {
         token
         for token in old.keys() & new.keys()
@@ -55,6 +57,8 @@ def without(record: Record, tokens: Set[Token]) -> Record:
 
     def cut(field: str, found: re.Match[str]) -> str:
         link = found[0]
+        if not (tokens or MAY_HAVE_SESSION.search(link)):
+            return link.replace("?", "&")
         for name, value, part in reversed(list(_parts(link))):
             is_session = SESSION.fullmatch(name) or COOKIELESS_SESSION.fullmatch(value)
             if (field, name) in tokens or (is_session and _is_no_meeting(value, part)):
@@ -79,14 +83,23 @@ def _each_text(value: Value, change: Callable[[str], str]) -> Value:
     return list(map(changed, value)) if isinstance(value, list) else changed(value)
 
 
-def _values(records: Sequence[Record]) -> dict[Token, Counter[str]]:
+def _links(records: Sequence[Record]) -> list[tuple[str, str]]:
+    """Each link, with its field."""
+    return [
+        (field, link)
+        for record in records
+        for field, value in record.items()
+        for text in (value if isinstance(value, list) else [value])
+        if isinstance(text, str) and "://" in text
+        for link in LINK.findall(text)
+    ]
+
+
+def _values(links: Sequence[tuple[str, str]]) -> dict[Token, Counter[str]]:
     found: dict[Token, Counter[str]] = defaultdict(Counter)
-    for record in records:
-        for field, value in record.items():
-            for text in value if isinstance(value, list) else [value]:
-                for link in LINK.findall(text) if isinstance(text, str) else ():
-                    for name, part_value, _ in _parts(link):
-                        found[field, name][part_value] += 1
+    for field, link in links:
+        for name, value, _ in _parts(link):
+            found[field, name][value] += 1
     return found
 
 
