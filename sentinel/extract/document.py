@@ -99,6 +99,8 @@ class Document:
         return data.mirror(), data, None
 
     def _read_data(self) -> DataTree:
+        if not self.page.body or self.page.body.isspace():
+            raise UnreadableDocument("The answer is empty.")
         if self.format.json_in:
             return Document(self.page)._json_in(self.format.json_in)
         if format_shown_by(self.page) == "html" and "<?xml" not in self._source[:TAIL]:

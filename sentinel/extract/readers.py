@@ -49,8 +49,12 @@ def _xml(page: Page, text: str, form: Format, columns: Sequence[str]) -> DataTre
 def _csv(page: Page, text: str, form: Format, columns: Sequence[str]) -> DataTree:
     from sentinel.extract.formats.tables import read_csv
 
-    if (other := format_shown_by(page)) or "\0" in text:
-        raise UnreadableDocument(f"The answer is {(other or 'binary').upper()}, not CSV.")
+    if other := format_shown_by(page):
+        raise UnreadableDocument(f"The answer is {Format(other).kind}, not CSV.")
+    if "\0" in text:
+        raise UnreadableDocument(
+            "The answer has NUL bytes, and so is no CSV. If it is UTF-16, set `encoding`."
+        )
     return read_csv(text, columns)
 
 

@@ -191,7 +191,13 @@ def test_a_sheet_is_read_below_its_title_with_its_types():
     ]
 
 
-def test_a_calendar_gives_its_events_with_times_in_iso_8601():
+def test_a_cover_before_the_first_table_is_passed_over():
+    body = documents.workbook(Cover=[["Read me"]], Lots=[["name", "spaces"], ["Quay", 12]])
+    assert values(body, None, "spaces", format="xlsx") == [12]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "  \n"])
+def test_a_calendar_gives_its_events_with_times_in_iso_8601(line_end):
     body = """BEGIN:VCALENDAR
 BEGIN:VEVENT
 SUMMARY:Budget\\, part
@@ -207,7 +213,7 @@ DTSTART;VALUE=DATE:20271224
 END:VEVENT
 END:VCALENDAR"""
     wrapper = {"format": "ical", "fields": {"t": "summary", "at": "DTSTART", "c": "CATEGORIES"}}
-    assert extract(body, wrapper) == [
+    assert extract(body.replace("\n", line_end), wrapper) == [
         {"t": "Budget, part two", "at": "2027-07-01T18:00:00+02:00", "c": "Finance"},
         {"t": None, "at": "2027-12-24", "c": None},
     ]

@@ -1,5 +1,6 @@
 """The events of an iCalendar file as a table, with a column for each property."""
 
+import re
 import warnings
 from datetime import date
 from typing import Any
@@ -7,12 +8,16 @@ from typing import Any
 from icalendar import Calendar, vCategory, vDDDLists
 
 from sentinel.errors import UnreadableDocument
+from sentinel.extract.formats.csv_table import plain_lines
 from sentinel.extract.formats.tables import TableTree
 from sentinel.extract.text import collapse
 
+SPACE_AT_END = re.compile(r"(?<! ) ++(?=\n(?![ \t])|\Z)")
+"""Before a fold, a space is part of the value."""
+
 
 def read_ical(text: str) -> TableTree:
-    text = text.lstrip("\ufeff \t\r\n")
+    text = SPACE_AT_END.sub("", plain_lines(text).lstrip())
     if not text[:15].upper().startswith("BEGIN:VCALENDAR"):
         raise UnreadableDocument(
             f'The answer is no calendar. It starts with "{collapse(text[:60])}".'

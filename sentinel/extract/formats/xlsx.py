@@ -20,6 +20,7 @@ LARGEST_UNPACKED = 60_000_000
 """A sheet with the most values that we read unpacks to about this many bytes."""
 MOST_ROWS = 1 << 20
 """Excel's own limit."""
+MOST_COVERS = 2
 MOST_CELLS = 20 * MOST_VALUES
 """With the empty ones, which are there for their borders or colours."""
 
@@ -32,7 +33,7 @@ def read_xlsx(body: bytes, sheet: str | None, names: Sequence[str]) -> TableTree
         raise UnreadableDocument(f'The answer is no XLSX workbook. It starts with "{start}".')
     try:
         with warnings.catch_warnings(action="ignore"):
-            lines = _lines(_rows(body, sheet))
+            lines = _first_table(_sheets(body, sheet), names)
     except (UnreadableDocument, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever a damaged part makes it raise.
@@ -47,21 +48,31 @@ def read_xlsx(body: bytes, sheet: str | None, names: Sequence[str]) -> TableTree
     return table_of(padded, names)
 
 
-def _rows(body: bytes, name: str | None) -> Iterable[Sequence[Any]]:
+def _sheets(body: bytes, name: str | None) -> list[Any]:
     # No member can unpack to more than it states.
     if sum(member.file_size for member in ZipFile(BytesIO(body)).infolist()) > LARGEST_UNPACKED:
         raise UnreadableDocument(f"The workbook unpacks to over {LARGEST_UNPACKED // 10**6} MB.")
     book = load_workbook(BytesIO(body), read_only=True, data_only=True, keep_links=False)
     sheets: list[Any] = book.worksheets
     if name is None:
-        sheet = next((each for each in sheets if each.sheet_state == "visible"), sheets[0])
-    elif not (sheet := next((s for s in sheets if column_key(s.title) == column_key(name)), None)):
-        titles = ", ".join(f'"{each.title}"' for each in sheets)
-        raise UnreadableDocument(f'The workbook has no sheet "{name}". It has {titles}.')
-    # Many programs state the size of a sheet wrongly.
-    sheet.reset_dimensions()
-    rows: Iterable[Sequence[Any]] = sheet.iter_rows(values_only=True)
-    return rows
+        return [each for each in sheets if each.sheet_state == "visible"] or sheets
+    if named := [each for each in sheets if column_key(each.title) == column_key(name)]:
+        return named
+    titles = ", ".join(f'"{each.title}"' for each in sheets)
+    raise UnreadableDocument(f'The workbook has no sheet "{name}". It has {titles}.')
+
+
+def _first_table(sheets: Sequence[Any], names: Sequence[str]) -> list[Line]:
+    """The first sheet's rows. A cover, with one note in each row, is passed over."""
+    wanted, covers = set(map(column_key, names)), []
+    for sheet in sheets[:MOST_COVERS + 1]:
+        # Many programs state the size of a sheet wrongly.
+        sheet.reset_dimensions()
+        lines = _lines(sheet.iter_rows(values_only=True))
+        if any(line.filled > 1 or column_key(line.cells[-1]) in wanted for line in lines):
+            return lines
+        covers.append(lines)
+    return covers[0]
 
 
 def _lines(rows: Iterable[Sequence[Any]]) -> list[Line]:
