@@ -11,7 +11,7 @@ from sentinel.repair.ranking import Ranked
 FOR = {
     "same_lead_in": "It comes after the same heading or text as before.",
     "in_jsonld": "The page's JSON-LD states the same values.",
-    "same_names": "Its class names resemble the old ones.",
+    "same_names": "Its class names or keys resemble the old ones.",
 }
 AGAINST = {
     "hidden": "Its items are hidden on the page.",

@@ -134,6 +134,15 @@ def test_a_field_does_not_fall_to_a_key_that_held_something_else(lots):
     assert outcomes(source, api(renamed(with_operator(lots), name=None))) == {"suspect", "review"}
 
 
+def test_a_nested_key_of_the_same_name_needs_the_known_values():
+    owned = [
+        lot | {"owner": {"name": other["name"]}}
+        for lot, other in zip(LOTS, OTHER_LOTS, strict=True)
+    ]
+    source = Watched(JSON_WRAPPER, api())
+    assert outcomes(source, api(renamed(owned, name=None))) == {"suspect", "review"}
+
+
 def test_a_key_that_is_still_there_is_not_left_for_its_old_values():
     today = [lot | {"price": lot["price"] + 0.5, "previous": lot["price"]} for lot in LOTS]
     decision = Watched(JSON_WRAPPER, api()).settle(api(today, key="results"))

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from sentinel.detect.agreement import is_same_value
+from sentinel.detect.agreement import is_close, is_same_value, quantity_of
 from sentinel.detect.comparison import CONFIRMED, Comparison
 from sentinel.detect.keyed_answers import ERROR_KEY
 from sentinel.detect.phrases import SET_APART, SUGGESTED
 from sentinel.detect.rules.signals import broken, quote, wrong_page
 from sentinel.detect.truncation import CUT_OFF
-from sentinel.detect.value_types import shape_of
+from sentinel.detect.value_types import kind_of, shape_of
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.formats.paths import keys_of
 from sentinel.extract.rows import column_of
@@ -42,7 +42,7 @@ def renamed_key(check: Comparison) -> Iterator[Verdict]:
         if not (check.new[name].values and check.last[name].values):
             continue
         was, now = map(_written, specs[name])
-        kept = check.join.share(name, is_same_value) or 0
+        kept = check.join.share(name, _is_equal) or 0
         if _is_still_there(check, name):
             yield broken(
                 f"`{name}` is now read from {quote(now)}, and {quote(was)} is still there."
@@ -58,6 +58,12 @@ def renamed_key(check: Comparison) -> Iterator[Verdict]:
 
 def _written(spec: Field) -> str:
     return spec.path or spec.column or ""
+
+
+def _is_equal(old: str, new: str) -> bool:
+    """In any format. Unlike on a page, a value with more around it is another value."""
+    is_text = not quantity_of(old) and "date" not in (kind_of(old), kind_of(new))
+    return match_key(old) == match_key(new) if is_text else is_same_value(old, new)
 
 
 def _is_still_there(check: Comparison, name: str) -> bool:
@@ -102,7 +108,7 @@ def _held_something_else(check: Comparison, name: str) -> bool:
 def _is_shown_by_values(check: Comparison, name: str) -> bool:
     """Whether known records kept their values more often than any flag or count would by chance."""
     values = [was for was, _ in check.join.values(name)]
-    kept = check.join.share(name, is_same_value) or 0
+    kept = check.join.share(name, _is_equal) or 0
     if kept < CONFIRMED or not _is_quantity(check, name):
         return kept >= CONFIRMED
     commonest = Counter(values).most_common(1)[0][1] / len(values)
@@ -120,11 +126,22 @@ def _is_named_alike(check: Comparison, name: str, redesigned: bool) -> bool:
     same_last = _words(old[-1:]) == _words(new[-1:])
     if all(within) or match_key("".join(old)) == match_key("".join(new)):
         return True
+    if _is_refuted(check, name):
+        return False
     # One word more may make another number: `price` is not `shipping_price`.
     if _is_quantity(check, name):
         is_nested = same_last and (redesigned or wrappers[0].item != wrappers[1].item)
         return (within[0] and is_nested) or (within[1] and (redesigned or same_last))
     return any(within) or redesigned
+
+
+def _is_refuted(check: Comparison, name: str) -> bool:
+    """Whether known records now have other values than this field's usual changes explain."""
+    if _is_quantity(check, name):
+        share = check.join.share(name, is_close if check.moves(f"values {name}") else _is_equal)
+    else:
+        share = None if check.moves(f"values {name}") else check.join.share(name, _is_equal)
+    return share is not None and share < CONFIRMED
 
 
 def _is_quantity(check: Comparison, name: str) -> bool:

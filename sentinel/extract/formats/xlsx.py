@@ -65,7 +65,7 @@ def _sheets(body: bytes, name: str | None) -> list[Any]:
 def _first_table(sheets: Sequence[Any], names: Sequence[str]) -> list[Line]:
     """The first sheet's rows. A cover, with one note in each row, is passed over."""
     wanted, covers = set(map(column_key, names)), []
-    for sheet in sheets[:MOST_COVERS + 1]:
+    for sheet in sheets[: MOST_COVERS + 1]:
         # Many programs state the size of a sheet wrongly.
         sheet.reset_dimensions()
         lines = _lines(sheet.iter_rows(values_only=True))

@@ -15,6 +15,7 @@ from sentinel.errors import WrapperError
 from sentinel.extract.formats.data_tree import DataTree, Entry
 from sentinel.extract.formats.paths import QUOTED, keys_of, split_filter
 from sentinel.extract.text import match_key
+from sentinel.model import Field
 from sentinel.repair.candidates.field_locations import LocationFinder
 from sentinel.repair.candidates.item_sets import ItemScores
 from sentinel.repair.features.field_features import label_likeness
@@ -77,28 +78,43 @@ def _filtered(page: ScoredPage, path: str, entries: Sequence[Entry], old: str) -
 
 def item_sets_by_keys(page: ScoredPage, scores: ItemScores, *, of_values: bool) -> list[Indexes]:
     """The lists, best first. With `of_values`, each column of each list is a set of its own."""
-    sets = [items for items in item_paths(page).values() if len(items)]
+    sets, field = _lists_in_question(page), page.target.main_field
     if of_values:
-        columns = (nodes for items in sets for _, nodes in _columns(page, items))
-        sets = [nodes[nodes >= 0] for nodes in columns]
+        finders = (KeyFinder(page, items, scores.likeness) for items in sets)
+        columns = (at for finder in finders for at in finder.columns_for(field))
+        sets = [at.nodes[at.nodes >= 0] for at in columns]
     distinct = {items.tobytes(): items for items in sets if scores.needed[items].any()}
     return sorted(distinct.values(), key=lambda items: -scores.score(items))[
         : None if of_values else MOST_LISTS
     ]
 
 
+def _lists_in_question(page: ScoredPage) -> list[Indexes]:
+    """All lists or, if one has the old list's key, only that and those around or inside it."""
+    paths = {path: items for path, items in item_paths(page).items() if len(items)}
+    wrapper, index = page.target.wrapper, page.index
+    old = _spelled(Field(path=wrapper.item)) if wrapper and wrapper.format.is_data else []
+    same = [items for path, items in paths.items() if old and _spelled(Field(path=path)) == old]
+    if not same or any(field.pinned for field in page.target.fields.values()):
+        return list(paths.values())
+    named = np.unique(np.concatenate(same))
+    near = index.inside(named) | index.around(named)
+    return [items for items in paths.values() if near[items].all()]
+
+
+def _spelled(spec: Field) -> list[str]:
+    """A path's keys, whatever their case and the signs between their words."""
+    return [match_key(key) for key in keys_of(spec)]
+
+
 class KeyFinder(LocationFinder):
     """Proposes each path that leads from the items to a value."""
-
-    @cached_property
-    def _by_position(self) -> list[tuple[Sequence[Entry], Indexes]]:
-        return _columns(self.page, self.items)
 
     @cached_property
     def _places(self) -> list[tuple[Sequence[Entry], FieldLocation]]:
         data, page = data_of(self.page), self.page
         places = []
-        for steps, nodes in self._by_position:
+        for steps, nodes in _columns(page, self.items):
             spec, named = data.field_at(steps), data.field_at(steps, "name")
             places.append((steps, FieldLocation(spec, nodes, page.values_at(nodes, None))))
             if named != spec:
@@ -120,20 +136,42 @@ class KeyFinder(LocationFinder):
         wrapper = self.page.target.wrapper
         if wrapper and wrapper.format.kind == self.index.document.format.kind:
             costed.append((-1, replace(self.page.run(field.spec, self.item_nodes), kept=True)))
+        # Weights that were fitted on markup do not know how much more a key says than a class.
+        if same := self._under_old_key(field, [at for _, at in costed]):
+            return [same]
         found = self._shortlist(field, costed)
-        return found if field.pinned else self._settled_among(field, found)
+        return found if field.pinned or not found else self._with_known_values(field, found)
 
-    def _settled_among(self, field: TargetField, found: list[FieldLocation]) -> list[FieldLocation]:
-        """One location alone, where the known values or the old key leave no doubt.
+    def columns_for(self, field: TargetField) -> list[FieldLocation]:
+        """For a search whose one field has its values as items."""
+        columns = [at for _, at in self._places if at.values.any()]
+        return [same] if (same := self._under_old_key(field, columns)) else columns
 
-        Weights that were fitted on markup know nothing of how much more a key says than a class.
-        """
-        if not found:
-            return found
-        bar = max(self._quality(field, location) for location in found) - CLEAR_LOSS
-        named = (at for at in found if at.kept and keys_of(at.spec))
-        if kept := [at for at in named if self._quality(field, at) >= bar]:
-            return kept
+    def _under_old_key(
+        self, field: TargetField, locations: Sequence[FieldLocation]
+    ) -> FieldLocation | None:
+        """The field's own key, in any spelling and however nested, if its values are still alike."""
+        old, filled = _spelled(field.spec), [at for at in locations if at.values.any()]
+        if field.pinned or not old:
+            return None
+        ranked = [
+            (not at.kept, abs(len(new) - len(old)), at)
+            for at in filled
+            if (new := _spelled(at.spec))
+            if new[-len(old) :] == old[-len(new) :] and (at.kept or not field.spec.regex)
+        ]
+        nearest = min((each[:2] for each in ranked), default=None)
+        same = {at.values.tobytes(): at for *rank, at in ranked[::-1] if tuple(rank) == nearest}
+        if len(same) != 1:
+            return None
+        (location,) = same.values()
+        bar = max(self._quality(field, at) for at in filled) - CLEAR_LOSS
+        return location if self._quality(field, location) >= bar else None
+
+    def _with_known_values(
+        self, field: TargetField, found: list[FieldLocation]
+    ) -> list[FieldLocation]:
+        """One location alone, where the known values leave no doubt."""
         shares = [self._known_share(field, location) for location in found]
         *_, second, best = sorted([0, *shares])
         if field.distinct > DISTINCTIVE and best >= MOSTLY_KNOWN and best - second >= CLEAR_LEAD:
