@@ -28,6 +28,10 @@ REACHED = [
     ("cut short", RIGHT, 84),
     ("field lost", RIGHT, 123),
     ("redesign undone", RIGHT, 93),
+    ("formats, read", RIGHT, 13),
+    ("formats, keep", RIGHT, 6),
+    ("formats, no_data", RIGHT, 3),
+    ("formats, repair", RIGHT, 10),
     ("timelines", RIGHT, 482),
 ]
 NEVER = ("wrong", "lost", "not adopted", "false alarm")
@@ -54,7 +58,7 @@ def main() -> None:
     parser.add_argument("scorer", type=Path)
     scorer = parser.parse_args().scorer
     tally = score(scorer) | score(scorer, "--series")
-    tally |= score(scorer.with_name("stories.py"), "scripted", "damaged")
+    tally |= score(scorer.with_name("stories.py"), "scripted", "damaged", "formats")
     tally["timelines"] = sum(score(scorer.with_name("timelines.py")).values(), Counter())
     for group, counts in sorted(tally.items()):
         print(f"{group}: {', '.join(f'{v} {n}' for v, n in counts.most_common())}")

@@ -72,7 +72,9 @@ def main() -> None:
             costs[specimen.name].append(used.milliseconds_per_check)
     print("| records | CPU a check | range |\n|---|---|---|")
     for name, found in costs.items():
-        print(f"| {name} | {statistics.median(found):.1f} ms | {min(found):.1f} to {max(found):.1f} |")
+        print(
+            f"| {name} | {statistics.median(found):.1f} ms | {min(found):.1f} to {max(found):.1f} |"
+        )
     for one, other in ((few, html), (many, few)):
         ratios = [a / b for a, b in zip(costs[one.name], costs[other.name], strict=True)]
         print(f"{one.name} costs {statistics.median(ratios):.2f} times {other.name}.")

@@ -77,6 +77,18 @@ def test_values_that_move_into_named_pairs_are_found_by_name():
     )
 
 
+def test_a_list_field_and_a_value_of_the_page_are_repaired():
+    tagged = [lot | {"tags": lot["name"].lower().split()} for lot in LOTS]
+    more = {"tags": {"path": "$.tags", "many": True}, "at": {"path": "$.updated", "page": True}}
+    source = Watched(JSON_WRAPPER | {"fields": {"name": "$.name", **more}}, api(tagged))
+    at = json.loads(api())["updated"]
+    entries = [lot | {"labels": [{"text": tag} for tag in lot["tags"]]} for lot in tagged]
+    body = json.dumps({"meta": {"updated": at}, "data": renamed(entries, tags=None)})
+    expected = [record | {"at": at} for record in records(tagged, ["name", "tags"])]
+    found = repaired(source, body, expected)
+    assert found == ["$.data[*]", "$.name", "$.labels[*].text", "$.meta.updated"]
+
+
 def test_an_array_that_becomes_a_map_by_id_is_followed():
     body = json.dumps({"byId": {f"p{number}": lot for number, lot in enumerate(LOTS)}})
     assert repaired(Watched(JSON_WRAPPER, api()), body, records())[0] == "$.byId[*]"
@@ -187,6 +199,11 @@ def test_an_empty_list_is_published_only_if_allowed(wrapper, good, empty):
     assert outcomes(Watched(wrapper, good), empty) == {Outcome.UNAVAILABLE}
     decision = Watched(wrapper, good, allow_empty=True).check(empty)
     assert (decision.outcome, decision.records) == (Outcome.OK, ())
+
+
+def test_a_record_may_move_to_a_list_that_was_empty():
+    decision = Watched(JSON_WRAPPER, api(full=[])).check(api(LOTS[2:], full=LOTS[:2]))
+    assert (decision.outcome, list(decision.records)) == (Outcome.OK, records(LOTS[2:]))
 
 
 @pytest.mark.parametrize("before", [OTHER_LOTS, []])

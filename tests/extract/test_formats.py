@@ -133,6 +133,8 @@ ICAL_WRAPPER = {"format": "ical", "fields": {"title": "SUMMARY"}}
         (lambda: "[" * 100_000 + "]" * 100_000, JSON_WRAPPER, "nested over"),
         (lambda: "[" * 200 + "]" * 200, JSON_WRAPPER, "nested over"),
         (lambda: "<a>" * 5000 + "</a>" * 5000, FEED_WRAPPER, "nested over"),
+        (lambda: "[" + "1," * 400_000 + "1]", JSON_WRAPPER, "over 400,000 values"),
+        (lambda: "[" * 80 + "]" * 80, JSON_WRAPPER | {"item": "$..*..*..*..*"}, "Narrow it"),
         (laughs, FEED_WRAPPER, "far too large"),
         (bomb, XLSX_WRAPPER, "unpacks to over 60 MB"),
         (lambda: documents.workbook(a=[["x"]])[:-100], XLSX_WRAPPER, "cut off"),
@@ -172,6 +174,11 @@ def test_no_part_of_a_document_is_read(body, wrapper):
 )
 def test_csv_is_read_as_publishers_save_it(body):
     assert extract(body, CSV_WRAPPER) == records(kind=str)
+
+
+def test_a_table_with_too_many_values_is_read_if_few_of_its_columns_are_taken():
+    body = "".join(",".join(f"{row}-{n}" for n in range(100)) + "\n" for row in range(4100))
+    assert values(body, None, "0-7", format="csv")[-1] == "4099-7"
 
 
 def test_columns_that_differ_only_in_signs_stay_apart():

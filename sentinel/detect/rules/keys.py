@@ -25,7 +25,7 @@ SYNONYMS = {
 }  # fmt: skip
 """Mostly what RSS, Atom and JSON Feed call the same things."""
 SHORTEST_STEM = 3
-QUANTITY = re.compile(r"[\W\d]+|true|false")
+QUANTITY = re.compile(r"[-+−]?[\d.,\s]+(?:e[-+]?\d+)?%?|true|false|\W+", re.IGNORECASE)
 NEARLY_ALL = 0.95
 SAMPLE = 20
 
@@ -126,21 +126,23 @@ def _is_named_alike(check: Comparison, name: str, redesigned: bool) -> bool:
     same_last = _words(old[-1:]) == _words(new[-1:])
     if all(within) or match_key("".join(old)) == match_key("".join(new)):
         return True
+    if within[0] and same_last and redesigned:
+        return True
     if _is_refuted(check, name):
         return False
     # One word more may make another number: `price` is not `shipping_price`.
     if _is_quantity(check, name):
-        is_nested = same_last and (redesigned or wrappers[0].item != wrappers[1].item)
+        is_nested = same_last and wrappers[0].item != wrappers[1].item
         return (within[0] and is_nested) or (within[1] and (redesigned or same_last))
     return any(within) or redesigned
 
 
 def _is_refuted(check: Comparison, name: str) -> bool:
     """Whether known records now have other values than this field's usual changes explain."""
-    if _is_quantity(check, name):
-        share = check.join.share(name, is_close if check.moves(f"values {name}") else _is_equal)
-    else:
-        share = None if check.moves(f"values {name}") else check.join.share(name, _is_equal)
+    moves = check.moves(f"values {name}")
+    if moves and not _is_quantity(check, name):
+        return False
+    share = check.join.share(name, is_close if moves else is_same_value)
     return share is not None and share < CONFIRMED
 
 

@@ -1,7 +1,7 @@
 """Does the wrapper take all of the list?"""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from sentinel.detect.comparison import Comparison, inside_records
 from sentinel.detect.phrases import SET_APART, is_same_wording
@@ -12,6 +12,8 @@ from sentinel.extract import Document
 from sentinel.extract.context.markup import is_hidden, name_of, path_of
 from sentinel.extract.context.surroundings import Surroundings
 from sentinel.extract.extraction import Extraction
+from sentinel.extract.formats.data_tree import DataTree, Entry
+from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 from sentinel.model import Row, Verdict
 from sentinel.sampling import evenly
@@ -70,6 +72,8 @@ def _is_set_apart(check: Comparison, node: Node, document: Document) -> bool:
     source = document.tree.sources[node.index]
     if any(each.contains(node) for each in filtered_out(check, document)):
         return True
+    if document.data and _is_in_list_left_out(check, document.data, document.data.entry_at(source)):
+        return True
     heading = Surroundings([source]).heading_above(source)
     own = any(
         is_same_wording(heading, each) for each in (*check.before.sections, *check.now.sections)
@@ -83,6 +87,20 @@ def _is_set_apart(check: Comparison, node: Node, document: Document) -> bool:
     if marked and not usual:
         return True
     return check.good is not None and path in _paths_left_out(check.good, node.tag)
+
+
+def _is_in_list_left_out(check: Comparison, data: DataTree, entry: Entry) -> bool:
+    """Whether the good document had this list too, if only empty, and the wrapper took another."""
+    good = check.good
+    if not (good and good.rows and (before := good.documents[0].data)):
+        return False
+    item = before.entry_at(good.documents[0].tree.sources[good.located(0)[0][0].index])
+    own = [match_key(before.shape_step(step)) for step in item.below()]
+    steps = entry.below()
+    holder = list(takewhile(lambda step: not data.is_listed(step), steps))
+    keys = [match_key(step.key) for step in holder]
+    is_other = len(holder) < len(steps) and keys != own[: len(keys)]
+    return is_other and any(keys == list(map(match_key, shape)) for shape in before.shapes)
 
 
 def _paths_left_out(good: Extraction, tag: str) -> set[str]:

@@ -18,8 +18,8 @@ from sentinel.model import Field
 
 DEEPEST = 90
 """Real documents stay under 30 levels, and JSONPath's `..` gives up at 100."""
-MOST_VALUES = 1_000_000
-"""About as many as fit in a worker's default memory."""
+MOST_VALUES = 400_000
+"""About half as many as fit in a worker's default memory, since a repair holds two documents."""
 MOST_SPLITS = 40
 """Lists of one shape in more places than this are parts of records, and no lists of their own."""
 RELATIONS = ("rel", "relation", "@rel")
@@ -140,19 +140,21 @@ class DataTree(ABC):
         entry = Entry(parent, key, position, value)
         entry.children = {}
         self._entries.append(entry)
+        if len(self._entries) > MOST_VALUES:
+            raise too_many_values()
         self._markup.append(_start_tag("div", key))
         return entry
 
     def _close(self) -> None:
         self._markup.append("</div>")
-        if len(self._entries) > MOST_VALUES:
-            raise too_many_values()
 
     def _leaf(
         self, parent: Entry | None, key: str | None, position: int, value: Any, text: str
     ) -> Entry:
         entry = Entry(parent, key, position, value)
         self._entries.append(entry)
+        if len(self._entries) > MOST_VALUES:
+            raise too_many_values()
         self._markup.append(
             f"{_start_tag('p', key)}{text.replace('&', '&amp;').replace('<', '&lt;')}</p>"
         )

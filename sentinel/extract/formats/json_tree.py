@@ -11,13 +11,15 @@ from typing import Any
 import jsonpath_rfc9535 as jsonpath
 
 from sentinel.errors import UnreadableDocument, WrapperError
-from sentinel.extract.formats.data_tree import DEEPEST, MOST_VALUES, DataTree, Entry, Pick, too_deep
+from sentinel.extract.formats.data_tree import DEEPEST, DataTree, Entry, Pick, too_deep
 from sentinel.model import Field, Scalar
 
 PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 GUARD = re.compile(r"\A\s*(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);)")
 """What some servers put first, so that no other site can run the answer as a script."""
 CALLBACK = re.compile(r"\s*(?:/\*\*/\s*)?[\w$.]+\((.*)\)\s*;?\s*", re.DOTALL)
+MOST_REPEATS = 10
+"""A path such as `$..*..*..*` finds each value in ever more ways."""
 FEWEST_IN_MAP = 8
 """From here, members that are built alike are a list, whatever their keys."""
 
@@ -91,11 +93,23 @@ class JsonTree(DataTree):
         return Scalar(entry.text) if isinstance(entry.value, int | float) else entry.text
 
     def items(self, path: str) -> list[Entry]:
-        found = (list(dict.fromkeys(_matches(path, root))) for root in self.roots)
+        found = (list(dict.fromkeys(self._matches(path, root))) for root in self.roots)
         return next(filter(None, found), [])
 
     def find(self, spec: Field, scope: Entry, many: bool) -> Sequence[Entry | str]:
-        return _listed(_matches(spec.path or "$", scope), many)
+        return _listed(self._matches(spec.path or "$", scope), many)
+
+    def _matches(self, path: str, scope: Entry) -> Iterator[Entry]:
+        most = MOST_REPEATS * len(self._entries)
+        for count, node in enumerate(compiled(path).finditer(scope.value)):
+            if count > most:
+                raise WrapperError(f'"{path}" matches the same values over and over. Narrow it.')
+            entry = scope
+            for step in node.location:
+                assert entry.children is not None
+                is_from_end = isinstance(step, int) and step < 0
+                entry = entry.children[len(entry.children) + int(step) if is_from_end else step]
+            yield entry
 
     def has_empty(self, item: str) -> bool:
         query = compiled(item)
@@ -136,18 +150,6 @@ def _listed(found: Iterator[Entry], many: bool) -> list[Entry]:
         for entry in found
         for each in (entry.members if isinstance(entry.value, list) else [entry])
     ]
-
-
-def _matches(path: str, scope: Entry) -> Iterator[Entry]:
-    for count, node in enumerate(compiled(path).finditer(scope.value)):
-        if count > MOST_VALUES:
-            raise WrapperError(f'"{path}" has over {MOST_VALUES:,} matches. Narrow it.')
-        entry = scope
-        for step in node.location:
-            assert entry.children is not None
-            is_from_end = isinstance(step, int) and step < 0
-            entry = entry.children[len(entry.children) + int(step) if is_from_end else step]
-        yield entry
 
 
 def _written(value: float | None) -> str:

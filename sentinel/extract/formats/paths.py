@@ -5,6 +5,8 @@ import re
 from sentinel.extract.formats.data_tree import PLAIN_KEYS
 from sentinel.model import Field
 
+SAYING_NOTHING = PLAIN_KEYS | {"alternate"}
+"""In Atom, that is the `rel` of an entry's own link."""
 XPATH_ITEM = re.compile(r"[\s(]*/")
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 BRACKET = re.compile(rf"{QUOTED}|[\[\]]")
@@ -37,4 +39,4 @@ def keys_of(spec: Field) -> list[str]:
     # In `[?@.name=='price']`, it is the value that names.
     found = NAME.finditer(TESTED_NAME.sub("[", spec.path or ""))
     names = (each[1] or each[0][1:-1] for each in found if not each[2])
-    return [name.lstrip("@") for name in names if name.lower() not in PLAIN_KEYS]
+    return [name.lstrip("@") for name in names if name.lower() not in SAYING_NOTHING]

@@ -8,6 +8,7 @@ from typing import Any
 from sentinel.errors import UnreadableDocument
 from sentinel.extract.formats.csv_table import (
     Line,
+    Sheet,
     column_key,
     header_index,
     plain_lines,
@@ -17,6 +18,8 @@ from sentinel.extract.formats.csv_table import (
 from sentinel.extract.formats.data_tree import MOST_VALUES, DataTree, Entry, Pick, too_many_values
 from sentinel.model import ROWS, Field, Scalar
 
+MOST_CELLS = 5_000_000
+"""With the empty ones. A CSV of the usual `max_size` has fewer."""
 FEWEST_COLUMNS_FOR_NOTES = 3
 """In a narrower table, a row with one value may well be a record."""
 
@@ -78,11 +81,14 @@ class TableTree(DataTree):
 def read_csv(text: str, names: Sequence[str]) -> TableTree:
     """`names` are the columns that the wrapper takes. They tell the header from what is above."""
     text = plain_lines(text)
+    if text.count("\n") > MOST_VALUES:
+        raise too_many_values()
     try:
         lines, delimiter = split_lines(text, names=names)
-        table = table_of(lines, names, delimiter)
+        sheet = sheet_in(lines, names, delimiter)
     except UnreadableDocument as error:
-        raise UnreadableDocument(f"The CSV is cut off or damaged: {error}") from error
+        raise UnreadableDocument(f"The CSV is cut off, damaged or too large: {error}") from error
+    table = table_of(sheet, names)
     table.ends_mid_line = not text.endswith("\n")
     *whole, last = lines[header_index(lines, names) :][: len(table.items(ROWS)) + 1]
     is_short = len({len(line.cells) for line in whole}) == 1 and len(last.cells) < len(
@@ -93,20 +99,28 @@ def read_csv(text: str, names: Sequence[str]) -> TableTree:
     return table
 
 
-def table_of(lines: Sequence[Line], names: Sequence[str], delimiter: str = ",") -> TableTree:
+def sheet_in(lines: Sequence[Line], names: Sequence[str], delimiter: str = ",") -> Sheet:
     start = header_index(lines, names)
     header, body = lines[start], list(lines[start + 1 :])
-    if len(header.cells) * len(body) > MOST_VALUES:
-        raise too_many_values()
+    if len(header.cells) * len(body) > MOST_CELLS:
+        raise UnreadableDocument(f"its rows and columns make over {MOST_CELLS:,} cells.")
     if header.filled >= FEWEST_COLUMNS_FOR_NOTES:
         body = _without_notes(body)
-    sheet = sheet_of(header, body, delimiter)
+    return sheet_of(header, body, delimiter)
+
+
+def table_of(sheet: Sheet, names: Sequence[str]) -> TableTree:
+    """Of a large sheet, only the columns in `names`, unless one is gone and is sought."""
     seen: Counter[str] = Counter()
     columns = []
     for name in sheet.columns:
         seen[name] += 1
         columns.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)
-    return TableTree(columns, [dict(zip(columns, row, strict=True)) for row in sheet.rows])
+    kept, wanted = list(enumerate(columns)), set(map(column_key, names))
+    is_large = len(columns) * len(sheet.rows) > MOST_VALUES / 2
+    if is_large and wanted and wanted.issubset(map(column_key, columns)):
+        kept = [(number, name) for number, name in kept if column_key(name) in wanted]
+    return TableTree(columns, [{name: row[n] for n, name in kept} for row in sheet.rows])
 
 
 def _without_notes(body: list[Line]) -> list[Line]:

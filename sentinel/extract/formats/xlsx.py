@@ -11,18 +11,17 @@ from openpyxl import load_workbook
 
 from sentinel.errors import UnreadableDocument
 from sentinel.extract.formats.csv_table import Line, column_key
-from sentinel.extract.formats.data_tree import MOST_VALUES, too_many_values
-from sentinel.extract.formats.tables import TableTree, table_of
+from sentinel.extract.formats.data_tree import too_many_values
+from sentinel.extract.formats.tables import MOST_CELLS, TableTree, sheet_in, table_of
 from sentinel.extract.text import collapse
 from sentinel.model import Scalar
 
 LARGEST_UNPACKED = 60_000_000
-"""A sheet with the most values that we read unpacks to about this many bytes."""
+MOST_TAGS = 3_000_000
+"""In one part. openpyxl reads about this many within the default `parse_timeout`."""
 MOST_ROWS = 1 << 20
 """Excel's own limit."""
 MOST_COVERS = 2
-MOST_CELLS = 20 * MOST_VALUES
-"""With the empty ones, which are there for their borders or colours."""
 
 
 def read_xlsx(body: bytes, sheet: str | None, names: Sequence[str]) -> TableTree:
@@ -42,16 +41,20 @@ def read_xlsx(body: bytes, sheet: str | None, names: Sequence[str]) -> TableTree
     if not lines:
         raise UnreadableDocument("The sheet is empty.")
     width = max(len(line.cells) for line in lines)
-    if width * len(lines) > MOST_VALUES:
+    if width * len(lines) > MOST_CELLS:
         raise too_many_values()
     padded = [Line(number, cells + [""] * (width - len(cells))) for number, cells in lines]
-    return table_of(padded, names)
+    return table_of(sheet_in(padded, names), names)
 
 
 def _sheets(body: bytes, name: str | None) -> list[Any]:
+    archive = ZipFile(BytesIO(body))
     # No member can unpack to more than it states.
-    if sum(member.file_size for member in ZipFile(BytesIO(body)).infolist()) > LARGEST_UNPACKED:
+    if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
         raise UnreadableDocument(f"The workbook unpacks to over {LARGEST_UNPACKED // 10**6} MB.")
+    large = (member for member in archive.infolist() if member.file_size > MOST_TAGS)
+    if any(archive.read(member).count(b"<") > MOST_TAGS for member in large):
+        raise too_many_values()
     book = load_workbook(BytesIO(body), read_only=True, data_only=True, keep_links=False)
     sheets: list[Any] = book.worksheets
     if name is None:
@@ -78,12 +81,16 @@ def _first_table(sheets: Sequence[Any], names: Sequence[str]) -> list[Line]:
 def _lines(rows: Iterable[Sequence[Any]]) -> list[Line]:
     lines, cells = [], 0
     for number, row in enumerate(rows, 1):
-        cells += len(row)
+        is_filled = row.count(None) < len(row)
+        # Cells may be there only for their borders or colours.
+        extent = (
+            next(n for n in range(len(row), 0, -1) if row[n - 1] is not None) if is_filled else 0
+        )
+        cells += extent
         if cells > MOST_CELLS or number > MOST_ROWS:
             raise too_many_values()
-        if row.count(None) < len(row):
-            line = Line(number, list(map(_text, row)))
-            lines += [Line(number, line.cells[: line.extent])] if line.filled else []
+        line = Line(number, ["" if value is None else _text(value) for value in row[:extent]])
+        lines += [line] if any(line.cells) else []
     return lines
 
 
@@ -97,4 +104,4 @@ def _text(value: Any) -> str:
         return value.date().isoformat()
     if isinstance(value, date | time):
         return value.isoformat()
-    return "" if value is None else collapse(str(value))
+    return collapse(str(value))

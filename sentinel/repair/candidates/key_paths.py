@@ -150,7 +150,7 @@ class KeyFinder(LocationFinder):
     def _under_old_key(
         self, field: TargetField, locations: Sequence[FieldLocation]
     ) -> FieldLocation | None:
-        """The field's own key, in any spelling and however nested, if its values are still alike."""
+        """The field's own key, in any spelling and however nested, if its values still fit."""
         old, filled = _spelled(field.spec), [at for at in locations if at.values.any()]
         if field.pinned or not old:
             return None

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from sentinel.extract import Document, extract_rows
-from sentinel.model import Snapshot, Wrapper
+from sentinel.model import FormatName, Snapshot, Wrapper
 from sentinel.workers.runner import OverLimit, Runner
 
 DEEPEST = 20_000
@@ -14,6 +14,8 @@ MARKUP = re.compile(
     re.DOTALL,
 )
 EMPTY = frozenset(b"area base br col embed hr img input link meta param source track wbr".split())
+RECORD_SIGNS = {"json": b"{", "csv": b"\n", "ical": b"BEGIN:VEVENT"}
+"""What nearly every record has one of, where that is not a tag."""
 ENDED_BY_TWIN = frozenset(b"a button dd dt form li nobr option p tbody td th tr".split())
 
 
@@ -21,21 +23,27 @@ async def refuse_oversized(
     runner: Runner, snapshot: Snapshot, wrapper: Wrapper | None, max_records: int
 ) -> None:
     """Raise OverLimit before a decision would run into a limit. An ordinary page costs no job."""
-    if _has_many_tags(snapshot, max_records):
+    if _has_many_tags(snapshot, max_records, wrapper):
         await runner.run(_measure, snapshot, wrapper, max_records)
 
 
-def _has_many_tags(snapshot: Snapshot, max_records: int) -> bool:
+def _has_many_tags(snapshot: Snapshot, max_records: int, wrapper: Wrapper | None) -> bool:
     """Whether there are enough tags to pass either limit. Parses nothing."""
-    least = min(DEEPEST, max_records)
+    name = wrapper.format.name if wrapper else "html"
+    least = min(DEEPEST, max_records) if name == "html" else max_records
     bodies = [page.body for page in snapshot.pages]
-    return sum(map(len, bodies)) > least and sum(body.count(b"<") for body in bodies) > least
+    return sum(map(len, bodies)) > least and _most_records(snapshot, name) > least
+
+
+def _most_records(snapshot: Snapshot, name: FormatName) -> int:
+    return sum(page.body.count(RECORD_SIGNS.get(name, b"<")) for page in snapshot.pages)
 
 
 def _measure(snapshot: Snapshot, wrapper: Wrapper | None, max_records: int) -> None:
-    if any(_too_deep(page.body) for page in snapshot.pages):
+    name = wrapper.format.name if wrapper else "html"
+    if name == "html" and any(_too_deep(page.body) for page in snapshot.pages):
         raise OverLimit(f"The page's elements are nested over {DEEPEST:,} deep.")
-    if wrapper and sum(page.body.count(b"<") for page in snapshot.pages) > max_records:
+    if wrapper and _most_records(snapshot, name) > max_records:
         documents = [Document.of(page, wrapper) for page in snapshot.pages]
         if sum(len(document.matches(wrapper.item)) for document in documents) > max_records:
             count = sum(len(extract_rows(wrapper, document)) for document in documents)
