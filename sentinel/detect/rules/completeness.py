@@ -26,8 +26,8 @@ ALERT_CLASS = re.compile(r"error|alert|danger|fail|paywall|spinner|loading", re.
 
 
 def cut_short(check: Comparison) -> Iterator[Verdict]:
-    unclosed = (read_identity(each) for each in check.found.documents if not each.is_closed)
-    if any(is_cut(check.before.page, page) for page in unclosed):
+    pages = (read_identity(each) for each in check.found.documents if not each.is_closed)
+    if any(is_cut(check.before.page, page) for page in pages):
         yield wrong_page(CUT_OFF)
     if check.now.followed or not check.is_in_place:
         return
