@@ -6,18 +6,22 @@ uv run python -m benchmarks.speed.formats
 import argparse
 import json
 import statistics
-from collections import defaultdict
+import time
+from datetime import UTC, datetime
 from random import Random
 from string import ascii_lowercase
 
 from benchmarks.speed.__main__ import FORMATIVE_ROUNDS, ROUNDS, sentinel_cost, sources_on
 from benchmarks.speed.pages import MARK, Specimen
 from benchmarks.speed.site import Sites
+from sentinel.decide import advance, decide
 from sentinel.extract import parse_wrapper
+from sentinel.model import Outcome, Page, Snapshot, SourceState
 
 FIELDS = ("name", "town", "spaces", "url")
 FEW, MANY = 100, 1000
-SOURCES = 12
+SOURCES = 8
+DECISIONS = 40
 EVERY = 2
 STAMP = "STAMP"
 
@@ -59,25 +63,39 @@ def _specimen(name: str, wrapper: dict[str, object], body: str) -> Specimen:
     return Specimen(name, parse_wrapper(wrapper), (body.encode().replace(STAMP.encode(), MARK),))
 
 
+def decision_cost(specimen: Specimen) -> float:
+    """The milliseconds of parsing, extracting and verifying, which is where formats differ."""
+    state, spent = SourceState(specimen.wrapper), []
+    for number in range(FORMATIVE_ROUNDS + DECISIONS):
+        snapshot, started = Snapshot((Page(specimen.version(number)),)), time.process_time()
+        decision = decide(state, snapshot, datetime.now(UTC))
+        spent.append(time.process_time() - started)
+        assert decision.outcome is Outcome.OK, decision.reasons
+        state = advance(state, decision, snapshot)
+    return 1000 * statistics.mean(spent[FORMATIVE_ROUNDS:])
+
+
+def check_cost(specimen: Specimen) -> float:
+    """The milliseconds of a daemon and its workers, from the request to the stored changes."""
+    with Sites([specimen] * SOURCES) as sites:
+        sources = sources_on(sites, [specimen] * SOURCES, "changed", "formats")
+        used = sentinel_cost(sources, "changed", ROUNDS, EVERY, FORMATIVE_ROUNDS)
+    return used.milliseconds_per_check
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    specimens = html, few, many = as_html(FEW), as_json(FEW), as_json(MANY)
-    costs: dict[str, list[float]] = defaultdict(list)
-    for repeat in range(parser.parse_args().repeats):
-        for specimen in specimens:
-            with Sites([specimen] * SOURCES) as sites:
-                sources = sources_on(sites, [specimen] * SOURCES, "changed", f"formats{repeat}")
-                used = sentinel_cost(sources, "changed", ROUNDS, EVERY, FORMATIVE_ROUNDS)
-            costs[specimen.name].append(used.milliseconds_per_check)
-    print("| records | CPU a check | range |\n|---|---|---|")
-    for name, found in costs.items():
-        print(
-            f"| {name} | {statistics.median(found):.1f} ms | {min(found):.1f} to {max(found):.1f} |"
-        )
-    for one, other in ((few, html), (many, few)):
-        ratios = [a / b for a, b in zip(costs[one.name], costs[other.name], strict=True)]
-        print(f"{one.name} costs {statistics.median(ratios):.2f} times {other.name}.")
+    repeats = parser.parse_args().repeats
+    specimens = [as_html(FEW), as_json(FEW), as_json(MANY)]
+    names = " | ".join(specimen.name for specimen in specimens)
+    print(f"| CPU of | {names} | JSON to HTML | ten times the records |\n{'|---' * 6}|")
+    for title, cost in (("the decision alone", decision_cost), ("a whole check", check_cost)):
+        # They take turns, so noise reaches all alike.
+        runs = [[cost(specimen) for specimen in specimens] for _ in range(repeats)]
+        cells = [f"{statistics.median(each):.1f} ms" for each in zip(*runs, strict=True)]
+        cells += [f"{statistics.median(run[n] / run[n - 1] for run in runs):.2f}" for n in (1, 2)]
+        print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Sources on one template: the daemon's groups, and one fix for all of them."""
 
 from sentinel.service.check.load_state import load_source
-from tests.support import shop
+from tests.support import documents, shop
 from tests.support.project import eventually
 from tests.support.shelves import SHELVES, framed, redesign
 
@@ -116,3 +116,14 @@ def test_the_daemon_groups_new_sources_by_itself(project, site):
         eventually(lambda: groups() == ["127.0.0.1#1"] * 3)
         project.write(*map(project.source, ["books", "sale"]))
         eventually(lambda: groups() == ["127.0.0.1#1", "127.0.0.1#1", None])
+
+
+def test_sources_on_one_api_form_a_group_apart_from_other_documents(web, project):
+    bodies = {"north": documents.api(), "south": documents.api(documents.OTHER_LOTS)}
+    other = project.source("feed", **documents.FEED_WRAPPER)
+    web.start(*(project.source(name, **documents.JSON_WRAPPER) for name in bodies), other)
+    for name, body in (bodies | {"feed": documents.rss()}).items():
+        web.check(body, name=name)
+    web.regroup()
+    groups = {line["source"]: line["group"] for line in web.get("sources")["items"]}
+    assert groups["north"] == groups["south"] != groups["feed"]
