@@ -174,10 +174,11 @@ class Document:
         base = next((n for n in self.parser.tags("base") if "href" in n.attributes), None)
         return _absolute(self.page.url, (base.attributes["href"] or "") if base else "")
 
-    @cached_property
-    def language(self) -> str:
-        """The code of the language that the page declares, or else that of its country."""
-        stated = self.root.attributes.get("lang") or self.root.attributes.get("xml:lang")
+    def language_at(self, place: LexborNode | str | None) -> str:
+        """The code of the language that the page declares there, or else that of its country."""
+        stated, at = None, place if isinstance(place, LexborNode) else self.root
+        while not stated and at.is_element_node and at.parent:
+            stated, at = at.attributes.get("lang") or at.attributes.get("xml:lang"), at.parent
         if not stated and (node := self.parser.css_first(STATES_LANGUAGE)):
             stated = node.attributes.get("lang") or node.attributes.get("content")
         country = (urlsplit(self.page.url).hostname or "").rpartition(".")[2]

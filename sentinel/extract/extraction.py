@@ -71,8 +71,10 @@ class Extraction:
 
     @cached_property
     def locale(self) -> Locale:
-        dated = any(spec.type in ("date", "datetime") for spec in self.wrapper.fields.values())
-        return Locale(self.documents[0].language if dated else "", self._policy.timezone)
+        dated = [n for n, spec in self.wrapper.fields.items() if spec.type in ("date", "datetime")]
+        places = (match.places[name] for name in dated for match in self._matches[0])
+        language = self.documents[0].language_at(next(filter(None, places), None)) if dated else ""
+        return Locale(language, self._policy.timezone)
 
     @cached_property
     def records(self) -> tuple[Record, ...]:

@@ -75,6 +75,9 @@ def test_a_jsonld_reference_is_followed_into_another_script():
     ("page", "tutor"),
     [
         ("<div>Tutor: <br><br><p>Bring an apron.</p></div>", None),
+        ("<p>Tutor: <br><br><p>Bring an apron.", None),
+        ("<p><b>Tutor:</b> <br> <br></p><p>Bring an apron.", None),
+        ("<p><br><br>Tutor:</p><p>Ana<br><br></p>", "Ana"),
         ("<div><b>Tutor:</b><br><br>Bring an apron.</div>", None),
         ("<div>Tutor: <br>Room: East</div>", None),
         ("<div><b>Room:</b> East<br><b>Tutor:</b><p>Bring an apron.</p></div>", None),

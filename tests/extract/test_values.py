@@ -61,6 +61,8 @@ def test_raised_cents_are_decimals_and_other_parted_digits_are_never_joined(cell
         ("<i>7,20 €</i><i>7,20 €</i>", 7.2),
         ("55", 55),
         ("4 jars from £7.20", 7.2),
+        ("Box of 3, £7.20", 7.2),
+        ("7.20 USD (2 jars)", 7.2),
         ("2 for $9", 9),
         ("7,20 € / 250 g", 7.2),
         ("Box of 12: 120 Kč", 120),
@@ -118,6 +120,10 @@ def test_a_pattern_still_sees_the_old_price():
         ("2.5m", 2.5),
         ("512 MB", 512),
         ("8 Books", 8),
+        ("2.5 b", 2_500_000_000),
+        ("512 B", 512),
+        ("2.5T", None),
+        ("-Bs 8", -8),
         ("2 mil", None),
         ("2.5e-3", 0.0025),
         ("12,34,567", 1_234_567),
@@ -166,6 +172,7 @@ def test_any_signs_between_day_and_month_leave_their_order_open(cell):
         ("March 7, 2026", "hr", "2026-03-07"),
         ("March 3, 2026 at 3 pm", "", "2026-03-03"),
         ("29 กุมภาพันธ์ 2567", "", "2024-02-29"),
+        ("21 มี.ค. 2569", "th", "2026-03-21"),
         ("21/04/2569", "th", "2026-04-21"),
         ("21/04/69", "th", None),
         ("21/04/2569", "", None),
@@ -185,6 +192,11 @@ def test_any_signs_between_day_and_month_leave_their_order_open(cell):
 )
 def test_a_date_is_read_in_the_pages_language_and_calendar(cell, lang, day):
     assert read(cell, lang=lang, type="date") == day
+
+
+def test_the_nearest_declared_language_counts():
+    page = '<html lang="pl"><div lang="hr"><p>7. listopada 2026.'
+    assert extract(page, {"item": "p", "fields": {"d": {"type": "date"}}}) == [{"d": "2026-10-07"}]
 
 
 def test_the_sites_country_tells_the_language():

@@ -49,8 +49,7 @@ def dropped_members(check: Comparison) -> Iterator[Verdict]:
             (now, member)
             for now, was in check.join.numbers.items()
             if now < len(check.found.pages[0])
-            for member in members_of(check.baseline.rows[was][name])
-            if member not in members_of(check.found.rows[now][name])
+            for member in _without(check.baseline.rows[was][name], check.found.rows[now][name])
         ][:MOST_SOUGHT]
         taken = [node for _, node in check.found.members(0)] if lost else []
         for number, member in lost:
@@ -59,6 +58,11 @@ def dropped_members(check: Comparison) -> Iterator[Verdict]:
             if any(not _overlaps(node, taken) for node in shown) and _is_as_common(check, member):
                 yield broken(f"`{name}` no longer takes {quote(member)}, which its record shows.")
                 break
+
+
+def _without(old: str | None, new: str | None) -> list[str]:
+    kept = set(members_of(new))
+    return [member for member in members_of(old) if member not in kept]
 
 
 def _overlaps(node: Node, others: list[Node]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from sentinel.extract.text import SEPARATING, match_key
 from sentinel.extract.tree import Node
@@ -91,12 +91,15 @@ def _is_left_blank(holder: Node, end: int, later: list[Node], label: Node | None
     start = holder.end - len(rest.lstrip(JOINERS))
     if not rest.strip(JOINERS) or (label and label.tag in HEADS_A_VALUE):
         return False
-    breaks = sum(child.tag == "br" and child.start <= start for child in later)
+    nodes = holder.tree.nodes
+    following = (nodes[at] for at in range((label or holder).index + 1, holder.stop))
+    between = takewhile(lambda node: node.start <= start, following)
+    breaks = sum(node.tag == "br" and node.start >= end for node in between)
     first = next((child for child in later if child.start <= start < child.end), None)
     in_block = first is not None and first.tag in SEPARATING
     if breaks > 1 or not (breaks or in_block):
         return breaks > 1
-    if not (text[:end].endswith(COLONS) or text[end:start].strip()) or (
+    if not (text.endswith(COLONS, 0, end) or text[end:start].strip()) or (
         first and first.tag in CELLS
     ):
         return False

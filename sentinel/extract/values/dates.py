@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from functools import cache, lru_cache
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from sentinel.extract.values.calendars import gregorian
@@ -166,13 +166,18 @@ def _parsed(text: str, language: str, order: DateOrder | None = None) -> date | 
     if language and language not in language_order:
         return None
     # No relative dates: "yesterday" would make a record depend on the clock.
-    settings = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True}
-    found = parse(
-        LABEL.sub("", text),
-        languages=[language] if language else None,
-        settings=settings | ({"DATE_ORDER": order} if order else {}),
-    )
-    return found.date() if found else None
+    settings: Any = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True}
+    settings |= {"DATE_ORDER": order} if order else {}
+    # Marks are dropped only if the text cannot be read with them: they tell Thai months apart.
+    for without_marks in (True,) if text.isascii() else (False, True):
+        found = parse(
+            LABEL.sub("", text),
+            languages=[language] if language else None,
+            settings=settings | {"NORMALIZE": without_marks},
+        )
+        if found:
+            return found.date()
+    return None
 
 
 def _words(text: str) -> list[str]:

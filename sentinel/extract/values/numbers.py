@@ -21,6 +21,7 @@ THREE_DECIMALS_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 WHOLE_IN_BRACKETS = re.compile(r"\( ?\d+(?:[ ,.]\d{3})* ?%?\)")
 LONGEST_NUMBER = 40
 """A longer run of digits is an identifier, not a quantity."""
+LONGEST_SIGN = 4
 SAME_SIGNS = str.maketrans("−–—‒‐‑﹣－٫٬", "--------.,")
 RAISED_DIGITS = "[⁰¹²³⁴-⁹]"
 WORD_BEFORE = re.compile(r"([^\d\s()/:+~-]{1,8})[ (-]{0,3}$")
@@ -42,6 +43,8 @@ EAST_ASIAN = {"千": 10**3, "万": 10**4, "萬": 10**4, "億": 10**8, "亿": 10*
 EAST_ASIAN |= {"천": 10**3, "만": 10**4, "억": 10**8, "百": 100, "백": 100}
 EITHER_MAGNITUDE = re.compile(r" ?(?:mil|mill|bil|bio|bill?[oó]n\w*|billionen)\b", re.IGNORECASE)
 """These mean one factor in one language and another in the next."""
+UNIT_OR_MAGNITUDE = re.compile(r"(?: [KM]|T)\b")
+"""Kelvins or thousands, tonnes or trillions."""
 
 
 class Number(NamedTuple):
@@ -94,7 +97,7 @@ def read_number(text: str, decimal: str | None, *, price: bool = False) -> int |
         return None
     sign = _decimal_sign(found.digits) or decimal or "."
     amount: Decimal | None = parse_number(re.sub("[ '’]", "", found.digits), sign)
-    if amount is None or (found.after and EITHER_MAGNITUDE.match(found.after)):
+    if amount is None or _has_unclear_magnitude(found):
         return None
     amount *= _magnitude(found) * Decimal(f"1{found.exponent}")
     if _is_negative(found):
@@ -143,7 +146,12 @@ def _priced(found: list[Number]) -> list[Number]:
     """Those with a currency. None of them, if one is an end of a range or has loose cents."""
     priced = []
     for n, number in enumerate(found):
-        if _is_share(number) or not (number.currency_before or number.currency_after):
+        # A currency between two numbers is that of the one that it touches.
+        before = number.currency_before and not (n and number.before.endswith("("))
+        taken = (
+            n + 1 < len(found) and found[n + 1].currency_before and number.after[-1] not in " (-"
+        )
+        if _is_share(number) or not (before or (number.currency_after and not taken)):
             continue
         followed = n + 1 < len(found) and not _is_share(found[n + 1])
         for gap in [number.before] * (n > 0) + [number.after] * followed:
@@ -158,6 +166,11 @@ def _is_share(number: Number) -> bool:
     return number.after.lstrip().startswith("%")
 
 
+def _has_unclear_magnitude(number: Number) -> bool:
+    letter = UNIT_OR_MAGNITUDE.match(number.after) and not number.currency_before
+    return bool(letter or EITHER_MAGNITUDE.match(number.after))
+
+
 def _magnitude(number: Number) -> int:
     after = number.after
     if not any(map(str.isalpha, after[:2])):
@@ -170,6 +183,9 @@ def _magnitude(number: Number) -> int:
     # 千克 and 千米 are a kilogram and a kilometre.
     if factor > 1 and not re.match(" ?千[克米瓦卡]", after):
         return factor
+    # There are no half bytes.
+    if re.match(r" ?[bB]\b", after) and re.search(r"[.,]\d\d?$", number.digits):
+        return 10**9
     words = MAGNITUDES | (MAGNITUDES_OF_MONEY if number.currency_before else {})
     return next((n for word, n in words.items() if re.match(rf"(?:{word})(?![^\W\d])", after)), 1)
 
@@ -179,12 +195,14 @@ def _is_negative(number: Number) -> bool:
         return False
     before, after = number.before, number.after.strip()
     head, dash, tail = before.rpartition("-")
-    if dash and (not tail.strip() or is_currency(tail.strip())):
+    # What stands between a leading minus and the digits is a currency, known or not.
+    unknown = not head and len(tail.strip()) <= LONGEST_SIGN and not tail.startswith(" ")
+    if dash and (unknown or not tail.strip() or is_currency(tail.strip())):
         word = head.split()[-1] if head.strip() else ""
         # After a word, a dash is a hyphen as in "COVID-19", or a separator as in "Tea - $5".
         opens = not word or word.endswith((":", "(", "=")) or is_currency(word)
         return opens or (head.endswith(" ") and not tail.startswith(" "))
-    if after.startswith("-") and re.search(r"[.,]\d\d$", number.digits):
+    if after.startswith("-") and re.search(r"[.,]\d\d?$", number.digits):
         return _is_bare(after[1:])
     # Accountants write a loss in brackets.
     outside, bracket, inside = before.partition("(")
