@@ -8,7 +8,7 @@ import pytest
 from sentinel.decide.pointing import point_at
 from sentinel.model import Outcome
 from tests.support.listed import FIELDS, NEW, NEW_TAG, OLD, OLD_TAG, shown, tagged
-from tests.support.pages import TOWNS, Watched, site, snapshot
+from tests.support.pages import TOWNS, Watched, site, snapshot, tools
 
 
 def watched(fields=FIELDS, **policy):
@@ -135,3 +135,14 @@ def test_a_baseline_with_a_misreading_of_an_earlier_release_raises_no_alarm():
     stored = replace(source.state.baseline, rows=glued, reference=glued, contexts=(), layouts=())
     source.state = replace(source.state, baseline=stored)
     assert [source.check(page).outcome for _ in range(2)] == [Outcome.OK] * 2
+
+
+def test_a_list_that_is_the_only_field_is_repaired_with_its_items():
+    def page(row, cell):
+        cells = ([t["name"], t["sku"], t["price"]] for t in tools())
+        return site("".join(row.format("".join(map(cell.format, each))) for each in cells))
+
+    wrapper = {"item": "ol.row", "fields": {"cells": {"css": "li", "many": True}}}
+    source = Watched(wrapper, page("<ol class='row'>{}</ol>", "<li>{}</li>"))
+    decision = source.settle(page("<div class='line'>{}</div>", "<p>{}</p>"))
+    assert column(decision, "cells") == [[t["name"], t["sku"], t["price"]] for t in tools()]

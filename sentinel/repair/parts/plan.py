@@ -11,6 +11,9 @@ from sentinel.repair.inputs.target import Target, from_baseline, from_wrapper
 from sentinel.sampling import evenly
 
 WHOLE_DOCUMENT = {"JSON": "$", "XML": "/*"}
+WHOLE_ITEM = " "
+"""A name that no field can have, for the item's own text. A search for a list alone would take
+its members for the items."""
 MOST_OTHER_MEMBERS = 40
 """Enough to show the range of a list's members."""
 
@@ -81,6 +84,9 @@ def plain_wrapper(wrapper: Wrapper, scope: Scope, names: Sequence[str]) -> Wrapp
     """These fields, each as the bare text of its first match."""
     fields = {name: _plain(spec) for name, spec in wrapper.fields.items() if name in names}
     if scope is Scope.ITEMS:
+        lone_list = len(fields) == 1 and wrapper.fields[next(iter(fields))].many
+        if lone_list and not (wrapper.one_record or wrapper.format.is_data):
+            fields[WHOLE_ITEM] = Field()
         return replace(wrapper, fields=fields)
     if scope is Scope.PAGE:
         whole = WHOLE_DOCUMENT.get(wrapper.format.kind, WHOLE_PAGE)
@@ -119,4 +125,4 @@ def _cut(rows: Sequence[Row], fields: Mapping[str, Field], scope: Scope) -> tupl
         (name,) = fields
         return tuple({name: member} for row in rows[:1] for member in members_of(row[name]))
     rows = rows if scope is Scope.ITEMS else rows[:1]
-    return tuple({n: next(iter(members_of(row[n])), None) for n in fields} for row in rows)
+    return tuple({n: next(iter(members_of(row.get(n))), None) for n in fields} for row in rows)

@@ -13,7 +13,7 @@ from sentinel.extract.lists import members_of
 from sentinel.extract.rows import column_of, locate
 from sentinel.model import Candidate, Field, Wrapper
 from sentinel.repair.confidence import SUREST, Cap, capped
-from sentinel.repair.parts.plan import Part, Plan, Scope, plain_wrapper
+from sentinel.repair.parts.plan import WHOLE_ITEM, Part, Plan, Scope, plain_wrapper
 from sentinel.repair.parts.widen import holding_again, widened
 from sentinel.repair.ranking import Ranked
 from sentinel.repair.search import Search
@@ -90,7 +90,7 @@ class WrapperSearch:
             return
         if part.scope is Scope.LIST:
             yield from filter(None, (self._as_list(each, old) for each in search.candidates()))
-        elif any(old.fields[name].many for name in part.target.fields):
+        elif any(spec.many for name, spec in old.fields.items() if name in part.target.fields):
             yield from self._merged(search, old)
         else:
             yield from (_capped(*self._restored(each, search, old)) for each in search.candidates())
@@ -121,8 +121,10 @@ class WrapperSearch:
         """The candidate with the author's keys, and whether those surely fit."""
         fields, doubts = {}, []
         was = plain_wrapper(old, Scope.ITEMS, [*old.fields]).fields
-        for name, plain in found.wrapper.fields.items():
-            spec = old.fields[name]
+        reasons = [each for each in found.reasons if f"`{WHOLE_ITEM}`" not in each]
+        for name, spec in old.fields.items():
+            if (plain := found.wrapper.fields.get(name)) is None:
+                continue
             fields[name] = spec if plain == was[name] else _like(plain, spec)
             if spec.html and (plain.attr or plain.jsonld or plain.regex):
                 doubts.append(f"`{name}` no longer has markup of its own.")
@@ -138,11 +140,13 @@ class WrapperSearch:
                 fields[name] = replace(fields[name], page=spec.page)
                 doubts += [f"The list `{name}` may lack members, or have others."] * (not sure)
         wrapper = replace(found.wrapper, fields=fields)
-        return Candidate(wrapper, (), found.confidence, (*found.reasons, *doubts)), not doubts
+        return Candidate(wrapper, (), found.confidence, (*reasons, *doubts)), not doubts
 
     def _known_lists(self, found: Candidate, name: str, old: Wrapper) -> Mapping[int, str]:
         """The old lists of the records that are known by their other fields."""
-        others = [each for each in found.wrapper.fields if not old.fields[each].many]
+        others = [
+            n for n, spec in old.fields.items() if n in found.wrapper.fields and not spec.many
+        ]
         rows, now = self._plan.rows, extract_rows(found.wrapper, self._document)
         before, after = ([{n: row[n] for n in others} for row in each] for each in (rows, now))
         join = Join(before, after)
