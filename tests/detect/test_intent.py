@@ -116,3 +116,19 @@ def test_new_markup_is_not_taken_on_the_word_of_a_record_that_lacks_a_field():
     page = site(f"<div>{each(TILE, [things[0], NEW[0]])}</div><div>{each(CARD, things[1:])}</div>")
     decision = Watched(CARD_WRAPPER, cards(things)).settle(page)
     assert not decision.records or decision.records[1] == only(NEW)[0]
+
+
+def test_an_entry_in_a_new_design_that_comes_to_meet_the_filter_is_not_missed():
+    def page(group):
+        other = CARD.replace('"tool"', f'"tile shelf-{group}"')
+        return with_states(("shelf-1", OLD)).replace("</main>", f"{each(other, NEW[:1])}</main>")
+
+    source = Watched({**CARD_WRAPPER, "item": ".tool.shelf-1"}, page(2))
+    assert "misses 1 of" in source.check(page(1)).reasons[0]
+
+
+def test_a_filter_that_leaves_nothing_beside_an_error_is_no_empty_list():
+    wrapper = {**CARD_WRAPPER, "item": "article.open"}
+    source = Watched(wrapper, with_states(("open", OLD)), allow_empty=True)
+    page = with_states(("closed", NEW)).replace("</main>", "<p>Something went wrong</p></main>")
+    assert source.check(page).outcome is Outcome.UNAVAILABLE

@@ -138,3 +138,8 @@ def test_later_pages_may_always_have_had_their_own_titles():
 def test_a_list_is_empty_only_where_the_page_says_so_or_shows_nothing(content, outcome):
     source = Watched(CARD_WRAPPER, cards(OLD), allow_empty=True)
     assert source.check(catalogue(content)).outcome is outcome
+
+
+def test_an_entry_of_placeholders_in_which_no_field_matches_holds_the_page():
+    page = catalogue(each(CARD, OLD[:11]) + '<article class="tool">[object Object]</article>')
+    assert "[object Object]" in Watched(CARD_WRAPPER, cards(OLD)).check(page).reasons[0]

@@ -11,6 +11,7 @@ from sentinel.detect.truncation import CUT_OFF, is_cut
 from sentinel.detect.value_types import kind_of
 from sentinel.extract.context import read_identity
 from sentinel.extract.context.markup import is_busy
+from sentinel.extract.tree import Node
 from sentinel.model import Note, Verdict
 
 TEMPLATE = r"\{\{.*\}\}|\$\{.*\}|\{%.*%\}|<%.*%>|\[\[.*\]\]|%[a-z_.]{3,}%|\{[a-z_.]+\}"
@@ -55,13 +56,27 @@ def stand_ins(check: Comparison) -> Iterator[Verdict]:
         if found and not any(_is_stand_in(value, typed=typed) for value in usual):
             signal = wrong_page if check.proven else broken
             yield signal(f"`{name}` holds {quote(found[0])}, a placeholder for a value to come.")
-    for item in unfilled_items(check) if check.proven else ():
+    for item in (*unfilled_items(check), *_items_without_record(check)) if check.proven else ():
         texts = (text for text in item.tree.texts(item) if _is_stand_in(text, typed=False))
         if (text := next(texts, "")) or is_busy(item.tree.sources[item.index]):
             yield wrong_page(f"A record lacks a value, and shows {quote(text or '…')} meanwhile.")
             break
     if check.now.blanks and not check.before.blanks and check.proven and _has_shrunk(check):
         yield wrong_page(f"{check.now.blanks} of the list's entries are still empty.")
+
+
+def _items_without_record(check: Comparison) -> list[Node]:
+    """Those on the first page, if records have gone that they could stand for."""
+    found = check.found
+    document, item = found.documents[0], found.wrapper.item
+    if not _has_shrunk(check) or len(document.matches(item)) == len(found.pages[0]):
+        return []
+    records = {node for node, _ in found.located(0)}
+    usual = check.good.documents[0].select(item) if check.good else []
+    texts = {node.text for node in usual}
+    return [
+        node for node in document.select(item) if node not in records and node.text not in texts
+    ]
 
 
 def _is_stand_in(value: str, *, typed: bool) -> bool:

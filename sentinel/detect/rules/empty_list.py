@@ -13,6 +13,7 @@ from sentinel.extract.context.markup import BUSY, path_of
 from sentinel.extract.rows import column_of
 
 EMPTY_CLASS = re.compile(r"empty|no-?(?:results|items|data|records)", re.IGNORECASE)
+ERRORS = '[class*="error" i], [class*="danger" i]'
 EMBEDS = "iframe, script[src], object, embed"
 
 
@@ -74,7 +75,7 @@ def is_empty_list(check: Comparison) -> bool:
     if good and not document.data and check.good_texts and not check.frame_is_kept:
         return False
     new = [text for text in document.tree.texts() if text not in check.good_texts]
-    if any(map(LOADING.match, new)):
+    if any(LOADING.match(text) or reads_as_trouble(text) for text in new):
         return False
     # With no word of why, a new frame or script may be where the list has gone.
     embeds = [len(each.matches(EMBEDS)) for each in (document, good or document)]
@@ -84,6 +85,6 @@ def is_empty_list(check: Comparison) -> bool:
 
 
 def _unfinished(check: Comparison, document: Document) -> int:
-    """How many spinners and empty items the page has."""
+    """How many spinners, errors and empty items the page has."""
     blank = sum(not item.text for item in document.select(check.found.wrapper.item))
-    return blank + len(document.matches(BUSY))
+    return blank + len(document.matches(f"{BUSY}, {ERRORS}"))

@@ -58,6 +58,21 @@ def filtered_out(check: Comparison, document: Document) -> list[Node]:
     return found
 
 
+def meeting_the_filter(check: Comparison) -> set[Node]:
+    """Elements that are in the state which the author asked for, and lack a class of the design."""
+    css, document = check.found.wrapper.item, check.found.documents[0]
+    widenings = dict(widenings_of(css))
+    filters = {
+        part for part in widenings if part in states_in(css) or NUMBERED_CLASS.fullmatch(part)
+    }
+    designs = [wider for part, wider in widenings.items() if part[0] == "." and part not in filters]
+    count = len(document.matches(css)) if filters and designs else None
+    more = [
+        wider for wider in designs if count is not None and len(document.matches(wider)) > count
+    ]
+    return {node for wider in more for node in document.select(wider)}
+
+
 def _has_other_value(node: Node, condition: str) -> bool:
     """Whether the node has what the condition asks about, such as `category-2` for `category-1`."""
     if numbered := NUMBERED_CLASS.fullmatch(condition):

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from sentinel.detect.comparison import Comparison, inside_records
 from sentinel.detect.phrases import SET_APART, is_same_wording
-from sentinel.detect.rules.intent import filtered_out, twins
+from sentinel.detect.rules.intent import filtered_out, meeting_the_filter, twins
 from sentinel.detect.rules.signals import broken, quote
 from sentinel.detect.value_types import kind_of, shape_of
 from sentinel.extract import Document
@@ -111,11 +111,12 @@ def _paths_left_out(good: Extraction, tag: str) -> set[str]:
 
 def missed_entries(check: Comparison) -> Iterator[Verdict]:
     """New entries among the records that `item` does not match."""
-    if check.markup_is_known or not check.good or check.found.wrapper.one_record:
+    wanted = meeting_the_filter(check)
+    if (check.markup_is_known and not wanted) or not check.good or check.found.wrapper.one_record:
         return
-    missed = set(twins(check.found)).difference(filtered_out(check, check.found.documents[0]))
-    usual = set(map(_names, twins(check.good))) if missed else set()
-    if missed := {node for node in missed if _names(node) not in usual}:
+    others = set(twins(check.found)).difference(filtered_out(check, check.found.documents[0]))
+    usual = set(map(_names, twins(check.good))) if others else set()
+    if missed := {node for node in others if node in wanted or _names(node) not in usual}:
         first = min(missed, key=lambda node: node.index)
         yield broken(
             f"`item` misses {len(missed)} of the list's entries, such as {quote(first.text)}."

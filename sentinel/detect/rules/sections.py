@@ -101,7 +101,9 @@ def passed_over_records(check: Comparison) -> Iterator[Verdict]:
     """Records that the good page showed too, where its wrapper did not take them."""
     is_list = bool(check.join.names) and not check.found.wrapper.one_record
     sampled = len(check.baseline.rows) < check.baseline.counts[-1]
-    if not is_list or sampled or (check.proven and check.markup_is_known):
+    # Within the usual list, an entry may come to pass the author's filter.
+    usual_list = check.is_in_place and check.now.sections == check.before.sections
+    if not is_list or sampled or usual_list or (check.proven and check.markup_is_known):
         return
     name = check.join.names[0]
     fresh = sorted(check.new[name].distinct - check.last[name].distinct)
