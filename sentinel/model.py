@@ -452,3 +452,5 @@ class Decision:
     trouble: Trouble | None = None
     """Replaces the stored one."""
     by_person: bool = False
+    in_doubt: bool = False
+    """Of one page among many: held for a doubt that no search has settled."""

@@ -34,16 +34,21 @@ def command(path: Path, names: tuple[str, ...], form: str, as_json: bool) -> Non
 
 
 def _with_warnings(tables: Iterable[Published]) -> Iterator[Published]:
+    last = None
     for table in tables:
-        status = table.status
-        if status.fetched_at is None:
-            warn(
-                f"{status.source}: nothing is published yet. See `sentinel check {status.source}`."
-            )
-        elif table.stale:
-            state = status.state if status.broken or status.paused else "overdue"
-            warn(f"{status.source}: {state}; its records are from {ago(status.fetched_at)}.")
+        if table.status is not last:
+            _warn_of(table)
+        last = table.status
         yield table
+
+
+def _warn_of(table: Published) -> None:
+    status = table.status
+    if status.fetched_at is None:
+        warn(f"{status.source}: nothing is published yet. See `sentinel check {status.source}`.")
+    elif table.stale:
+        state = status.state if status.broken or status.paused else "overdue"
+        warn(f"{status.source}: {state}; its records are from {ago(status.fetched_at)}.")
 
 
 def _print_csv(tables: list[Published]) -> None:

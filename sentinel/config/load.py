@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from sentinel.config.env_vars import MissingVariable
+from sentinel.config.follow_chain import follow_problems
 from sentinel.config.operations import Channel, Operations, Retention, fill_in_url
 from sentinel.config.problems import (
     EXPECTED,
@@ -69,6 +70,7 @@ def parse_config(text: str, path: Path) -> Config:
         else:
             if sources.setdefault(source.name, source) is not source:
                 problems.append(f"{place}: an earlier source has this `name`. Rename one of them.")
+    problems = problems or list(follow_problems(sources))
     if problems:
         shown = list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]
         raise ConfigError("\n".join(f"{path}: {problem}" for problem in shown))

@@ -25,6 +25,8 @@ SOURCE_KEYS = (
     *(k for k in Source.model_fields if k not in DERIVED),
     *WRAPPER_KEYS,
     "examples_file",
+    "urls_file",
+    "inherit",
 )
 
 

@@ -56,7 +56,7 @@ def _has_scheme(url: str, schemes: tuple[str, ...]) -> bool:
     return bool(usable) and url.isprintable() and " " not in parts.netloc
 
 
-def _web_address(url: str) -> str:
+def web_address(url: str) -> str:
     url = url.strip()
     if url.startswith("${") or re.match(r"\w+://([^/?#]*@)?[^/?#@]*\$\{[^/?#@]*([/?#]|$)", url):
         raise ValueError("has a variable in its scheme or host. Write those out.")
@@ -82,7 +82,7 @@ def _form_value(value: Any) -> Any:
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
-Address = Annotated[str, AfterValidator(_web_address)]
+Address = Annotated[str, AfterValidator(web_address)]
 Selector = Annotated[str, AfterValidator(_selector)]
 Form = dict[str, Annotated[str | list[str], BeforeValidator(_form_value)]]
 

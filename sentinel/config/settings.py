@@ -19,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from sentinel.config.many_pages import ManyPages
 from sentinel.config.operations import Operations
 from sentinel.config.page_params import check_page_params
 from sentinel.config.request import BODY_KEYS, Duration, OneOrMore, Request, Settings
@@ -50,7 +51,7 @@ class ConfigError(SentinelError):
     """A config file that cannot be used."""
 
 
-class Source(Request):
+class Source(ManyPages):
     """One `[[sources]]` table, with `[defaults]` applied."""
 
     name: str
@@ -85,12 +86,17 @@ class Source(Request):
             min_records=self.min_records,
             patience=self.patience,
             examples=self.examples,
-            key=self.key,
+            key=tuple(k for k in self.key if not (self.follow and k in self.follow.inherit)),
             timezone=self.timezone,
             where=self.where,
             unless=self.unless,
             format=Format(self.format, self.json_in, self.sheet),
         )
+
+    @property
+    def home(self) -> str:
+        """An address of the host whose limits its checks count against. Else it is its own host."""
+        return self.url or next(iter(self.origins), f"//{self.name}")
 
     @property
     def paged(self) -> bool:
@@ -174,6 +180,11 @@ class Source(Request):
             raise ValueError("it has both `every` and `cron`. Keep one.")
         if len(ways := [key for key in PAGING_KEYS if getattr(self, key)]) > 1:
             raise ValueError(f"it has both `{ways[0]}` and `{ways[1]}`. Keep one.")
+        if ways and self.has_many_pages:
+            raise ValueError(
+                f"it has `{ways[0]}`, which needs one `url`. Make the list a source of its own, "
+                "and `follow` its links."
+            )
         if self.cursor_param and not self.next:
             raise ValueError('it has `cursor_param`, which needs a `next` such as "$.next_cursor".')
         if self.cursor_param and self.format == "html" and not str(self.next).startswith("$"):
@@ -187,7 +198,12 @@ class Source(Request):
                 "values from the page as `examples`."
             )
         fields = self.wrapper.fields if self.wrapper else self.examples[0]
-        if unknown := [name for name in self.key if name not in fields]:
+        inherited = self.follow.inherit if self.follow else ()
+        if twice := [name for name in inherited if name in fields]:
+            raise ValueError(
+                f'`inherit` names "{twice[0]}", which is a field here too. Rename one.'
+            )
+        if unknown := [name for name in self.key if name not in (*fields, *inherited)]:
             raise ValueError(
                 f'`key` names "{unknown[0]}", which is no field. Use {", ".join(fields)}.'
             )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sentinel.config.many_pages import PAGE_KEYS, page_address
 from sentinel.config.problems import EXPECTED, SOURCE_KEYS, WRAPPER_KEYS, refuse_unknown_keys
 from sentinel.config.settings import PAGING_KEYS, Source
 from sentinel.errors import WrapperError
@@ -18,6 +19,7 @@ ALTERNATIVES = (
     {"post_form", "post_json", "submit_form"},
     {*PAGING_KEYS, "cursor_param"},
     {"examples", "examples_file"},
+    {*PAGE_KEYS, "urls_file", "match"},
 )
 
 
@@ -39,6 +41,14 @@ def build_source(
         if "examples" in settings:
             raise ValueError("it has both `examples` and `examples_file`. Keep one.")
         settings["examples"] = _examples_in(settings.pop("examples_file"), path)
+    if "urls_file" in settings:
+        if "urls" in settings:
+            raise ValueError("it has both `urls` and `urls_file`. Keep one.")
+        settings["urls"] = _urls_in(settings.pop("urls_file"), path)
+    if "inherit" in settings:
+        if not isinstance(settings.get("follow"), dict):
+            raise ValueError("it has `inherit`, which needs `follow`.")
+        settings["follow"] = settings["follow"] | {"inherit": settings.pop("inherit")}
     if isinstance(defaults.get("headers"), dict) and isinstance(table.get("headers"), dict):
         own = {name.lower() for name in table["headers"]}
         shared = {k: v for k, v in defaults["headers"].items() if k.lower() not in own}
@@ -64,6 +74,25 @@ def _examples_in(file: object, config: Path) -> list[dict[str, str]]:
     except FileError as error:
         raise ValueError(f"`examples_file`: {error}") from error
     return [{name: value or "" for name, value in row.items()} for row in rows]
+
+
+def _urls_in(file: object, config: Path) -> list[str]:
+    if not isinstance(file, str):
+        raise ValueError(f"`urls_file` {EXPECTED['path_type']}")
+    try:
+        text = FileReader(note=lambda _: None).text(beside(config, file))
+    except FileError as error:
+        raise ValueError(f"`urls_file`: {error}") from error
+    urls = []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if line and not line.startswith("#"):
+            try:
+                urls.append(page_address(line))
+            except ValueError as error:
+                raise ValueError(f"`urls_file`: line {number} of {file} {error}") from None
+    if not urls:
+        raise ValueError(f"`urls_file`: {file} has no addresses. Write one on each line.")
+    return urls
 
 
 def _misplaced_setting_hint(written: Mapping[str, Any], error: WrapperError) -> str:

@@ -15,13 +15,14 @@ from sentinel.errors import WrapperError
 FILE_ONLY = {
     "ca_file": "names a local file",
     "examples_file": "names a local file",
+    "urls_file": "names a local file",
     "proxy": "names a proxy",
     "auth": "holds a secret",
     "cookies": "holds a secret",
     "login": "holds a secret",
 }
 HARMLESS_HEADERS = ("accept", "accept-language", "user-agent", "from")
-LIMITS = ("timeout", "max_size", "max_pages", "max_records")
+LIMITS = ("timeout", "max_size", "max_pages", "max_records", "max_urls")
 
 
 def untrusted_source(
@@ -54,7 +55,8 @@ def untrusted_source(
 
 
 def _harmless(defaults: Mapping[str, Any]) -> dict[str, Any]:
-    kept = {k: v for k, v in defaults.items() if k not in (*SECRET_KEYS, "examples_file")}
+    barred = (*SECRET_KEYS, "examples_file", "urls_file")
+    kept = {k: v for k, v in defaults.items() if k not in barred}
     if isinstance(headers := defaults.get("headers"), dict):
         kept["headers"] = {
             name: value

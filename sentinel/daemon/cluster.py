@@ -82,12 +82,12 @@ def _admitted(
 ) -> Iterator[str]:
     """Few for each host, or the sources of one slow host would fill every worker."""
     jobs: Counter[Host] = Counter(
-        _host_of(settings[name].url) for name in pending & settings.keys()
+        _host_of(settings[name].home) for name in pending & settings.keys()
     )
     for name in due:
         if name in pending or (source := settings.get(name)) is None:
             continue
-        host = _host_of(source.url)
+        host = _host_of(source.home)
         if jobs[host] < max(MOST_AT_ONCE_PER_HOST, source.host_concurrency):
             jobs[host] += 1
             yield name

@@ -53,13 +53,13 @@ def decide(
 ) -> Decision:
     """Without `may_search`, raises SearchNeeded for all but a plainly healthy page."""
     if isinstance(fetched, Failure):
-        return _wait(state, (fetched.reason,), now)
+        return wait(state, (fetched.reason,), now)
     page = Inspection(state, fetched, may_search=may_search)
     if is_cut_off(page):
-        return _wait(state, (CUT_OFF,), now)
+        return wait(state, (CUT_OFF,), now)
     problem = next(filter(None, (each.problem for each in page.documents)), None)
     if problem and not page.moved_json:
-        return _wait(state, (problem,), now)
+        return wait(state, (problem,), now)
     if state.wrapper is None:
         return _learn(page, now)
     attempt = _try_versions(page)
@@ -72,14 +72,14 @@ def decide(
         return _wait_for_right_page(page, reasons, now)
     past = page.compare(found)
     if past and is_filtered_empty(past):
-        return _without_data(page, past, Absence(Cause.FILTERED), (), now)
-    if not found.rows and (absence := _stated_by_keys(page, found, past)):
-        return _without_data(page, past, absence, (), now)
+        return without_data(page, past, Absence(Cause.FILTERED), (), now)
+    if not found.rows and (absence := stated_by_keys(page, found, past)):
+        return without_data(page, past, absence, (), now)
     # A wrapper that has never worked leaves nothing to search for.
-    candidates = shortlist(page, _versions(state)) if state.baseline else []
+    candidates = shortlist(page, versions(state)) if state.baseline else []
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
-    if absence := _lack_of_data(page, past, len(found.rows), candidates):
-        return _without_data(page, past, absence, reasons, now)
+    if absence := lack_of_data(page, past, len(found.rows), candidates):
+        return without_data(page, past, absence, reasons, now)
     if not state.baseline and state.policy.allow_empty and not found.rows:
         return Decision(Outcome.OK, reasons, wrapper=state.wrapper)
     return repair_or_ask(page, candidates, reasons, now)
@@ -93,8 +93,8 @@ def _learn(page: Inspection, now: datetime) -> Decision:
     candidates = shortlist(page)
     unseen = (f"No example of `{name}` is on the page." for name in page.search.fields_not_shown())
     reasons = (LEARNING, *unseen)
-    if absence := _lack_of_data(page, None, 0, candidates):
-        return _wait(state, (absence.reason, *reasons), now)
+    if absence := lack_of_data(page, None, 0, candidates):
+        return wait(state, (absence.reason, *reasons), now)
     return repair_or_ask(page, candidates, reasons, now)
 
 
@@ -105,7 +105,7 @@ def _try_versions(page: Inspection) -> _Attempt:
     """
     attempts = []
     # An earlier version may own the next link that was followed.
-    for wrapper in sorted(_versions(page.state), key=lambda each: page.paged(each) != each):
+    for wrapper in sorted(versions(page.state), key=lambda each: page.paged(each) != each):
         found, relinked = page.extract(wrapper), page.paged(wrapper)
         verdict = first_verdict(page, found)
         if relinked != wrapper and relinked in page.state.rejected:
@@ -120,7 +120,7 @@ def _try_versions(page: Inspection) -> _Attempt:
     return attempts[0]
 
 
-def _versions(state: SourceState) -> list[Wrapper]:
+def versions(state: SourceState) -> list[Wrapper]:
     """The wrappers to try. The one that worked last goes first, so a layout may come back."""
     current, baseline = state.wrapper, state.baseline
     if current is None or baseline is None:
@@ -129,14 +129,14 @@ def _versions(state: SourceState) -> list[Wrapper]:
     return sorted([current, *earlier], key=lambda w: not w.selects_like(baseline.wrapper))
 
 
-def _stated_by_keys(page: Inspection, found: Extraction, past: Comparison | None) -> Absence | None:
+def stated_by_keys(page: Inspection, found: Extraction, past: Comparison | None) -> Absence | None:
     """An error object or an empty array is no redesign, unless the known records are beside it."""
     if not found.documents[0].data or (past and any(dropped_records(past))):
         return None
     return stated_absence(found.documents[0], found.wrapper.item, page.good_page)
 
 
-def _lack_of_data(
+def lack_of_data(
     page: Inspection, past: Comparison | None, row_count: int, candidates: list[CheckedCandidate]
 ) -> Absence | None:
     if candidates and candidates[0].candidate.confidence >= PLAUSIBLE:
@@ -148,7 +148,7 @@ def _lack_of_data(
     return absence if absence and (absence.stated or not has_data) else None
 
 
-def _without_data(
+def without_data(
     page: Inspection,
     past: Comparison | None,
     absence: Absence,
@@ -159,15 +159,15 @@ def _without_data(
     empty = absence.cause in (Cause.EMPTY, Cause.FILTERED)
     if empty and state.policy.allow_empty and (past is None or is_empty_list(past)):
         return Decision(Outcome.OK, (absence.reason,), wrapper=state.wrapper)
-    return _wait(state, (absence.reason, *reasons), now)
+    return wait(state, (absence.reason, *reasons), now)
 
 
 def _wait_for_right_page(page: Inspection, reasons: tuple[str, ...], now: datetime) -> Decision:
     """Nothing is repaired on a partial page or another one. A reviewer still gets candidates."""
-    decision = _wait(page.state, reasons, now)
+    decision = wait(page.state, reasons, now)
     if decision.outcome is not Outcome.REVIEW:
         return decision
-    options = shortlist(page, _versions(page.state))
+    options = shortlist(page, versions(page.state))
     return replace(decision, candidates=tuple(option.candidate for option in options))
 
 
@@ -186,7 +186,7 @@ def _publish(page: Inspection, found: Extraction) -> Decision:
     return Decision(Outcome.OK, notes, found.records, found.wrapper, baseline)
 
 
-def _wait(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:
+def wait(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:
     """Keep the last good records, and ask a person only once `patience` has run out."""
     trouble = state.trouble or Trouble(now)
     waiting = Decision(Outcome.UNAVAILABLE, reasons, trouble=trouble)

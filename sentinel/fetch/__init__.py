@@ -1,6 +1,6 @@
 """From a source's request settings to a snapshot. The only user of httpx."""
 
-from sentinel.fetch.fetcher import Fetched, Fetcher, NotModified, Throttled
+from sentinel.fetch.fetcher import Fetched, Fetcher, Link, NotModified, Throttled
 from sentinel.fetch.politeness.host_queues import host_of
 from sentinel.fetch.politeness.pacing import Host, LocalPacer, Pacer, Paused
 
@@ -8,6 +8,7 @@ __all__ = [
     "Fetched",
     "Fetcher",
     "Host",
+    "Link",
     "LocalPacer",
     "NotModified",
     "Pacer",

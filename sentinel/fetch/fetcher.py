@@ -16,7 +16,7 @@ from sentinel.fetch.failures import FetchError, RateLimited, as_fetch_error, sta
 from sentinel.fetch.http.client import SourceClient
 from sentinel.fetch.http.decompress import TooLarge
 from sentinel.fetch.http.link_header import next_in_header
-from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender
+from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
 from sentinel.fetch.http.ssrf import Network
 from sentinel.fetch.next_page import request_for
 from sentinel.fetch.politeness.host_queues import http_date
@@ -36,6 +36,16 @@ class Fetched:
     snapshot: Snapshot
     validators: Mapping[str, str] = field(default_factory=dict)
     """Given to the next fetch, these let the server answer that nothing has changed."""
+    public: bool = True
+    """Whether a public address served any of it."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """An address that a page or a sitemap supplied. Only the source's origin gets its secrets."""
+
+    url: str
+    public_only: bool
 
 
 @dataclass(frozen=True)
@@ -88,8 +98,9 @@ class Fetcher:
         pager: Pager | None = None,
         source: str = "",
         kept_encodings: KeptEncodings | None = None,
+        link: Link | None = None,
     ) -> Fetched | NotModified | Failure:
-        """Fetch every page. `source` is the name under which a login is kept."""
+        """Fetch every page, or else `link`. `source` is the name under which a login is kept."""
         try:
             revealed = request.revealed()
             client = SourceClient(
@@ -106,7 +117,7 @@ class Fetcher:
             fetched = await (
                 self._all_pages(client, session, pager)
                 if pager
-                else self._one_page(client, session, validators)
+                else self._one_page(client, session, validators, link)
             )
         except RateLimited as error:
             return Throttled(redactor().text(str(error)), error.until)
@@ -115,7 +126,7 @@ class Fetcher:
         if fetched is None:
             return NotModified()
         pages = tuple(map(redactor().page, fetched.snapshot.pages))
-        return Fetched(replace(fetched.snapshot, pages=pages), fetched.validators)
+        return replace(fetched, snapshot=replace(fetched.snapshot, pages=pages))
 
     def _session(self, source: str, client: SourceClient) -> Session | None:
         if (login := client.request.login) is None:
@@ -140,12 +151,19 @@ class Fetcher:
         return client.submitted(form, response)
 
     async def _one_page(
-        self, client: SourceClient, session: Session | None, validators: Mapping[str, str] | None
+        self,
+        client: SourceClient,
+        session: Session | None,
+        validators: Mapping[str, str] | None,
+        link: Link | None,
     ) -> Fetched | None:
         request = client.request
         # The validators of a script's shell, or of a form's address, say nothing of the data.
         conditional = not (request.render or request.posts)
-        outgoing = await self._first_request(client, session)
+        if link:
+            outgoing = HttpRequest(web_address(link.url), request.public_only or link.public_only)
+        else:
+            outgoing = await self._first_request(client, session)
         response, page = await self._load(
             client, session, outgoing, request.max_size, validators if conditional else None
         )
@@ -156,7 +174,7 @@ class Fetcher:
         snapshot = Snapshot(
             (page or page_in(response, None),), stated_ends=has_stated_end(response)
         )
-        return Fetched(snapshot, _validators(response) if conditional else {})
+        return Fetched(snapshot, _validators(response) if conditional else {}, response.public)
 
     async def _all_pages(
         self, client: SourceClient, session: Session | None, pager: Pager
@@ -164,7 +182,7 @@ class Fetcher:
         request = client.request
         first = outgoing = await self._first_request(client, session)
         pages: list[Page] = []
-        bytes_left, stated_ends = int(request.max_size), True
+        bytes_left, stated_ends, public = int(request.max_size), True, False
         while True:
             number = len(pages) + 1
             try:
@@ -175,11 +193,13 @@ class Fetcher:
                     pages.append(page)
                     bytes_left -= len(page.body)
                     stated_ends &= has_stated_end(response)
+                    public |= response.public
                 link = next_in_header(response) if request.link_header else None
                 with as_fetch_error():
                     step = await pager.after(page, link)
                 if step is None:
-                    return Fetched(replace(pager.snapshot(pages), stated_ends=stated_ends))
+                    snapshot = replace(pager.snapshot(pages), stated_ends=stated_ends)
+                    return Fetched(snapshot, public=public)
                 outgoing = request_for(step, client, first, response)
             except FetchError as error:
                 if number == 1:

@@ -68,6 +68,21 @@ class Lease:
         self.released = True
         return result
 
+    async def save(
+        self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Like `commit`, for a step of longer work: the lease stays, and `source` is renewed."""
+
+        def checked(db: Connection) -> tuple[T, StoredSource | None]:
+            if now() > self.until or not sources.keep_unchanged(db, self.source):
+                raise Discarded(self.source.name)
+            return change(db, *args, **kwargs), sources.find(db, self.source.name)
+
+        result, source = await self.workspace.write_rows(checked)
+        assert source is not None, "it was just changed"
+        self.source = source
+        return result
+
 
 class Leases:
     """Takes leases, and renews those that this process holds."""

@@ -11,8 +11,17 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config, Source
 from sentinel.model import Wrapper
-from sentinel.store.queries import baselines, outbox, reviews, sources, wrapper_versions
-from sentinel.store.schema import Author, Declaration, ReviewStatus, StoredSource
+from sentinel.store.queries import (
+    baselines,
+    outbox,
+    page_records,
+    records,
+    reviews,
+    source_pages,
+    sources,
+    wrapper_versions,
+)
+from sentinel.store.schema import Author, Crawl, Declaration, ReviewStatus, StoredSource
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,39 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
         _apply_declaration(db, source, declared, edit)
     elif source.due_at and source.checked_at and not source.trouble:
         due_at = settings.schedule.next_after(source.checked_at)
+    if settings.has_many_pages:
+        due_at = edit.now
+        _apply_to_pages(db, source, settings, edit.now, is_other=declared != before)
+    elif source.crawl:
+        _drop_pages(db, source, settings, edit.now)
     sources.apply_settings(db, source, declared, settings.digest, due_at, in_file=settings.trusted)
+
+
+def _apply_to_pages(
+    db: Connection, source: StoredSource, settings: Source, now: datetime, *, is_other: bool
+) -> None:
+    """The list is read again, and under new settings even an unchanged page must be verified."""
+    if source.crawl is None and source.record_count:
+        records.replace(db, source, (), settings.key, source.published_version, now)
+    sources.note_crawl(db, source.id, replace(source.crawl or Crawl(), listed_at=None))
+    source_pages.forget_shortcuts(db, source.id)
+    if is_other:
+        source_pages.make_due(db, source.id, now)
+    elif not settings.push:
+        next_read = (
+            now + settings.revisit if settings.revisit else settings.schedule.next_after(now)
+        )
+        source_pages.make_due(db, source.id, next_read)
+
+
+def _drop_pages(db: Connection, source: StoredSource, settings: Source, now: datetime) -> None:
+    """For a source that had many pages, and now has one `url`."""
+    while pages := source_pages.unlisted(db, source.id, now, source_pages.REMOVED_AT_ONCE):
+        for page in pages:
+            page_records.replace(db, page, (), settings.key, page.published_version, now)
+        source_pages.remove(db, pages)
+    sources.note_records(db, source.id, 0, "")
+    sources.note_crawl(db, source.id, None)
 
 
 def _apply_declaration(

@@ -6,13 +6,12 @@ from itertools import takewhile
 
 from sqlalchemy import Connection, bindparam, delete, func, select, union, update
 
-from sentinel.store.queries import check_log, outbox
+from sentinel.store.queries import check_log, outbox, snapshots
 from sentinel.store.schema import (
     BASELINES,
     CHANGES,
     CHECKS,
     NOTICES,
-    PAGES,
     REVIEWS,
     SNAPSHOTS,
     SOURCES,
@@ -62,11 +61,9 @@ _OLD_CHECKS = select(CHECKS.c.id).where(
 )
 _DELETE_CHECKS = delete(CHECKS).where(CHECKS.c.id.in_(_OLD_CHECKS.limit(MOST_ROWS).correlate(None)))
 _DROPPED = bindparam("dropped", type_=SNAPSHOTS.c.id.type, expanding=True)
-_DROP_SNAPSHOTS = (
+_RELEASE_SNAPSHOTS = (
     update(CHECKS).where(CHECKS.c.snapshot_id.in_(_DROPPED)).values(snapshot_id=None),
     update(REVIEWS).where(REVIEWS.c.snapshot_id.in_(_DROPPED)).values(snapshot_id=None),
-    delete(PAGES).where(PAGES.c.snapshot_id.in_(_DROPPED)),
-    delete(SNAPSHOTS).where(SNAPSHOTS.c.id.in_(_DROPPED)),
 )
 
 
@@ -101,8 +98,9 @@ def trim_source(
     kept = {*newest_first[:most_snapshots], *needed.values(), *db.scalars(_IN_USE, source)}
     surplus = [number for number in reversed(newest_first) if number not in kept]
     dropped = surplus[:MOST_SNAPSHOTS]
-    for statement in _DROP_SNAPSHOTS if dropped else ():
+    for statement in _RELEASE_SNAPSHOTS if dropped else ():
         db.execute(statement, {"dropped": dropped})
+    snapshots.drop_unused(db, set(dropped))
     # A snapshot is found, and dated, by its last check.
     needed |= {last: number for number, last in last_checks.items() if number not in dropped}
     deleted = 0

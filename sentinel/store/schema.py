@@ -104,6 +104,27 @@ class LastVerifiedFetch:
     digest: str
     downloaded_at: datetime
     validators: Mapping[str, str]
+    public: bool = True
+    """Whether a public address served it, so that its links may lead to no private one."""
+
+
+@dataclass(frozen=True)
+class Crawl:
+    """What a source of many pages knows of them as a whole. Counting them would not scale."""
+
+    pages: int = 0
+    checked: int = 0
+    """How many of the pages have an outcome."""
+    failing: int = 0
+    """How many of those outcomes published nothing."""
+    searches: int = 0
+    """How many searches have not led to a repair."""
+    searched_at: datetime | None = None
+    listed_at: datetime | None = None
+    """When the list of addresses was last read, or tried."""
+    listed_from: str = ""
+    """A digest of what the list was last made from."""
+    list_problem: str | None = None
 
 
 class StoredSource(SQLModel):
@@ -152,6 +173,40 @@ class StoredSource(SQLModel):
 
     template_group: str | None = Field(index=True)
     frame_digest: str | None
+    crawl: Crawl | None = _json(Crawl, nullable=True)
+    """None for a source with one `url`."""
+
+
+class StoredPage(SQLModel):
+    """One address of a source of many pages: its schedule, its last good fetch and its trouble."""
+
+    id: int = Field(sa_type=BIG_ID, primary_key=True)
+    source_id: int = Field(foreign_key="sources.id")
+    url: str
+    listed_at: datetime | None
+    """When the source's list last had it. None if it was pushed."""
+    public_only: bool
+    """Whether a public page supplied the address."""
+    inherited: Record | None = _json(None, nullable=True)
+    due_at: datetime | None
+
+    outcome: Outcome | None = _choice(Outcome)
+    """None until it is checked, and again when a new wrapper may mend it."""
+    reasons: tuple[str, ...] = _json(tuple[str, ...])
+    trouble: Trouble | None = _json(Trouble, nullable=True)
+    checked_at: datetime | None
+    """When its newest version was fetched, or a fetch failed."""
+    snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id", index=True)
+    shortcut: LastVerifiedFetch | None = _json(LastVerifiedFetch, nullable=True)
+
+    baseline: Baseline | None = _json(Baseline, nullable=True)
+    """What this page alone has given."""
+    good_snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id", index=True)
+    served_publicly: bool
+    """Whether the published records came from a public address."""
+    published_version: int | None
+    published_at: datetime | None
+    record_count: int
 
 
 class StoredVersion(SQLModel):
@@ -204,6 +259,8 @@ class StoredChange(SQLModel):
     previous: Record | None = _json(None, nullable=True)
     wrapper_version: int | None
     published_at: datetime
+    url: str | None = None
+    """The record's page, in a source of many pages."""
 
 
 class StoredNotice(SQLModel):
@@ -324,6 +381,27 @@ class _Record(SQLModel, table=True):
     data: str = Field(sa_type=Text)
 
 
+class _SourcePage(StoredPage, table=True):
+    __tablename__ = "source_pages"
+    __table_args__ = (
+        Index(None, "source_id", "url", unique=True),
+        Index(None, "source_id", "due_at", "id"),
+        Index(None, "source_id", "outcome", "id"),
+        Index(None, "source_id", "listed_at"),
+    )
+
+
+class _PageRecord(SQLModel, table=True):
+    """One published record of a source of many pages, as JSON."""
+
+    __tablename__ = "page_records"
+
+    source_id: int = Field(foreign_key="sources.id", primary_key=True)
+    page_id: int = Field(sa_type=BIG_ID, primary_key=True)
+    position: int = Field(primary_key=True)
+    data: str = Field(sa_type=Text)
+
+
 class _Host(SQLModel, table=True):
     """One host's template groups."""
 
@@ -371,6 +449,8 @@ BASELINES: Table = metadata.tables["baselines"]
 SNAPSHOTS: Table = metadata.tables["snapshots"]
 PAGES: Table = metadata.tables["pages"]
 RECORDS: Table = metadata.tables["records"]
+SOURCE_PAGES: Table = metadata.tables["source_pages"]
+PAGE_RECORDS: Table = metadata.tables["page_records"]
 CHANGES: Table = metadata.tables["changes"]
 NOTICES: Table = metadata.tables["notices"]
 SUBSCRIPTIONS: Table = metadata.tables["subscriptions"]

@@ -3,17 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import structlog
 
 from sentinel.config import Source
 from sentinel.fetch import Fetched, Fetcher, Host, NotModified, host_of
-from sentinel.model import Failure, Page
+from sentinel.model import Failure, Page, Snapshot
 from sentinel.service.check.ingest import Ingester
 from sentinel.service.check.judge import BacklogFull, Judge
 from sentinel.service.check.load_state import load_source
 from sentinel.service.check.page_walker import PageWalker
+from sentinel.service.check.pages.ingest import PageIngester, PageResult
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.check.size_limits import refuse_oversized
 from sentinel.service.leases import Lease, Leases, Overtaken
@@ -52,6 +53,7 @@ class Checker:
         self._host_slots: dict[tuple[Host, int], asyncio.Semaphore] = {}
         self._judge = judge
         self._ingester = Ingester(judge, metrics)
+        self._page_ingester = PageIngester(judge, metrics)
 
     async def check(self, name: str) -> Report:
         """Check the source now, due or not, after any check of it that is under way."""
@@ -78,6 +80,11 @@ class Checker:
                     seconds = round(full.wait.total_seconds())
                     log.warning("check.postponed", source=name, seconds=seconds)
 
+    async def ingest_page(self, name: str, page: Page, at: datetime) -> PageResult:
+        """Take in the page of a pushed source as it was at that time. `page.url` names it."""
+        async with self._lease(name) as lease:
+            return await self._page_ingester.ingest_page(lease, page.url, Snapshot((page,)), at)
+
     async def first_page(self, settings: Source) -> Page:
         """The first page, for a source that is not made yet. Nothing is stored."""
         fetched = await self._fetcher.fetch(settings)
@@ -93,7 +100,7 @@ class Checker:
         if settings is None:
             raise Overtaken(name)
         # The host's slot comes first: the queue for one slow host must not fill the shared slots.
-        key = (host_of(settings.url), max(MOST_AT_ONCE_PER_HOST, settings.host_concurrency))
+        key = (host_of(settings.home), max(MOST_AT_ONCE_PER_HOST, settings.host_concurrency))
         if key not in self._host_slots:
             self._host_slots[key] = asyncio.Semaphore(key[1])
         async with self._host_slots[key], self._slots, self._leases.hold(name) as lease:

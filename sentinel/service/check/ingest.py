@@ -39,12 +39,12 @@ class Ingester:
             report = await _unchanged(lease, last)
         else:
             digest = snapshots.digest_of(fetched.snapshot, lease.settings.public_url)
-            latest = LastVerifiedFetch(digest, now(), fetched.validators)
+            latest = LastVerifiedFetch(digest, now(), fetched.validators, fetched.public)
             if last and last.digest == digest:
                 report = await _unchanged(lease, latest)
             else:
                 report = await self._changed(lease, fetched.snapshot, latest, may_postpone)
-        self._count_and_log(lease, report)
+        count_and_log(self._metrics, lease, report)
         return report
 
     async def _changed(
@@ -64,17 +64,18 @@ class Ingester:
 
         return await lease.commit(save)
 
-    def _count_and_log(self, lease: Lease, report: Report) -> None:
-        seconds = lease.seconds_held
-        self._metrics.checks.labels(report.outcome.value).inc()
-        self._metrics.check_duration.observe(seconds)
-        if report.outcome is Outcome.REPAIRED:
-            self._metrics.repairs.labels("committed").inc()
-        if report.review not in (None, lease.source.review_id):
-            self._metrics.repairs.labels("queued").inc()
-        write = log.info if report.outcome.publishes else log.warning
-        plain = {"outcome": report.outcome.value, "reasons": list(report.reasons)}
-        write("check.finished", **vars(report) | plain, seconds=round(seconds, 3))
+
+def count_and_log(metrics: Metrics, lease: Lease, report: Report) -> None:
+    seconds = lease.seconds_held
+    metrics.checks.labels(report.outcome.value).inc()
+    metrics.check_duration.observe(seconds)
+    if report.outcome is Outcome.REPAIRED:
+        metrics.repairs.labels("committed").inc()
+    if report.review not in (None, lease.source.review_id):
+        metrics.repairs.labels("queued").inc()
+    write = log.info if report.outcome.publishes else log.warning
+    plain = {"outcome": report.outcome.value, "reasons": list(report.reasons)}
+    write("check.finished", **vars(report) | plain, seconds=round(seconds, 3))
 
 
 async def _unchanged(lease: Lease, verified: LastVerifiedFetch) -> Report:

@@ -98,7 +98,14 @@ class Judge:
         self._backlog = RepairBacklog(search_workers)
 
     async def decide(
-        self, lease: Lease, state: SourceState, snapshot: Snapshot, digest: str, may_postpone: bool
+        self,
+        lease: Lease,
+        state: SourceState,
+        snapshot: Snapshot,
+        digest: str,
+        may_postpone: bool,
+        job: Callable[..., Decision] = decide,
+        good_snapshot: int | None = None,
     ) -> Decision:
         """The decision on a snapshot. One that cannot be read counts as a failed fetch."""
         settings, at = lease.settings, now()
@@ -108,7 +115,15 @@ class Judge:
             return decide(state, Failure(last.reason), at)
         try:
             await refuse_oversized(self._routine, snapshot, state.wrapper, most)
-            decision = await self.run(lease, decide, state, snapshot, at, may_postpone=may_postpone)
+            decision = await self.run(
+                lease,
+                job,
+                state,
+                snapshot,
+                at,
+                may_postpone=may_postpone,
+                good_snapshot=good_snapshot,
+            )
             best = decision.candidates[0].records if decision.candidates else ()
             enforce_max_records(len(decision.records or best), most)
         except StoreError:
@@ -128,14 +143,23 @@ class Judge:
         state: SourceState,
         *args: object,
         may_postpone: bool,
+        good_snapshot: int | None = None,
     ) -> T:
-        """The result of `job(state, *args)`. Only if it must search is the good page loaded."""
+        """The result of `job(state, *args)`. Only if it must search is the good page loaded.
+
+        That is the source's, unless `good_snapshot` names another.
+        """
         try:
             return await self._routine.run(job, state, *args, may_search=False)
         except SearchNeeded as needed:
             is_repair = isinstance(needed, RepairNeeded) or (state.trouble and state.trouble.breaks)
         async with self._backlog.slot(may_postpone=may_postpone) if is_repair else nullcontext():
             page = state.good_page or await lease.workspace.read(
-                baselines.good_page, lease.source.id
+                baselines.good_page, lease.source.id, good_snapshot
             )
             return await self._searches.run(job, replace(state, good_page=page), *args)
+
+    async def repair(self, job: Callable[..., T], *args: object) -> T:
+        """The result of a job that is sure to search, in its turn among the repairs."""
+        async with self._backlog.slot(may_postpone=False):
+            return await self._searches.run(job, *args)

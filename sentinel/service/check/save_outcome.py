@@ -68,7 +68,7 @@ def publish(
     source = loaded.source
     action, next_check = (by, None) if isinstance(by, ManualAction) else (None, by)
     after = advance(loaded.state, decision, snapshot)
-    version = _save_wrappers(db, loaded, decision, after, now, action)
+    version = save_wrappers(db, loaded, decision, after, now, action)
     report = Report(source.name, decision.outcome, version, decision.reasons, len(decision.records))
     reviews.close(db, source.review_id, action.closes_as if action else ReviewStatus.RECOVERED, now)
     store_published(db, source, loaded.key, decision, report, fetch, now, next_check)
@@ -90,7 +90,7 @@ def store_published(
     if fetch and decision.baseline:
         baselines.save(db, source.id, decision.baseline, fetch.snapshot_id)
     # A rollback restores an old page, which must not count as the newest.
-    result = _log_check(db, source, report, fetch if report.outcome.publishes else None, now)
+    result = log_check(db, source, report, fetch if report.outcome.publishes else None, now)
     version, fetched_at = (report.wrapper_version, fetch.fetched_at) if fetch else (None, None)
     sources.note_published(db, source.id, result, version, fetched_at, next_check)
 
@@ -101,7 +101,7 @@ def republish(db: Connection, source: StoredSource, now: datetime, next_check: N
     # Notes on the data still hold. The reasons for a repair are past.
     notes = source.reasons if source.outcome is Outcome.OK else ()
     report = Report(source.name, Outcome.OK, source.published_version, notes, source.record_count)
-    result = _log_check(db, source, report, StoredFetch(source.snapshot_id, now), now)
+    result = log_check(db, source, report, StoredFetch(source.snapshot_id, now), now)
     sources.note_published(db, source.id, result, source.published_version, now, next_check)
     return report
 
@@ -132,12 +132,12 @@ def hold(
         source.record_count,
         review_id if is_open else None,
     )
-    result = _log_check(db, source, report, fetch, now)
+    result = log_check(db, source, report, fetch, now)
     sources.note_held(db, source.id, result, decision.trouble, review_id, due_at)
     return report
 
 
-def _log_check(
+def log_check(
     db: Connection, source: StoredSource, report: Report, fetch: StoredFetch | None, now: datetime
 ) -> CheckResult:
     """Add the check to the history, and any news to the outbox. The caller updates the source."""
@@ -182,7 +182,7 @@ def _news(source: StoredSource, report: Report) -> NoticeKind | None:
     return NoticeKind.REPAIRED if mended else None
 
 
-def _save_wrappers(
+def save_wrappers(
     db: Connection,
     loaded: LoadedSource,
     decision: Decision,

@@ -5,10 +5,11 @@ import io
 import json
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from sentinel.files.examples import EXPORT_COLUMNS
 from sentinel.service.output.published import Published
-from sentinel.service.output.serialize import origin_line
+from sentinel.service.output.serialize import record_lines
 
 FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 PLAIN_NUMBER = re.compile(r"[+-]?\.?[0-9]+([.,][0-9]+)*")
@@ -18,14 +19,14 @@ def as_csv(tables: Sequence[Published]) -> str:
     fields = list(dict.fromkeys(name for table in tables for name in table.fields))
     text = io.StringIO()
     writer = csv.writer(text)
-    headers = [f"record.{name}" if name in EXPORT_COLUMNS else name for name in fields]
-    writer.writerow([*EXPORT_COLUMNS, *map(_inert, headers)])
-    for table in tables:
-        line = origin_line(table) | {"stale": "true" if table.stale else "false"}
-        origin = [line[key] for key in EXPORT_COLUMNS]
-        writer.writerows(
-            [*origin, *(_inert(r.get(name)) for name in fields)] for r in table.records
-        )
+    has_urls = any(table.of_pages is not None for table in tables)
+    columns = [*EXPORT_COLUMNS, "url"] if has_urls else EXPORT_COLUMNS
+    headers = [f"record.{name}" if name in columns else name for name in fields]
+    writer.writerow([*columns, *map(_inert, headers)])
+    for line in chain.from_iterable(map(record_lines, tables)):
+        line["stale"] = "true" if line["stale"] else "false"
+        values = (_inert(line["record"].get(name)) for name in fields)
+        writer.writerow([*map(line.get, columns), *values])
     return text.getvalue()
 
 

@@ -1,14 +1,15 @@
 """What consumers get: each source's last good records, and the feed of changes to them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
 from sentinel.errors import SentinelError
 from sentinel.model import Record
 from sentinel.service.workspace import Workspace, now, source_named
-from sentinel.store.queries import change_feed, records, wrapper_versions
+from sentinel.store.queries import change_feed, page_records, records, wrapper_versions
+from sentinel.store.queries.page_records import PageRecord
 from sentinel.store.queries.statuses import Status, in_order, of_source
 from sentinel.store.schema import StoredChange, StoredSource
 
@@ -32,6 +33,8 @@ class Published:
     """Changes with the records."""
     last_change: int
     """The feed's newest event at the moment when the records were read."""
+    of_pages: list[PageRecord] | None = None
+    """In a source of many pages: the same records, each with what its page says of it."""
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,29 @@ class Changes:
 
 
 def published(workspace: Workspace, names: Sequence[str] = ()) -> Iterator[Published]:
-    """The records of these sources, or of all that are not paused, as of one moment."""
+    """The records of these sources, or of all that are not paused, as of one moment.
+
+    A source of many pages comes in several stretches.
+    """
     chosen = dict.fromkeys(names or workspace.active_names())
     with workspace.store.read() as db:
         for source in [source_named(db, name) for name in chosen]:
-            yield load_published(db, source)
+            if source.crawl is None or not source.record_count:
+                yield load_published(db, source)
+                continue
+            table = load_published(db, source, limit=1)
+            for stretch in page_records.stretches(db, source.id):
+                yield replace(table, records=[each.record for each in stretch], of_pages=stretch)
 
 
 def load_published(
     db: Connection, source: StoredSource, start: int = 0, limit: int | None = None
 ) -> Published:
-    rows = records.load(db, source.id, start, limit)
+    if source.crawl is None:
+        rows, of_pages = records.load(db, source.id, start, limit), None
+    else:
+        of_pages = page_records.load(db, source.id, limit, skip=start)
+        rows = [each.record for each in of_pages]
     if rows:
         fields = tuple(rows[0])
     elif wrapper := wrapper_versions.wrapper(db, source.id, source.wrapper_version):
@@ -69,6 +84,7 @@ def load_published(
         status.is_stale(now()),
         source.records_digest or "",
         change_feed.newest(db),
+        of_pages,
     )
 
 

@@ -39,7 +39,19 @@ def origin_line(table: Published) -> Line:
 
 def record_lines(table: Published) -> Iterator[Line]:
     origin = origin_line(table)
-    return (origin | {"record": record} for record in table.records)
+    if table.of_pages is None:
+        return (origin | {"record": record} for record in table.records)
+    return (
+        origin
+        | {
+            "wrapper_version": each.wrapper_version,
+            "fetched_at": timestamp(each.fetched_at),
+            "stale": table.stale or each.stale,
+            "url": each.url,
+            "record": each.record,
+        }
+        for each in table.of_pages
+    )
 
 
 def change_line(source: str, change: StoredChange) -> Line:
@@ -52,7 +64,7 @@ def change_line(source: str, change: StoredChange) -> Line:
         "previous": change.previous,
         "wrapper_version": change.wrapper_version,
         "published_at": timestamp(change.published_at),
-    }
+    } | ({"url": change.url} if change.url else {})
 
 
 def candidate_line(candidate: Candidate) -> Line:

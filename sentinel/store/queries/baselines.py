@@ -4,7 +4,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sentinel.model import Baseline, Page
 from sentinel.store.queries import snapshots
-from sentinel.store.schema import BASELINES
+from sentinel.store.schema import BASELINES, SOURCE_PAGES
 
 _OF_SOURCE = BASELINES.c.source_id == bindparam("source")
 _BASELINE = select(BASELINES.c.baseline).where(_OF_SOURCE)
@@ -23,8 +23,9 @@ def good_snapshot(db: Connection, source_id: int) -> int | None:
     return snapshot_id
 
 
-def good_page(db: Connection, source_id: int) -> Page | None:
-    snapshot_id = good_snapshot(db, source_id)
+def good_page(db: Connection, source_id: int, own_snapshot: int | None = None) -> Page | None:
+    """The source's good page, unless one of its many pages has a snapshot of its own."""
+    snapshot_id = own_snapshot or good_snapshot(db, source_id)
     return None if snapshot_id is None else snapshots.load(db, snapshot_id, most_pages=1).pages[0]
 
 
@@ -35,4 +36,7 @@ def save(db: Connection, source_id: int, baseline: Baseline, snapshot_id: int) -
 
 
 def forget(db: Connection, source_id: int) -> None:
+    """Also what each of its pages has learned."""
     db.execute(delete(BASELINES).where(BASELINES.c.source_id == source_id))
+    learned = update(SOURCE_PAGES).where(SOURCE_PAGES.c.source_id == source_id)
+    db.execute(learned.values(baseline=None, shortcut=None))

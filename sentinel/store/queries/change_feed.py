@@ -80,13 +80,14 @@ def add(
     key: Sequence[str],
     wrapper_version: int | None,
     now: datetime,
+    url: str | None = None,
 ) -> None:
     if not found:
         return
     last = take_numbers(db, "changes", len(found))
     shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
     rows = [
-        {"id": number, "key": key_of(each.record, key), **vars(each), **shared}
+        {"id": number, "key": key_of(each.record, key), "url": url, **vars(each), **shared}
         for number, each in enumerate(found, last - len(found) + 1)
     ]
     db.execute(_ADD, rows)

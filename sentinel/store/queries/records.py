@@ -28,7 +28,7 @@ def replace(
     wrapper_version: int | None,
     now: datetime,
 ) -> None:
-    """Replace the published records, and write the differences to the feed. Nothing else does."""
+    """Replace the published records, and write the differences to the feed."""
     lines = [to_json(record) for record in records]
     digest = sha256("\n".join(lines).encode()).hexdigest()
     if digest == source.records_digest:
@@ -36,14 +36,20 @@ def replace(
     before = db.scalars(_LINES, {"source": source.id}).all()
     _write(db, source.id, before, lines)
     sources.note_records(db, source.id, len(lines), digest)
+    change_feed.add(db, source.id, differences(before, lines, key), key, wrapper_version, now)
+
+
+def differences(
+    before: Sequence[str], lines: Sequence[str], key: Sequence[str]
+) -> list[change_feed.Difference]:
+    """How two lists of records differ, each record being a line of JSON."""
     # Most lines stay, and those need not be read.
     gone = _parsed(change_feed.unmatched(before, lines))
     arrived = _parsed(change_feed.unmatched(lines, before))
     tokens = changing_tokens(gone, arrived) if gone else set()
     if tokens and len(gone) < len(before):
-        tokens = changing_tokens(_parsed(before), records)
-    found = change_feed.differences(gone, arrived, key, tokens)
-    change_feed.add(db, source.id, found, key, wrapper_version, now)
+        tokens = changing_tokens(_parsed(before), _parsed(lines))
+    return change_feed.differences(gone, arrived, key, tokens)
 
 
 def _write(db: Connection, source_id: int, before: Sequence[str], lines: Sequence[str]) -> None:

@@ -1,19 +1,27 @@
 """Snapshots, compressed, and each kept once however often it is fetched."""
 
 import json
+from collections.abc import Set
 from hashlib import sha256
 
 import zstandard
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, delete, insert, select, union
 
 from sentinel.model import Page, Snapshot
-from sentinel.store.schema import PAGES, SNAPSHOTS
+from sentinel.store.schema import BASELINES, CHECKS, PAGES, REVIEWS, SNAPSHOTS, SOURCE_PAGES
 
 _STORED = select(SNAPSHOTS.c.id).where(
     SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("digest")
 )
 _ADD = insert(SNAPSHOTS).returning(SNAPSHOTS.c.id)
 _ADD_PAGES = insert(PAGES)
+_HOLDERS = (
+    CHECKS.c.snapshot_id,
+    REVIEWS.c.snapshot_id,
+    BASELINES.c.snapshot_id,
+    SOURCE_PAGES.c.snapshot_id,
+    SOURCE_PAGES.c.good_snapshot_id,
+)
 
 
 def digest_of(snapshot: Snapshot, url: str) -> str:
@@ -60,3 +68,13 @@ def load(db: Connection, snapshot_id: int, most_pages: int | None = None) -> Sna
     rows = db.execute(query.order_by(PAGES.c.position).limit(most_pages)).all()
     pages = (Page(zstandard.decompress(r.body), r.url, r.content_type, r.encoding) for r in rows)
     return Snapshot(tuple(pages), rows[0].next)
+
+
+def drop_unused(db: Connection, numbers: Set[int]) -> None:
+    """Delete those of these snapshots that no page, check, review or baseline refers to."""
+    if not numbers:
+        return
+    used = union(*(select(column).where(column.in_(numbers)) for column in _HOLDERS))
+    if unused := numbers - set(db.scalars(used)):
+        db.execute(delete(PAGES).where(PAGES.c.snapshot_id.in_(unused)))
+        db.execute(delete(SNAPSHOTS).where(SNAPSHOTS.c.id.in_(unused)))

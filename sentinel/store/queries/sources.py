@@ -9,7 +9,14 @@ from sqlalchemy import Connection, bindparam, delete, insert, or_, select, updat
 
 from sentinel.model import Outcome, Trouble, Wrapper
 from sentinel.store.columns import row_as, rows_as
-from sentinel.store.schema import FACTS, SOURCES, Declaration, LastVerifiedFetch, StoredSource
+from sentinel.store.schema import (
+    FACTS,
+    SOURCES,
+    Crawl,
+    Declaration,
+    LastVerifiedFetch,
+    StoredSource,
+)
 
 CONFIG_DIGEST = "config_digest"
 
@@ -18,11 +25,13 @@ _NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
 _UPDATE = update(SOURCES).where(SOURCES.c.id == bindparam("source"))
 _IS_FREE = or_(SOURCES.c.leased_until.is_(None), SOURCES.c.leased_until < bindparam("now"))
 _CLAIM = update(SOURCES).where(SOURCES.c.name == bindparam("source"), _IS_FREE).returning(SOURCES)
-_RELEASE_UNCHANGED = _UPDATE.where(
+_UNCHANGED = _UPDATE.where(
     SOURCES.c.lease == bindparam("held"),
     SOURCES.c.settings_digest == bindparam("digest"),
     SOURCES.c.wrapper_version.is_not_distinct_from(bindparam("version")),
-).values(lease=None, leased_until=None)
+)
+_RELEASE_UNCHANGED = _UNCHANGED.values(lease=None, leased_until=None)
+_KEEP_UNCHANGED = _UNCHANGED.values(lease=SOURCES.c.lease)
 _DUE = (
     select(SOURCES.c.name)
     .where(SOURCES.c.due_at <= bindparam("now"), ~SOURCES.c.paused, _IS_FREE)
@@ -46,7 +55,7 @@ class NextCheck:
     """When a healthy source is checked again, and the fetch that then needs no second look."""
 
     due_at: datetime
-    last_verified: LastVerifiedFetch
+    last_verified: LastVerifiedFetch | None = None
 
 
 def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
@@ -84,13 +93,21 @@ def release(db: Connection, name: str, lease: str) -> None:
 
 def release_unchanged(db: Connection, claimed: StoredSource) -> bool:
     """Release the lease if it still holds and no edit has touched the source since its claim."""
-    values = {
+    return db.execute(_RELEASE_UNCHANGED, _as_claimed(claimed)).rowcount == 1
+
+
+def keep_unchanged(db: Connection, claimed: StoredSource) -> bool:
+    """Like `release_unchanged`, but the lease stays."""
+    return db.execute(_KEEP_UNCHANGED, _as_claimed(claimed)).rowcount == 1
+
+
+def _as_claimed(claimed: StoredSource) -> dict[str, object]:
+    return {
         "source": claimed.id,
         "held": claimed.lease,
         "digest": claimed.settings_digest,
         "version": claimed.wrapper_version,
     }
-    return db.execute(_RELEASE_UNCHANGED, values).rowcount == 1
 
 
 def settings_digests(db: Connection) -> dict[str, str | None]:
@@ -189,6 +206,10 @@ def reject(db: Connection, source: StoredSource, wrappers: Sequence[Wrapper]) ->
 
 def note_records(db: Connection, source_id: int, count: int, digest: str) -> None:
     _update(db, source_id, record_count=count, records_digest=digest)
+
+
+def note_crawl(db: Connection, source_id: int, crawl: Crawl | None) -> None:
+    _update(db, source_id, crawl=crawl)
 
 
 def note_published(

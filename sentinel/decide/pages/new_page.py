@@ -1,0 +1,83 @@
+"""The verdict on a page with no past of its own, which only the other pages can vouch for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sentinel.decide.inspection import Inspection
+from sentinel.decide.second_opinion import second_opinion
+from sentinel.detect.comparison import Comparison
+from sentinel.detect.rules import Rule, completeness, fields, keys, meaning, quantities, records
+from sentinel.detect.rules.signals import broken, doubtful
+from sentinel.detect.verify import NEW_MARKUP, signals_of, verify, worst
+from sentinel.extract import extract_rows
+from sentinel.extract.extraction import Extraction
+from sentinel.model import Baseline, Health, Row, Verdict
+from sentinel.repair.confidence import Cap
+
+RULES: tuple[Rule, ...] = (
+    completeness.cut_short,
+    completeness.stand_ins,
+    meaning.changed_label,
+    keys.renamed_key,
+    meaning.crossed_labels,
+    meaning.stale_value,
+    quantities.changed_unit,
+    quantities.default_values,
+    records.repeated_keys,
+    keys.lost_column,
+    fields.unlike_values,
+)
+"""Those that hold between any two pages. The others ask for the same records or the same title."""
+
+
+def verdict_on_new(page: Inspection, found: Extraction, profile: Baseline | None) -> Verdict:
+    """What the rules say, with any doubt still open."""
+    own = verify(found, page.state.policy)
+    if not (own.healthy and profile and found.wrapper.has_fields_of(profile.wrapper)):
+        return own
+    blank = blank_fields(found)
+    # Whether a blank field was lost or is optional is for `settled_new` to say.
+    usual = replace(
+        profile, rows=_without(profile.rows, blank), reference=_without(profile.reference, blank)
+    )
+    past = Comparison(found, usual, page.state.policy, page.state.frame)
+    signals = signals_of(past, RULES)
+    if past.markup_is_known:
+        signals = [each for each in signals if each.health is Health.BROKEN]
+    elif not all(map(past.is_named, past.names)):
+        signals.append(doubtful(NEW_MARKUP))
+    if lost := _lost_fields(found, profile):
+        is_redesign = not past.markup_is_known or 2 * len(lost) > len(past.names)
+        signal = broken if is_redesign else doubtful
+        signals.append(signal(f"`{lost[0]}` is empty, and the other pages have it."))
+    return worst(signals)
+
+
+def settled_new(page: Inspection, found: Extraction, doubt: Verdict) -> Verdict:
+    """A search settles it. A field that this page lacks must be nowhere else on it."""
+    assert page.baseline is not None
+    if not (lost := _lost_fields(found, page.baseline)):
+        return second_opinion(page, found, doubt)
+    rival = next(page.search.candidates(), None)
+    if rival and rival.confidence > Cap.FLAWED.value:
+        rows = extract_rows(rival.wrapper, found.documents[0])
+        if any(row.get(name) for row in rows for name in lost):
+            return replace(doubt, health=Health.BROKEN)
+    return Verdict(Health.HEALTHY)
+
+
+def blank_fields(found: Extraction) -> list[str]:
+    read = (name for name, spec in found.wrapper.fields.items() if spec.value is None)
+    return [name for name in read if not any(row.get(name) for row in found.rows)]
+
+
+def _lost_fields(found: Extraction, profile: Baseline) -> list[str]:
+    """The blank fields that every page has had or, in new markup, that most have."""
+    is_known = found.layout.issubset(profile.layouts)
+    least = len(profile.reference) if is_known else len(profile.reference) / 2
+    filled = {n: sum(bool(row.get(n)) for row in profile.reference) for n in blank_fields(found)}
+    return [name for name, count in filled.items() if count >= least]
+
+
+def _without(rows: Sequence[Row], names: Sequence[str]) -> tuple[Row, ...]:
+    return tuple(row | dict.fromkeys(names) for row in rows)

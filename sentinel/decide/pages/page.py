@@ -1,0 +1,160 @@
+"""What a check makes of one page among many: publish, wait, or note a break. It never repairs."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from sentinel.decide.inspection import Inspection
+from sentinel.decide.pages.new_page import blank_fields, settled_new, verdict_on_new
+from sentinel.decide.pages.profile import with_profile
+from sentinel.decide.unattended import LEARNING, stated_by_keys, versions, wait, without_data
+from sentinel.decide.verdict import first_verdict, is_cut_off, settled
+from sentinel.detect.agreement import is_same_value
+from sentinel.detect.baseline import extend_baseline, start_baseline
+from sentinel.detect.comparison import Comparison
+from sentinel.detect.no_data import Absence, Cause
+from sentinel.detect.rules import FLAWS, MISREADINGS, NOT_THE_DATA, meaning
+from sentinel.detect.rules.empty_list import empty_notice, is_filtered_empty, values_set_apart
+from sentinel.detect.truncation import CUT_OFF
+from sentinel.detect.verify import signals_of, worst
+from sentinel.extract.extraction import Extraction
+from sentinel.extract.lists import members_of
+from sentinel.extract.text import match_key
+from sentinel.model import (
+    Baseline,
+    Decision,
+    Health,
+    Outcome,
+    Snapshot,
+    SourceState,
+    Trouble,
+    Verdict,
+)
+
+AFTER_A_REDESIGN = tuple(
+    rule
+    for rule in (*NOT_THE_DATA, *MISREADINGS, *FLAWS)
+    if rule not in (meaning.moved_value, meaning.changed_label)
+)
+"""That values have moved, and under which labels, was settled on the pages of the repair."""
+
+
+class PageInspection(Inspection):
+    """A page under examination. `state` has the page's own baseline and trouble, if it has any."""
+
+    def __init__(
+        self,
+        state: SourceState,
+        snapshot: Snapshot,
+        profile: Baseline | None,
+        *,
+        may_search: bool = True,
+    ) -> None:
+        self.own, self.profile = state.baseline, profile
+        baseline = with_profile(self.own, profile) if self.own else profile
+        super().__init__(replace(state, baseline=baseline), snapshot, may_search=may_search)
+
+    def verdict_on(self, found: Extraction) -> Verdict:
+        """What the rules say, with any doubt still open."""
+        if self.own is None:
+            return verdict_on_new(self, found, self.profile)
+        verdict, past = first_verdict(self, found), self.compare(found)
+        if verdict.healthy or past is None or past.proven or not found.rows:
+            return verdict
+        # The page has changed over to a version that other pages have proved.
+        among_others = verdict_on_new(self, found, self.profile)
+        if verdict.health is Health.DOUBTFUL and all(map(past.is_confirmed, past.names)):
+            return among_others if among_others.health is Health.BROKEN else worst([])
+        if not among_others.healthy or _passes_over_known_value(past):
+            return verdict
+        signals = signals_of(past, AFTER_A_REDESIGN)
+        return worst(each for each in signals if each.health is Health.BROKEN)
+
+    def settled(self, found: Extraction, doubt: Verdict) -> Verdict:
+        return (settled if self.own else settled_new)(self, found, doubt)
+
+    def published(self, found: Extraction) -> Decision:
+        """The decision to publish, with the page's next baseline."""
+        own, state = self.own, self.state
+        has_past = own and own.rows and found.wrapper.has_fields_of(own.wrapper)
+        past = Comparison(found, own, state.policy, state.frame) if own and has_past else None
+        learn = extend_baseline if past and past.proven else start_baseline
+        notes = tuple(found.conversion.notes)
+        return Decision(Outcome.OK, notes, found.records, found.wrapper, learn(found, past))
+
+
+def decide_page(
+    state: SourceState,
+    snapshot: Snapshot,
+    now: datetime,
+    *,
+    profile: Baseline | None,
+    settle: bool = False,
+    may_search: bool = True,
+) -> Decision:
+    """A break is `suspect`. So is a doubt, unless `settle` allows the search that settles it."""
+    page = PageInspection(state, snapshot, profile, may_search=may_search)
+    if problem := CUT_OFF if is_cut_off(page) else page.documents[0].problem:
+        return _at_most_unavailable(wait(state, (problem,), now))
+    if state.wrapper is None:
+        return _suspect(state, (LEARNING,), now)
+    attempts = []
+    for wrapper in versions(page.state):
+        found = page.extract(wrapper)
+        verdict = page.verdict_on(found)
+        if verdict.healthy and not _is_notice(page, found):
+            return page.published(found)
+        attempts.append((found, verdict))
+    doubts = [each for each in attempts if each[1].health is Health.DOUBTFUL]
+    for found, doubt in doubts if settle else ():
+        if not _is_notice(page, found) and page.settled(found, doubt).healthy:
+            return page.published(found)
+    found, verdict = attempts[0]
+    if verdict.wrong_page:
+        return _at_most_unavailable(wait(state, verdict.reasons, now))
+    past = page.compare(found) if page.own else None
+    if absence := _lack_of_data(page, found, past):
+        return _at_most_unavailable(without_data(page, past, absence, verdict.reasons, now))
+    return replace(_suspect(state, verdict.reasons, now), in_doubt=bool(doubts) and not settle)
+
+
+def _passes_over_known_value(past: Comparison) -> bool:
+    """Whether a field has another value, although its last one is still on the page."""
+    changed = [
+        was
+        for name in past.names
+        for was, now in past.join.values(name)
+        if not is_same_value(was, now)
+    ]
+    text = match_key(past.found.documents[0].tree.text) if changed else ""
+    return any(all(match_key(each) in text for each in members_of(was)) for was in changed)
+
+
+def _is_notice(page: PageInspection, found: Extraction) -> bool:
+    """Whether a new page's record is only the heading of an error page or a wall."""
+    absence = page.absence() if page.own is None and blank_fields(found) else None
+    return absence is not None and absence.stated
+
+
+def _lack_of_data(
+    page: PageInspection, found: Extraction, past: Comparison | None
+) -> Absence | None:
+    """Only what the page states counts: with no search, a short page may be a redesigned one."""
+    if past and is_filtered_empty(past):
+        return Absence(Cause.FILTERED)
+    if not found.rows and (absence := stated_by_keys(page, found, past)):
+        return absence
+    if past and (notice := empty_notice(past)):
+        return Absence(Cause.EMPTY, notice)
+    absence = page.absence(values_set_apart(past) if past else frozenset())
+    return absence if absence and (absence.stated or absence.cause is Cause.EMPTY) else None
+
+
+def _suspect(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:
+    trouble = state.trouble or Trouble(now)
+    return Decision(Outcome.SUSPECT, reasons, trouble=replace(trouble, breaks=trouble.breaks + 1))
+
+
+def _at_most_unavailable(decision: Decision) -> Decision:
+    """A review is about the source, and never about one of its pages."""
+    is_review = decision.outcome is Outcome.REVIEW
+    return replace(decision, outcome=Outcome.UNAVAILABLE) if is_review else decision

@@ -1,0 +1,82 @@
+"""Some pages of one source, on their way from a fetch to the store."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from sentinel.decide import advance
+from sentinel.decide.pages.profile import restarted, widened
+from sentinel.fetch import Fetched, NotModified
+from sentinel.model import Decision, Failure, Outcome, Snapshot, SourceState
+from sentinel.service.check.load_state import LoadedSource
+from sentinel.store.schema import LastVerifiedFetch, StoredPage
+
+
+@dataclass
+class Visit:
+    """One page, with what was fetched or pushed for it and the decision on that."""
+
+    page: StoredPage
+    fetched: Fetched | NotModified | Failure
+    at: datetime
+    decision: Decision | None = None
+    """None for the last verified version again."""
+    latest: LastVerifiedFetch | None = None
+
+    @property
+    def snapshot(self) -> Snapshot:
+        assert isinstance(self.fetched, Fetched)
+        return self.fetched.snapshot
+
+    @property
+    def fails(self) -> bool:
+        return self.decision is not None and not self.decision.outcome.publishes
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether the page came, and no wrapper holds on it."""
+        decision = self.decision
+        has_break = decision is not None and decision.outcome in (Outcome.SUSPECT, Outcome.REVIEW)
+        return has_break and isinstance(self.fetched, Fetched)
+
+    @property
+    def good_snapshot(self) -> int | None:
+        return self.page.good_snapshot_id if self.page.baseline else None
+
+    def state_in(self, source: SourceState) -> SourceState:
+        """The source's wrappers, with this page's own past."""
+        good_page = None if self.page.baseline else source.good_page
+        page = self.page
+        return replace(source, baseline=page.baseline, trouble=page.trouble, good_page=good_page)
+
+
+@dataclass
+class Batch:
+    """The visits, and the source's state as their decisions have moved it on."""
+
+    loaded: LoadedSource
+    state: SourceState
+    visits: list[Visit] = field(default_factory=list)
+    good: Visit | None = None
+    """The page that has become the source's good page."""
+    shown: Visit | None = None
+    """The page that `finding` is about."""
+    finding: Decision | None = None
+    """A repair, or the candidates for one."""
+    searches: int = 0
+
+    def learn(self, visit: Visit) -> None:
+        """Take what a verified page shows into the source's profile."""
+        profile, own = self.state.baseline, visit.decision.baseline if visit.decision else None
+        if own and profile:
+            self.state = replace(self.state, baseline=widened(profile, own))
+        elif own:
+            first = restarted(None, own)
+            self.state = replace(self.state, baseline=first, good_page=visit.snapshot.pages[0])
+            self.good = visit
+
+    def commit(self, visit: Visit, decision: Decision) -> None:
+        """Move on by a repair, or by a person's decision, that was made on this page."""
+        assert decision.baseline is not None
+        profile = restarted(self.state.baseline, decision.baseline)
+        after = advance(self.state, replace(decision, baseline=profile), visit.snapshot)
+        self.state, self.finding, self.good, self.shown = after, decision, visit, visit

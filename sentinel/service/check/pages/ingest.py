@@ -1,0 +1,225 @@
+"""Judges a batch of pages, repairs their wrapper if enough are broken, and stores it all."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from sqlalchemy import Connection
+
+from sentinel.decide import decide
+from sentinel.decide.pages.health import is_broken
+from sentinel.decide.pages.page import decide_page
+from sentinel.decide.pages.repair import (
+    MOST_SAMPLES,
+    MOST_SEARCHES,
+    BrokenPage,
+    pages_to_agree,
+    repair_pages,
+)
+from sentinel.decide.unattended import wait
+from sentinel.fetch import Fetched, NotModified
+from sentinel.model import Decision, Failure, Outcome, Record, Snapshot
+from sentinel.service.check.ingest import count_and_log
+from sentinel.service.check.judge import Judge
+from sentinel.service.check.load_state import load_source
+from sentinel.service.check.pages.batch import Batch, Visit
+from sentinel.service.check.pages.save import counted, crawl_of, save_batch
+from sentinel.service.check.save_outcome import Report
+from sentinel.service.leases import Lease
+from sentinel.service.workspace import Refusal, now
+from sentinel.store.queries import baselines, page_records, snapshots, source_pages, sources
+from sentinel.store.schema import LastVerifiedFetch, StoredPage
+from sentinel.telemetry import Metrics
+from sentinel.workers.runner import OverLimit
+
+FREE_SEARCHES = 12
+"""After so many in vain, a broken site must not cost a search for every batch."""
+PAUSE_BETWEEN_SEARCHES = timedelta(minutes=10)
+OUTDATED = "A newer version of this page has arrived already, so this one was not read."
+
+
+@dataclass(frozen=True)
+class PageResult:
+    """What came of one pushed page."""
+
+    report: Report
+    """With the page's own outcome and reasons."""
+    records: list[Record] | None
+    """The page's verified records."""
+
+
+class PageIngester:
+    """Judges and stores pages of a leased source, however they were obtained."""
+
+    def __init__(self, judge: Judge, metrics: Metrics) -> None:
+        self._judge = judge
+        self._metrics = metrics
+
+    async def ingest(self, lease: Lease, visits: Sequence[Visit], retry_at: datetime) -> Report:
+        """Store the batch, and keep the lease. A repair makes broken pages due at `retry_at`."""
+        read, before = lease.workspace.read, replace(lease)
+        loaded = await read(load_source, lease.source, lease.settings, with_page=False)
+        batch = Batch(loaded, loaded.state, list(visits))
+        await self._decide_all(lease, batch, visits)
+        await self._settle_doubts(lease, batch)
+        if crawl_of(lease.source).pages > 1 and any(visit.is_broken for visit in visits):
+            await self._repair(lease, batch)
+        report = await lease.save(save_batch, lease.settings, batch, retry_at)
+        count_and_log(self._metrics, before, report)
+        return report
+
+    async def ingest_page(
+        self, lease: Lease, url: str, snapshot: Snapshot, at: datetime
+    ) -> PageResult:
+        """Take in the version of one page that was current at that time."""
+        page = await lease.save(_pushed_page, lease, url)
+        if page.checked_at and at < page.checked_at:
+            source = lease.source
+            version, count = source.wrapper_version, source.record_count
+            return PageResult(
+                Report(source.name, Outcome.UNAVAILABLE, version, (OUTDATED,), count), None
+            )
+        visit = Visit(page, Fetched(snapshot), at)
+        report = await self.ingest(lease, [visit], now())
+        stored = await lease.workspace.read(source_pages.find, page.source_id, url)
+        assert stored and stored.outcome
+        if stored.outcome.publishes:
+            outcome = Outcome.REPAIRED if report.outcome is Outcome.REPAIRED else Outcome.OK
+            reasons = report.reasons if outcome is Outcome.REPAIRED else stored.reasons
+            report = replace(report, wrapper_version=stored.published_version)
+            records = await lease.workspace.read(page_records.of_page, stored)
+            return PageResult(replace(report, outcome=outcome, reasons=reasons), records)
+        outcome = Outcome.REVIEW if visit.is_broken and report.review else stored.outcome
+        return PageResult(replace(report, outcome=outcome, reasons=stored.reasons), None)
+
+    async def _decide_all(self, lease: Lease, batch: Batch, visits: Sequence[Visit]) -> None:
+        async with asyncio.TaskGroup() as group:
+            for visit in visits:
+                group.create_task(self._decide(lease, batch, visit))
+        for visit in visits:
+            if visit.decision and visit.decision.outcome is Outcome.REPAIRED:
+                batch.commit(visit, visit.decision)
+            elif visit.is_broken and crawl_of(lease.source).pages == 1:
+                batch.shown, batch.finding = visit, visit.decision
+            batch.learn(visit)
+
+    async def _decide(
+        self, lease: Lease, batch: Batch, visit: Visit, *, settle: bool = False
+    ) -> None:
+        fetched, last, state = visit.fetched, visit.page.shortcut, visit.state_in(batch.state)
+        if isinstance(fetched, Failure):
+            visit.decision = replace(
+                wait(state, (fetched.reason,), visit.at), outcome=Outcome.UNAVAILABLE
+            )
+            return
+        if isinstance(fetched, NotModified):
+            visit.latest = last
+            return
+        digest = snapshots.digest_of(fetched.snapshot, visit.page.url)
+        visit.latest = LastVerifiedFetch(digest, visit.at, fetched.validators, fetched.public)
+        if last and last.digest == digest:
+            return
+        # An only page has no others to ask, so it is confirmed by coming again.
+        is_alone = crawl_of(lease.source).pages == 1 and (
+            state.baseline or not batch.state.baseline
+        )
+        among_others = partial(decide_page, profile=batch.state.baseline, settle=settle)
+        job = decide if is_alone else among_others
+        visit.decision = await self._judge.decide(
+            lease, state, fetched.snapshot, digest, False, job, visit.good_snapshot
+        )
+
+    async def _settle_doubts(self, lease: Lease, batch: Batch) -> None:
+        """One at a time: what one search clears is known markup on the next page."""
+        for visit in batch.visits:
+            if not (visit.decision and visit.decision.in_doubt):
+                continue
+            if batch.searches >= MOST_SEARCHES or not _may_search(lease):
+                return
+            await self._decide(lease, batch, visit, settle=True)
+            batch.learn(visit)
+            batch.searches += visit.is_broken
+
+    async def _repair(self, lease: Lease, batch: Batch) -> None:
+        crawl = counted(crawl_of(lease.source), batch.visits)
+        is_down = is_broken(crawl.failing, crawl.checked)
+        # A review must not open without candidates.
+        if not (_may_search(lease) or (is_down and lease.source.review_id is None)):
+            return
+        visits, broken = await lease.workspace.read(_samples, batch)
+        needed = pages_to_agree(crawl.pages)
+        if len(visits) < needed and not is_down:
+            return
+        batch.searches += MOST_SEARCHES
+        try:
+            repair = await self._judge.repair(repair_pages, broken, batch.state.baseline, needed)
+        except OverLimit as error:
+            batch.finding = Decision(Outcome.SUSPECT, (str(error),))
+            return
+        batch.searches += repair.searches - MOST_SEARCHES
+        shown, most = visits[repair.shown], lease.settings.max_records
+        published = {n: d for n, d in repair.published.items() if len(d.records) <= most}
+        assert shown.decision is not None
+        if repair.shown not in published:
+            candidates = tuple(each for each in repair.candidates if len(each.records) <= most)
+            batch.shown = shown
+            batch.finding = Decision(Outcome.SUSPECT, repair.reasons, candidates=candidates)
+            return
+        repaired = replace(
+            published[repair.shown],
+            outcome=Outcome.REPAIRED,
+            reasons=(*shown.decision.reasons, *repair.reasons),
+            confidence=repair.candidates[0].confidence,
+        )
+        batch.commit(shown, repaired)
+        for number, decision in published.items():
+            visits[number].decision = decision
+            batch.learn(visits[number])
+            if all(visit is not visits[number] for visit in batch.visits):
+                batch.visits.append(visits[number])
+        batch.searches = 0
+        await self._decide_all(lease, batch, [each for each in batch.visits if each.is_broken])
+        await self._settle_doubts(lease, batch)
+
+
+def stored_visit(db: Connection, page: StoredPage) -> Visit:
+    """The page's newest stored version, as of when it came."""
+    assert page.snapshot_id and page.checked_at
+    snapshot = snapshots.load(db, page.snapshot_id)
+    latest = LastVerifiedFetch(snapshots.digest_of(snapshot, page.url), page.checked_at, {})
+    return Visit(page, Fetched(snapshot), page.checked_at, latest=latest)
+
+
+def _may_search(lease: Lease) -> bool:
+    crawl = crawl_of(lease.source)
+    has_paused = crawl.searched_at is None or now() - crawl.searched_at > PAUSE_BETWEEN_SEARCHES
+    return crawl.searches < FREE_SEARCHES or has_paused
+
+
+def _samples(db: Connection, batch: Batch) -> tuple[list[Visit], list[BrokenPage]]:
+    """The batch's broken pages, filled up with those that earlier batches have found."""
+    source_id = batch.loaded.source.id
+    visits = [visit for visit in batch.visits if visit.is_broken][:MOST_SAMPLES]
+    here = {visit.page.id for visit in batch.visits}
+    for page in source_pages.with_outcome(db, source_id, Outcome.SUSPECT, MOST_SAMPLES):
+        if page.id not in here and len(visits) < MOST_SAMPLES:
+            held = Decision(Outcome.SUSPECT, page.reasons, trouble=page.trouble)
+            visits.append(replace(stored_visit(db, page), decision=held))
+    broken = []
+    for visit in visits:
+        state = visit.state_in(batch.state)
+        good_page = state.good_page or baselines.good_page(db, source_id, visit.good_snapshot)
+        broken.append(BrokenPage(replace(state, good_page=good_page), visit.snapshot))
+    return visits, broken
+
+
+def _pushed_page(db: Connection, lease: Lease, url: str) -> StoredPage:
+    source, crawl, most = lease.source, crawl_of(lease.source), lease.settings.max_urls
+    if page := source_pages.find(db, source.id, url):
+        return page
+    if crawl.pages >= most:
+        raise Refusal(f'source "{source.name}" has {most:,} pages already. Raise `max_urls`.')
+    sources.note_crawl(db, source.id, replace(crawl, pages=crawl.pages + 1))
+    return source_pages.add_pushed(db, source.id, url)

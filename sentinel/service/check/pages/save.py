@@ -1,0 +1,225 @@
+"""Stores a batch of pages, and what it means for their source, in one transaction."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from hashlib import sha256
+
+from sqlalchemy import Connection
+
+from sentinel.config import Source
+from sentinel.decide.pages.health import held, is_broken
+from sentinel.fetch import Fetched, Throttled
+from sentinel.model import Decision, Outcome, Record
+from sentinel.service.check.next_due import FIRST_RETRY
+from sentinel.service.check.pages.batch import Batch, Visit
+from sentinel.service.check.pages.due import page_due, source_due
+from sentinel.service.check.save_outcome import (
+    ManualAction,
+    Report,
+    StoredFetch,
+    hold,
+    log_check,
+    save_wrappers,
+)
+from sentinel.service.workspace import now
+from sentinel.store.columns import to_json
+from sentinel.store.queries import (
+    baselines,
+    page_records,
+    reviews,
+    snapshots,
+    source_pages,
+    sources,
+)
+from sentinel.store.queries.sources import NextCheck
+from sentinel.store.schema import Crawl, ReviewStatus, StoredPage, StoredSource
+
+NOTHING_PUSHED = "No page has been pushed yet."
+
+
+class RecordTotals:
+    """A source's count and digest of records, moved on page by page."""
+
+    def __init__(self, source: StoredSource, key: Sequence[str]) -> None:
+        self._source_id, self._key = source.id, key
+        self.count, self._digest = source.record_count, source.records_digest or ""
+
+    def replace(
+        self, db: Connection, page: StoredPage, records: Sequence[Record], version: int | None
+    ) -> None:
+        if page_records.replace(db, page, records, self._key, version, now()):
+            self.count += len(records) - page.record_count
+            self._digest = sha256(to_json([self._digest, page.id, records]).encode()).hexdigest()
+
+    def save(self, db: Connection) -> None:
+        sources.note_records(db, self._source_id, self.count, self._digest)
+
+
+def crawl_of(source: StoredSource) -> Crawl:
+    return source.crawl or Crawl()
+
+
+def is_failing(page: StoredPage) -> bool:
+    return page.outcome is not None and not page.outcome.publishes
+
+
+def counted(crawl: Crawl, visits: Iterable[Visit]) -> Crawl:
+    """The counts once these visits are stored."""
+    checked, failing = crawl.checked, crawl.failing
+    for visit in visits:
+        checked += visit.page.outcome is None
+        failing += visit.fails - is_failing(visit.page)
+    return replace(crawl, checked=checked, failing=failing)
+
+
+def save_batch(
+    db: Connection,
+    settings: Source,
+    batch: Batch,
+    retry_at: datetime,
+    action: ManualAction | None = None,
+) -> Report:
+    source, finding, time = batch.loaded.source, batch.finding, now()
+    crawl, version = crawl_of(source), source.wrapper_version
+    versions = dict(batch.loaded.versions)
+    is_mended = finding is not None and finding.outcome.publishes
+    if finding and is_mended:
+        version = save_wrappers(db, batch.loaded, finding, batch.state, time, action)
+        versions = (
+            {version: finding.wrapper, **versions} if version and finding.wrapper else versions
+        )
+    totals, fetches = RecordTotals(source, settings.key), {}
+    for visit in batch.visits:
+        wrapper = visit.decision.wrapper if visit.decision else None
+        number = next((n for n, each in versions.items() if each == wrapper), None)
+        fetches[visit.page.id] = _save_page(db, settings, visit, number, totals)
+    totals.save(db)
+    crawl = _with_searches(counted(crawl, batch.visits), batch, time)
+    if is_mended:
+        crawl = _retry_failing(db, batch, crawl, retry_at, action)
+    sources.note_crawl(db, source.id, crawl)
+    replaced = _save_profile(db, batch, fetches[batch.good.page.id] if batch.good else None)
+
+    source = source.model_copy(update={"record_count": totals.count})
+    due_at = max([source_due(db, source.id, settings, crawl, time), *_pauses(batch, time)])
+    decision = _outcome(db, settings, batch, crawl, time)
+    if decision.outcome.publishes:
+        good = [visit for visit in batch.visits if not visit.fails]
+        shown = batch.good or (good[-1] if good else None)
+        fetch = fetches[shown.page.id] if shown else None
+        fetched_at = max((visit.at for visit in good), default=source.published_at)
+        report = Report(source.name, decision.outcome, version, decision.reasons, totals.count)
+        closes_as = action.closes_as if action else ReviewStatus.RECOVERED
+        reviews.close(db, source.review_id, closes_as, time)
+        result = log_check(db, source, report, fetch, time)
+        sources.note_published(db, source.id, result, version, fetched_at, NextCheck(due_at))
+    else:
+        report = hold(db, source, decision, _fetch_shown(batch, fetches), time, due_at)
+    for visit in batch.visits:
+        if visit.decision:
+            replaced |= {visit.page.snapshot_id, visit.page.good_snapshot_id}
+    snapshots.drop_unused(db, {number for number in replaced if number})
+    return report
+
+
+def _save_page(
+    db: Connection, settings: Source, visit: Visit, version: int | None, totals: RecordTotals
+) -> StoredFetch | None:
+    page, decision, latest = visit.page, visit.decision, visit.latest
+    columns: dict[str, object] = {
+        "checked_at": visit.at,
+        "due_at": page_due(settings, visit, now()),
+    }
+    snapshot_id = page.snapshot_id if latest else None
+    if decision and latest and isinstance(visit.fetched, Fetched):
+        snapshot_id = snapshots.save(db, page.source_id, visit.snapshot, page.url, latest.digest)
+        columns["snapshot_id"] = snapshot_id
+    if decision and visit.fails:
+        outcome = Outcome.SUSPECT if visit.is_broken else Outcome.UNAVAILABLE
+        columns |= {"outcome": outcome, "trouble": decision.trouble, "shortcut": None}
+    else:
+        assert latest is not None
+        columns |= {"outcome": Outcome.OK, "trouble": None, "shortcut": latest}
+        columns |= {"published_at": visit.at, "served_publicly": latest.public}
+    if decision:
+        columns["reasons"] = decision.reasons
+    if decision and not visit.fails:
+        records = [record | (page.inherited or {}) for record in decision.records]
+        totals.replace(db, page, records, version)
+        columns |= {"published_version": version, "record_count": len(records)}
+        if decision.baseline:
+            columns |= {"baseline": decision.baseline, "good_snapshot_id": snapshot_id}
+    source_pages.change(db, page.id, **columns)
+    return StoredFetch(snapshot_id, visit.at) if snapshot_id else None
+
+
+def _save_profile(db: Connection, batch: Batch, good: StoredFetch | None) -> set[int | None]:
+    """Gives the snapshot that the profile came from before."""
+    source_id, profile = batch.loaded.source.id, batch.state.baseline
+    if profile is None or (profile == batch.loaded.state.baseline and not good):
+        return set()
+    before = baselines.good_snapshot(db, source_id)
+    snapshot_id = good.snapshot_id if good else before
+    assert snapshot_id is not None
+    baselines.save(db, source_id, profile, snapshot_id)
+    return {before}
+
+
+def _with_searches(crawl: Crawl, batch: Batch, time: datetime) -> Crawl:
+    if not crawl.failing or (batch.finding and batch.finding.outcome.publishes):
+        return replace(crawl, searches=0, searched_at=None)
+    if batch.searches:
+        return replace(crawl, searches=crawl.searches + batch.searches, searched_at=time)
+    return crawl
+
+
+def _retry_failing(
+    db: Connection, batch: Batch, crawl: Crawl, at: datetime, action: ManualAction | None
+) -> Crawl:
+    """The new wrapper may mend the other pages too. After "the page is fine", they start anew."""
+    as_new = action is not None and batch.state.wrapper == batch.loaded.state.wrapper
+    judged = [visit.page.id for visit in batch.visits]
+    count = source_pages.retry_failing(db, batch.loaded.source.id, judged, at, as_new=as_new)
+    return replace(crawl, checked=crawl.checked - count, failing=crawl.failing - count)
+
+
+def _pauses(batch: Batch, time: datetime) -> list[datetime]:
+    """A site that asks for a pause means all of its pages."""
+    fetched = (visit.fetched for visit in batch.visits)
+    return [each.until or time + FIRST_RETRY for each in fetched if isinstance(each, Throttled)]
+
+
+def _outcome(
+    db: Connection, settings: Source, batch: Batch, crawl: Crawl, time: datetime
+) -> Decision:
+    finding, before = batch.finding, batch.loaded.source.outcome
+    if finding and (finding.outcome.publishes or crawl.pages == 1):
+        return finding
+    reasons = _why_pages_fail(db, batch, crawl)
+    problem = NOTHING_PUSHED if settings.push and not crawl.pages else crawl.list_problem
+    is_down = is_broken(crawl.failing, crawl.checked)
+    if not (problem or is_down):
+        return Decision(Outcome.OK, reasons)
+    reasons = (*filter(None, [problem]), *reasons, *(finding.reasons if finding else ()))
+    saw_break = is_down and any(visit.is_broken for visit in batch.visits)
+    decision = held(batch.state, before, reasons, time, saw_break=saw_break)
+    return replace(decision, candidates=finding.candidates if finding else ())
+
+
+def _why_pages_fail(db: Connection, batch: Batch, crawl: Crawl) -> tuple[str, ...]:
+    """How many fail, and one of them as an example. A break says more than an outage."""
+    for outcome in (Outcome.SUSPECT, Outcome.UNAVAILABLE) if crawl.failing else ():
+        for page in source_pages.with_outcome(db, batch.loaded.source.id, outcome, 1):
+            count = f"Pages that fail: {crawl.failing:,} of {crawl.checked:,}, such as {page.url}"
+            return (count, *page.reasons)
+    return ()
+
+
+def _fetch_shown(batch: Batch, fetches: dict[int, StoredFetch | None]) -> StoredFetch | None:
+    """The page that a reviewer is shown. It may have come in an earlier batch."""
+    if (shown := batch.shown) is None:
+        return None
+    if shown.page.id in fetches:
+        return fetches[shown.page.id]
+    return StoredFetch(shown.page.snapshot_id, shown.at) if shown.page.snapshot_id else None
