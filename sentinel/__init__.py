@@ -1,4 +1,5 @@
 """Sentinel keeps web scrapers alive.
 
-The public Python interface is `sentinel.api`. Every other module is internal and may change.
+The public Python interface is `sentinel.api` and `sentinel.scrapy`. Every other module is internal
+and may change.
 """

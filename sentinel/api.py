@@ -1,9 +1,10 @@
-"""Sentinel without the daemon. These names are the whole public Python interface."""
+"""The public Python interface: Sentinel without the daemon, and a client for the daemon."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sentinel.client import Client, PushResult
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.shortlist import shortlist
 from sentinel.decide.verdict import verdict_on
@@ -17,7 +18,16 @@ from sentinel.extract.values.row_filter import filter_problem
 from sentinel.extract.values.times import zone_problem
 from sentinel.model import Page, Policy, Record, Snapshot, SourceState, Wrapper
 
-__all__ = ["Candidate", "SentinelError", "Verdict", "extract", "repair", "verify"]
+__all__ = [
+    "Candidate",
+    "Client",
+    "PushResult",
+    "SentinelError",
+    "Verdict",
+    "extract",
+    "repair",
+    "verify",
+]
 
 _Html = str | bytes
 _Wrapper = Mapping[str, Any]

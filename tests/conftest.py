@@ -9,7 +9,7 @@ from tests.support.site import Site
 pytest_plugins = ["tests.support.groups", "tests.support.postgres"]
 
 # A developer's own settings must not reach the tests.
-for variable in ("SENTINEL_CONFIG", "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"):
+for variable in ("SENTINEL_CONFIG", "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN", "SENTINEL_PUSH_TOKEN"):
     os.environ.pop(variable, None)
 
 

@@ -9,7 +9,8 @@ OLD, NEW = tools(12, seed=1), tools(10, seed=2)
 
 
 def test_the_public_names_are_these():
-    assert api.__all__ == ["Candidate", "SentinelError", "Verdict", "extract", "repair", "verify"]
+    classes = ["Candidate", "Client", "PushResult", "SentinelError", "Verdict"]
+    assert api.__all__ == [*classes, "extract", "repair", "verify"]
 
 
 def test_extract_verify_and_repair_work_together():

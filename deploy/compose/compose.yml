@@ -7,6 +7,7 @@ x-sentinel: &sentinel
     POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     SENTINEL_TOKEN: ${SENTINEL_TOKEN:?set it in .env}
     SENTINEL_READ_TOKEN: ${SENTINEL_READ_TOKEN:?set it in .env}
+    SENTINEL_PUSH_TOKEN: ${SENTINEL_PUSH_TOKEN:-}
   # Any other ${VARIABLE} that sentinel.toml names.
   env_file: [{ path: config.env, required: false }]
   # The folder, not the file: an editor that saves a new file would go unnoticed.

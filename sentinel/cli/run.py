@@ -32,8 +32,8 @@ log = structlog.get_logger()
 def command(path: Path) -> None:
     """Check each source on its schedule and serve the web UI, the API and metrics.
 
-    SENTINEL_TOKEN and SENTINEL_READ_TOKEN are the tokens. SIGHUP reloads the config. SIGTERM or
-    Ctrl-C stops it.
+    SENTINEL_TOKEN, SENTINEL_READ_TOKEN and SENTINEL_PUSH_TOKEN are the tokens. SIGHUP reloads the
+    config. SIGTERM or Ctrl-C stops it.
     """
     sighup = SighupFlag()
     configure_logging()

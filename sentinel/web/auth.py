@@ -1,15 +1,16 @@
-"""Who may do what: the two tokens, and the signed cookie that a sign-in gives."""
+"""Who may do what: the tokens, and the signed cookie that a sign-in gives."""
 
 import hmac
 import os
 import time
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import combinations
 from typing import Self
 
 from sentinel.errors import SentinelError
 
-TOKEN, READ_TOKEN = "SENTINEL_TOKEN", "SENTINEL_READ_TOKEN"
+TOKEN = "SENTINEL_TOKEN"
 COOKIE, NAME_COOKIE = "sentinel_session", "sentinel_name"
 LONGEST_NAME = 60
 """An actor's name is stored with each version, and shown in a table."""
@@ -19,7 +20,15 @@ SESSION_SECONDS = 14 * 24 * 3600
 
 class Role(StrEnum):
     READER = "reader"
+    PUSHER = "pusher"
     OPERATOR = "operator"
+
+
+VARIABLES = {
+    Role.OPERATOR: TOKEN,
+    Role.READER: "SENTINEL_READ_TOKEN",
+    Role.PUSHER: "SENTINEL_PUSH_TOKEN",
+}
 
 
 @dataclass(frozen=True)
@@ -30,13 +39,17 @@ class Tokens:
 
     @classmethod
     def from_environment(cls) -> Self:
-        full, read = _token(TOKEN), _token(READ_TOKEN)
-        if read and not full:
-            raise SentinelError(f"{READ_TOKEN} is set, and {TOKEN} is not. Set {TOKEN} too.")
-        if read and read == full:
-            raise SentinelError(f"{READ_TOKEN} is the same as {TOKEN}. Give it a value of its own.")
-        both = {Role.OPERATOR: full, Role.READER: read}
-        return cls({role: token for role, token in both.items() if token})
+        by_role = {role: token for role, name in VARIABLES.items() if (token := _token(name))}
+        if by_role and Role.OPERATOR not in by_role:
+            name = VARIABLES[next(iter(by_role))]
+            raise SentinelError(f"{name} is set, and {TOKEN} is not. Set {TOKEN} too.")
+        for first, second in combinations(by_role, 2):
+            if by_role[first] == by_role[second]:
+                raise SentinelError(
+                    f"{VARIABLES[second]} is the same as {VARIABLES[first]}. "
+                    "Give it a value of its own."
+                )
+        return cls(by_role)
 
     @property
     def required(self) -> bool:

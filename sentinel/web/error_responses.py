@@ -23,6 +23,7 @@ CODES = {
     410: "cursor_gone",
     413: "too_large",
     422: "invalid",
+    429: "busy",
     503: "store_unavailable",
 }
 STATUSES = {NotFound: 404, Refusal: 409, CursorGone: 410, StoreError: 503, SentinelError: 422}

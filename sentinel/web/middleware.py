@@ -1,5 +1,6 @@
 """What every request passes first: the Host check, the CSRF check, the token and a size limit."""
 
+import re
 from collections.abc import Callable, Collection
 from http import HTTPStatus
 from ipaddress import ip_address
@@ -17,8 +18,9 @@ from sentinel.web.error_responses import error_response, is_for_person
 PROBES = ("/healthz", "/readyz")
 PUBLIC = ("/openapi.json", "/sign-in", "/sign-out")
 READING = ("GET", "HEAD")
+PUSH_PATH = re.compile(r"/api/v1/sources/[^/]+/pages")
 LARGEST_BODY = 1_000_000
-"""In bytes. A body holds settings or selectors, never a page."""
+"""In bytes. A body holds settings or selectors. A pushed page has its source's limit instead."""
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -49,7 +51,8 @@ class AccessControl:
 
         request = Request(scope)
         refusal = None if scope["path"] in PROBES else self._refusal(request)
-        await (refusal or self._app)(scope, _limited(receive), send_with_headers)
+        body = receive if _is_push(request) else _limited(receive)
+        await (refusal or self._app)(scope, body, send_with_headers)
 
     def _refusal(self, request: Request) -> Response | None:
         scheme, _, offered = request.headers.get("authorization", "").partition(" ")
@@ -68,6 +71,8 @@ class AccessControl:
             return _ask_for_token(request)
         if role is Role.READER and request.method not in READING:
             return error_response(request, HTTPStatus.FORBIDDEN, "This token can only read.")
+        if role is Role.PUSHER and not _is_push(request):
+            return error_response(request, HTTPStatus.FORBIDDEN, "This token can only push pages.")
         return None
 
     def _foreign_host(self, request: Request) -> str | None:
@@ -93,6 +98,10 @@ class AccessControl:
         else:
             allowed = site is None and (origin or "").partition("://")[2] == headers.get("host")
         return None if allowed else "This request came from another site's page, and is refused."
+
+
+def _is_push(request: Request) -> bool:
+    return request.method == "POST" and PUSH_PATH.fullmatch(request.scope["path"]) is not None
 
 
 def _ask_for_token(request: Request) -> Response:

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, quote
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from sentinel.web.auth import COOKIE, LONGEST_NAME, NAME_COOKIE, SESSION_SECONDS
+from sentinel.web.auth import COOKIE, LONGEST_NAME, NAME_COOKIE, SESSION_SECONDS, Role
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
 
@@ -28,7 +28,7 @@ async def sign_in_page(request: Request, daemon: Running, next: str = "/") -> Re
 async def sign_in(request: Request, daemon: Running) -> Response:
     form = dict(parse_qsl((await request.body()).decode(errors="replace")))
     role, place = daemon.tokens.role_of_token(form.get("token", "").strip()), form.get("next", "/")
-    if role is None:
+    if role is None or role is Role.PUSHER:
         refusal = render(request, "sign_in.html", next=place, refused=True)
         refusal.status_code = HTTPStatus.FORBIDDEN
         return refusal
