@@ -41,15 +41,21 @@ def page_in(
     if not response.raw.is_success or status in (204, 206):
         raise FetchError(said + STATUS_HINTS.get(status, ""))
     content_type = response.raw.headers.get("content-type")
-    if not response.body or response.body.isspace():
-        raise FetchError("The server sent an empty page.")
     page = Page(response.body, str(response.url), content_type, encoding)
+    require_page(page, expected)
+    return page
+
+
+def require_page(page: Page, expected: FormatName | None) -> None:
+    """Raise FetchError for a body that is empty, or is not the HTML that is expected."""
+    if not page.body or page.body.isspace():
+        raise FetchError("The server sent an empty page.")
+    content_type = page.content_type or "text/html"
     is_html = (expected or guess_format(page).name) == "html"
-    if is_html and (other := _other_kind(page.body, content_type or "text/html", encoding)):
+    if is_html and (other := _other_kind(page.body, content_type, page.encoding)):
         name = guess_format(page).name
         hint = f' If that is the data, set format = "{name}".' * (name != "html")
         raise FetchError(f"The server sent {other}, not HTML.{hint}")
-    return page
 
 
 def _other_kind(body: bytes, content_type: str, encoding: str | None) -> str | None:

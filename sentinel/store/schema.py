@@ -125,6 +125,8 @@ class Crawl:
     listed_from: str = ""
     """A digest of what the list was last made from."""
     list_problem: str | None = None
+    pushed_at: datetime | None = None
+    """When the last pushed page arrived."""
 
 
 class StoredSource(SQLModel):

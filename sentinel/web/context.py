@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 from urllib.parse import unquote
 
 from fastapi import Depends, Request
 
 from sentinel.service.check.checker import Checker
+from sentinel.service.check.push import PushQueue
 from sentinel.service.review.actions import Reviewer
 from sentinel.service.workspace import Workspace
 from sentinel.telemetry import Metrics
@@ -25,6 +27,10 @@ class Daemon:
     metrics: Metrics
     tokens: Tokens
     is_ready: Callable[[], bool]
+
+    @cached_property
+    def pushes(self) -> PushQueue:
+        return PushQueue(self.workspace, self.checker)
 
     def reviewer(self, actor: str) -> Reviewer:
         return Reviewer(self.workspace, self.runner, actor)

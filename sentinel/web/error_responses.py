@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from sentinel.errors import SentinelError
+from sentinel.service.check.push import Overloaded
 from sentinel.service.output.published import CursorGone
 from sentinel.service.workspace import NotFound, Refusal
 from sentinel.store import StoreError
@@ -19,6 +20,7 @@ CODES = {
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
+    408: "timeout",
     409: "conflict",
     410: "cursor_gone",
     413: "too_large",
@@ -27,6 +29,8 @@ CODES = {
     503: "store_unavailable",
 }
 STATUSES = {NotFound: 404, Refusal: 409, CursorGone: 410, StoreError: 503, SentinelError: 422}
+RETRY_SECONDS = 1
+"""About what a full queue of ordinary pushed pages takes."""
 MOST_PROBLEMS = 5
 """One wrong value can fail every branch of a union."""
 
@@ -54,6 +58,10 @@ def handle_errors(app: FastAPI) -> None:
     async def refused(request: Request, error: SentinelError) -> Response:
         status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
         return error_response(request, status, str(error))
+
+    @app.exception_handler(Overloaded)
+    async def overloaded(request: Request, error: Overloaded) -> Response:
+        return error_response(request, 429, str(error), {"Retry-After": str(RETRY_SECONDS)})
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:

@@ -44,10 +44,13 @@ async def read_body(response: httpx.Response, limit: int) -> bytes:
     async for chunk in response.stream:
         received += chunk
         _check_size(received, limit)
-    body = bytes(received)
+    return decompressed(bytes(received), response.headers.get("content-encoding", ""), limit)
+
+
+def decompressed(body: bytes, content_encoding: str, limit: int) -> bytes:
     if not body:
         return body
-    named = response.headers.get("content-encoding", "").lower().replace(",", " ").split()
+    named = content_encoding.lower().replace(",", " ").split()
     # Browsers ignore a name that they do not know, such as "none" or "utf-8".
     encodings = [name for name in named if name in DECODERS]
     if len(encodings) > MOST_ENCODINGS:

@@ -9,7 +9,7 @@ import structlog
 
 from sentinel.config import Source
 from sentinel.fetch import Fetched, Fetcher, Host, NotModified, host_of
-from sentinel.model import Failure, Page, Snapshot
+from sentinel.model import Failure, Page
 from sentinel.service.check.ingest import Ingester
 from sentinel.service.check.judge import BacklogFull, Judge
 from sentinel.service.check.load_state import load_source
@@ -80,10 +80,12 @@ class Checker:
                     seconds = round(full.wait.total_seconds())
                     log.warning("check.postponed", source=name, seconds=seconds)
 
-    async def ingest_page(self, name: str, page: Page, at: datetime) -> PageResult:
-        """Take in the page of a pushed source as it was at that time. `page.url` names it."""
+    async def ingest_page(
+        self, name: str, url: str, fetched: Fetched | Failure, at: datetime
+    ) -> PageResult:
+        """Take in a page of a pushed source as it was at that time."""
         async with self._lease(name) as lease:
-            return await self._page_ingester.ingest_page(lease, page.url, Snapshot((page,)), at)
+            return await self._page_ingester.ingest_page(lease, url, fetched, at)
 
     async def first_page(self, settings: Source) -> Page:
         """The first page, for a source that is not made yet. Nothing is stored."""

@@ -9,7 +9,7 @@ from sentinel.service.output.published import Published
 from sentinel.service.review.queue import Review
 from sentinel.service.workspace import now
 from sentinel.store.queries.statuses import Status
-from sentinel.store.schema import StoredChange, StoredCheck, StoredSource, StoredVersion
+from sentinel.store.schema import StoredChange, StoredCheck, StoredPage, StoredSource, StoredVersion
 
 Line = dict[str, Any]
 
@@ -25,6 +25,20 @@ def status_line(status: Status) -> Line:
         if key != "id"
     }
     return line | {"stale": status.is_stale(now())}
+
+
+def page_line(page: StoredPage) -> Line:
+    return {
+        "url": page.url,
+        "state": page.outcome or "unchecked",
+        "reasons": page.reasons,
+        "wrapper_version": page.published_version,
+        "records": page.record_count,
+        "fetched_at": timestamp(page.published_at),
+        "checked_at": timestamp(page.checked_at),
+        "due_at": timestamp(page.due_at),
+        "snapshot": page.snapshot_id,
+    }
 
 
 def origin_line(table: Published) -> Line:
@@ -88,6 +102,7 @@ def review_line(review: Review) -> Line:
         "snapshot": stored.snapshot_id,
         "reasons": stored.reasons,
         "candidates": [candidate_line(candidate) for candidate in stored.candidates],
+        "pages": [page_line(page) for page in review.pages],
     }
 
 

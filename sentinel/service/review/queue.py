@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from sentinel.service.workspace import NotFound, Refusal, Workspace
-from sentinel.store.queries import reviews, statuses
+from sentinel.store.queries import page_states, reviews, statuses
 from sentinel.store.queries.reviews import Waiting
-from sentinel.store.schema import ReviewStatus, StoredReview
+from sentinel.store.schema import ReviewStatus, StoredPage, StoredReview
 
+PAGES_SHOWN = 4
+"""Enough to see whether a wrapper holds beyond one page, and few enough to read."""
 WHY_CLOSED = {
     ReviewStatus.APPROVED: "it was approved already",
     ReviewStatus.ACCEPTED: "the page was accepted already",
@@ -25,6 +27,8 @@ class Review:
     source: str
     group: str | None
     stored: StoredReview
+    pages: tuple[StoredPage, ...] = ()
+    """Some of the broken pages, if the review is open and its source has many."""
 
 
 def open_reviews(workspace: Workspace) -> list[Review]:
@@ -47,7 +51,9 @@ def load_review(db: Connection, review_id: int) -> Review:
 
 def with_source(db: Connection, stored: StoredReview) -> Review:
     status = statuses.of_source(db, stored.source_id)
-    return Review(status.source, status.group, stored)
+    is_open = stored.status is ReviewStatus.OPEN
+    pages = page_states.in_order(db, status.id, "suspect", PAGES_SHOWN) if is_open else ()
+    return Review(status.source, status.group, stored, tuple(pages))
 
 
 def load_open_review(db: Connection, review_id: int) -> Review:

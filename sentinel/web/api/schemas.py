@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from sentinel.model import Health, Outcome, Record
+from sentinel.store.queries.page_states import PageState
 from sentinel.store.queries.statuses import Origin
 from sentinel.store.schema import Author, ChangeKind, ReviewStatus
 
@@ -62,6 +63,35 @@ class Report(Shape):
     """How many are published now."""
     review: int | None
     """The open review."""
+
+
+class PushReport(Shape):
+    """What came of a pushed page. The outcome and the reasons are the page's own."""
+
+    source: str
+    outcome: Outcome
+    wrapper_version: int | None
+    reasons: list[str]
+    records: list[Record] | None
+    """This page's verified records. Null if it was not verified."""
+    review: int | None
+
+
+class Page(Shape):
+    """One page of a source that has many."""
+
+    url: str
+    state: PageState
+    reasons: list[str]
+    wrapper_version: int | None
+    """The one that gave its published records."""
+    records: int
+    fetched_at: datetime | None
+    """When the site last served those records."""
+    checked_at: datetime | None
+    due_at: datetime | None
+    snapshot: int | None
+    """Its newest version."""
 
 
 class Approval(Report):
@@ -198,6 +228,8 @@ class Review(Shape):
     reasons: list[str]
     candidates: list[Candidate]
     """Best first, and numbered from 1."""
+    pages: list[Page]
+    """Some of the broken pages, if the review is open and its source has many."""
 
 
 class Preview(Shape):

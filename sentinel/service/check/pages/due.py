@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from sentinel.config import Source
+from sentinel.config.schedule import Interval
 from sentinel.fetch import Throttled
 from sentinel.service.check.next_due import FIRST_RETRY, next_due
 from sentinel.service.check.pages.batch import Visit
@@ -36,6 +37,14 @@ def sitemap_due(settings: Source, crawl: Crawl, now: datetime) -> datetime:
     return min(regular, crawl.listed_at + LIST_RETRY) if crawl.list_problem else regular
 
 
+def push_due(settings: Source, pushed_at: datetime) -> datetime:
+    """By when the next page is expected. With `cron`: once a whole period has passed with none."""
+    schedule = settings.schedule
+    if isinstance(schedule, Interval):
+        return pushed_at + schedule.every
+    return schedule.next_after(schedule.next_after(pushed_at))
+
+
 def source_due(
     db: Connection, source_id: int, settings: Source, crawl: Crawl, now: datetime
 ) -> datetime:
@@ -44,6 +53,8 @@ def source_due(
         times.append(sitemap_due(settings, crawl, now))
     if settings.follow:
         times.append(now + FOLLOW_POLL)
+    if settings.push and crawl.pushed_at and push_due(settings, crawl.pushed_at) > now:
+        times.append(push_due(settings, crawl.pushed_at))
     # Never in the past: a long crawl that keeps moving is not an overdue source.
     return max(now, min(filter(None, times), default=settings.schedule.next_after(now)))
 

@@ -20,7 +20,7 @@ from sentinel.decide.pages.repair import (
 )
 from sentinel.decide.unattended import wait
 from sentinel.fetch import Fetched, NotModified
-from sentinel.model import Decision, Failure, Outcome, Record, Snapshot
+from sentinel.model import Decision, Failure, Outcome, Record
 from sentinel.service.check.ingest import count_and_log
 from sentinel.service.check.judge import Judge
 from sentinel.service.check.load_state import load_source
@@ -29,8 +29,15 @@ from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import Refusal, now
-from sentinel.store.queries import baselines, page_records, snapshots, source_pages, sources
-from sentinel.store.schema import LastVerifiedFetch, StoredPage
+from sentinel.store.queries import (
+    baselines,
+    page_records,
+    snapshots,
+    source_pages,
+    sources,
+    statuses,
+)
+from sentinel.store.schema import LastVerifiedFetch, StoredPage, StoredSource
 from sentinel.telemetry import Metrics
 from sentinel.workers.runner import OverLimit
 
@@ -71,28 +78,26 @@ class PageIngester:
         return report
 
     async def ingest_page(
-        self, lease: Lease, url: str, snapshot: Snapshot, at: datetime
+        self, lease: Lease, url: str, fetched: Fetched | Failure, at: datetime
     ) -> PageResult:
         """Take in the version of one page that was current at that time."""
+        read = lease.workspace.read
+        known = await read(source_pages.find, lease.source.id, url)
+        if known and known.checked_at and at <= known.checked_at:
+            is_repeat = await read(_is_newest, known, fetched)
+            # One fetch that is sent twice must not confirm a repair.
+            if is_repeat and known.outcome:
+                return await read(_result, lease.source, url)
+            if not is_repeat and at < known.checked_at:
+                report = (await read(_result, lease.source, url)).report
+                outdated = replace(report, outcome=Outcome.UNAVAILABLE, reasons=(OUTDATED,))
+                return PageResult(outdated, None)
+            at = known.checked_at
         page = await lease.save(_pushed_page, lease, url)
-        if page.checked_at and at < page.checked_at:
-            source = lease.source
-            version, count = source.wrapper_version, source.record_count
-            return PageResult(
-                Report(source.name, Outcome.UNAVAILABLE, version, (OUTDATED,), count), None
-            )
-        visit = Visit(page, Fetched(snapshot), at)
-        report = await self.ingest(lease, [visit], now())
-        stored = await lease.workspace.read(source_pages.find, page.source_id, url)
-        assert stored and stored.outcome
-        if stored.outcome.publishes:
-            outcome = Outcome.REPAIRED if report.outcome is Outcome.REPAIRED else Outcome.OK
-            reasons = report.reasons if outcome is Outcome.REPAIRED else stored.reasons
-            report = replace(report, wrapper_version=stored.published_version)
-            records = await lease.workspace.read(page_records.of_page, stored)
-            return PageResult(replace(report, outcome=outcome, reasons=reasons), records)
-        outcome = Outcome.REVIEW if visit.is_broken and report.review else stored.outcome
-        return PageResult(replace(report, outcome=outcome, reasons=stored.reasons), None)
+        report = await self.ingest(lease, [Visit(page, fetched, at)], now())
+        result = await read(_result, lease.source, url)
+        is_repair = report.outcome is Outcome.REPAIRED and result.records is not None
+        return replace(result, report=report) if is_repair else result
 
     async def _decide_all(self, lease: Lease, batch: Batch, visits: Sequence[Visit]) -> None:
         async with asyncio.TaskGroup() as group:
@@ -216,10 +221,29 @@ def _samples(db: Connection, batch: Batch) -> tuple[list[Visit], list[BrokenPage
 
 
 def _pushed_page(db: Connection, lease: Lease, url: str) -> StoredPage:
-    source, crawl, most = lease.source, crawl_of(lease.source), lease.settings.max_urls
-    if page := source_pages.find(db, source.id, url):
-        return page
-    if crawl.pages >= most:
+    source, most = lease.source, lease.settings.max_urls
+    crawl, page = replace(crawl_of(source), pushed_at=now()), source_pages.find(db, source.id, url)
+    if page is None and crawl.pages >= most:
         raise Refusal(f'source "{source.name}" has {most:,} pages already. Raise `max_urls`.')
-    sources.note_crawl(db, source.id, replace(crawl, pages=crawl.pages + 1))
-    return source_pages.add_pushed(db, source.id, url)
+    sources.note_crawl(db, source.id, replace(crawl, pages=crawl.pages + (page is None)))
+    return page or source_pages.add_pushed(db, source.id, url)
+
+
+def _is_newest(db: Connection, page: StoredPage, fetched: Fetched | Failure) -> bool:
+    """Whether this is the version of the page that is stored already."""
+    if isinstance(fetched, Failure) or page.snapshot_id is None:
+        return False
+    return snapshots.load(db, page.snapshot_id).pages == fetched.snapshot.pages
+
+
+def _result(db: Connection, source: StoredSource, url: str) -> PageResult:
+    """The page's stored outcome, with its records if that published them."""
+    page, status = source_pages.find(db, source.id, url), statuses.of_source(db, source.id)
+    assert page is not None
+    outcome, version, records = page.outcome or Outcome.SUSPECT, status.wrapper_version, None
+    if outcome.publishes:
+        version, records = page.published_version, page_records.of_page(db, page)
+    elif outcome is Outcome.SUSPECT and status.review:
+        outcome = Outcome.REVIEW
+    report = Report(source.name, outcome, version, page.reasons, status.records, status.review)
+    return PageResult(report, records)

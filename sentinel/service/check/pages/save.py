@@ -13,7 +13,7 @@ from sentinel.fetch import Fetched, Throttled
 from sentinel.model import Decision, Outcome, Record
 from sentinel.service.check.next_due import FIRST_RETRY
 from sentinel.service.check.pages.batch import Batch, Visit
-from sentinel.service.check.pages.due import page_due, source_due
+from sentinel.service.check.pages.due import page_due, push_due, source_due
 from sentinel.service.check.save_outcome import (
     ManualAction,
     Report,
@@ -197,7 +197,7 @@ def _outcome(
     if finding and (finding.outcome.publishes or crawl.pages == 1):
         return finding
     reasons = _why_pages_fail(db, batch, crawl)
-    problem = NOTHING_PUSHED if settings.push and not crawl.pages else crawl.list_problem
+    problem = _silence(settings, crawl, time) if settings.push else crawl.list_problem
     is_down = is_broken(crawl.failing, crawl.checked)
     if not (problem or is_down):
         return Decision(Outcome.OK, reasons)
@@ -205,6 +205,14 @@ def _outcome(
     saw_break = is_down and any(visit.is_broken for visit in batch.visits)
     decision = held(batch.state, before, reasons, time, saw_break=saw_break)
     return replace(decision, candidates=finding.candidates if finding else ())
+
+
+def _silence(settings: Source, crawl: Crawl, time: datetime) -> str | None:
+    if crawl.pushed_at is None:
+        return NOTHING_PUSHED
+    if time < push_due(settings, crawl.pushed_at):
+        return None
+    return f"No page has been pushed since {crawl.pushed_at:%Y-%m-%d %H:%M:%S %Z}."
 
 
 def _why_pages_fail(db: Connection, batch: Batch, crawl: Crawl) -> tuple[str, ...]:

@@ -1,0 +1,92 @@
+"""Takes in the pages that a user's crawler pushes: in their order, and a bounded number at once."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from sentinel.config import Source
+from sentinel.config.many_pages import page_address
+from sentinel.errors import SentinelError
+from sentinel.fetch import Fetched
+from sentinel.fetch.content_type import require_page
+from sentinel.fetch.failures import FetchError
+from sentinel.model import Failure, Page, Snapshot
+from sentinel.service.check.checker import Checker
+from sentinel.service.check.pages.ingest import PageResult
+from sentinel.service.workspace import Refusal, Workspace, now, source_named
+
+MOST_WAITING = 64
+"""Each holds its page in memory."""
+MOST_WAITING_PER_SOURCE = 16
+"""A source takes one page at a time, and its repair must leave room for the others."""
+
+
+class Overloaded(SentinelError):
+    """Too many pushed pages are waiting. The same push can be sent again."""
+
+
+@dataclass(frozen=True)
+class Push:
+    """A page on its way in. Its body is read only once there is room for it."""
+
+    url: str
+    content_type: str | None
+    fetched_at: datetime | None
+    read_body: Callable[[Source], Awaitable[bytes]]
+
+
+class PushQueue:
+    """The pushed pages that wait for their source's lease."""
+
+    def __init__(self, workspace: Workspace, checker: Checker) -> None:
+        self._workspace = workspace
+        self._checker = checker
+        self._waiting = Counter[str]()
+        # Waiting for a lease is polling, which is slow and keeps no order.
+        self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
+
+    async def ingest(self, name: str, push: Push) -> PageResult:
+        settings, url, arrived = self._workspace.settings_of(name), _address(push.url), now()
+        # A clock that runs ahead must not keep later versions out.
+        at = min(push.fetched_at or arrived, arrived)
+        with self._place(name):
+            await self._require_open(settings)
+            page = Page(await push.read_body(settings), url, push.content_type, settings.encoding)
+            async with self._turns[name]:
+                return await self._checker.ingest_page(name, url, _as_fetched(page, settings), at)
+
+    @contextmanager
+    def _place(self, name: str) -> Iterator[None]:
+        if self._waiting[name] >= MOST_WAITING_PER_SOURCE or self._waiting.total() >= MOST_WAITING:
+            raise Overloaded("too many pages are waiting. Send this one again soon.")
+        self._waiting[name] += 1
+        try:
+            yield
+        finally:
+            self._waiting[name] -= 1
+
+    async def _require_open(self, settings: Source) -> None:
+        name = settings.name
+        if not settings.push:
+            raise Refusal(f'source "{name}" fetches its own pages. Pushing needs `push = true`.')
+        if (await self._workspace.read(source_named, name)).paused:
+            raise Refusal(f'source "{name}" is paused. Resume it first.')
+
+
+def _address(url: str) -> str:
+    try:
+        return page_address(url)
+    except ValueError as error:
+        raise SentinelError(f"`url` {error}") from None
+
+
+def _as_fetched(page: Page, settings: Source) -> Fetched | Failure:
+    """A body that is no page counts as it would if Sentinel had fetched it."""
+    try:
+        require_page(page, settings.format)
+    except FetchError as error:
+        return Failure(str(error))
+    return Fetched(Snapshot((page,)))
