@@ -146,7 +146,17 @@ def _lack_of_data(
     if past and (notice := empty_notice(past)):
         return Absence(Cause.EMPTY, notice)
     absence = page.absence(values_set_apart(past) if past else frozenset())
-    return absence if absence and (absence.stated or absence.cause is Cause.EMPTY) else None
+    if absence is None or absence.stated:
+        return absence
+    return absence if absence.cause is Cause.EMPTY and not _shows_known_values(page) else None
+
+
+def _shows_known_values(page: PageInspection) -> bool:
+    """Whether most of the page's last values are still on it, however little else is."""
+    rows = page.own.rows if page.own else ()
+    known = [value for row in rows for value in row.values() if value]
+    text = match_key(page.documents[0].tree.text)
+    return 2 * sum(match_key(value) in text for value in known) > len(known)
 
 
 def _suspect(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:

@@ -44,6 +44,7 @@ from sentinel.workers.runner import OverLimit
 FREE_SEARCHES = 12
 """After so many in vain, a broken site must not cost a search for every batch."""
 PAUSE_BETWEEN_SEARCHES = timedelta(minutes=10)
+NO_VERSION = "What was last pushed for this address was no page."
 OUTDATED = "A newer version of this page has arrived already, so this one was not read."
 
 
@@ -191,7 +192,8 @@ class PageIngester:
 
 def stored_visit(db: Connection, page: StoredPage) -> Visit:
     """The page's newest stored version, as of when it came."""
-    assert page.snapshot_id and page.checked_at
+    if not (page.snapshot_id and page.checked_at):
+        return Visit(page, Failure(NO_VERSION), page.checked_at or now())
     snapshot = snapshots.load(db, page.snapshot_id)
     latest = LastVerifiedFetch(snapshots.digest_of(snapshot, page.url), page.checked_at, {})
     return Visit(page, Fetched(snapshot), page.checked_at, latest=latest)

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from sentinel.config import Source
 from sentinel.decide.pages.health import held, is_broken
 from sentinel.fetch import Fetched, Throttled
-from sentinel.model import Decision, Outcome, Record
+from sentinel.model import Decision, Failure, Outcome, Record
 from sentinel.service.check.next_due import FIRST_RETRY
 from sentinel.service.check.pages.batch import Batch, Visit
 from sentinel.service.check.pages.due import page_due, push_due, source_due
@@ -135,6 +135,9 @@ def _save_page(
     if decision and latest and isinstance(visit.fetched, Fetched):
         snapshot_id = snapshots.save(db, page.source_id, visit.snapshot, page.url, latest.digest)
         columns["snapshot_id"] = snapshot_id
+    elif settings.push and isinstance(visit.fetched, Failure):
+        # Or a new wrapper would publish the version before as if it were this one.
+        columns["snapshot_id"] = None
     if decision and visit.fails:
         outcome = Outcome.SUSPECT if visit.is_broken else Outcome.UNAVAILABLE
         columns |= {"outcome": outcome, "trouble": decision.trouble, "shortcut": None}
