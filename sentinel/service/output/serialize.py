@@ -22,9 +22,11 @@ def status_line(status: Status) -> Line:
     line = {
         key: timestamp(value) if isinstance(value, datetime) else value
         for key, value in vars(status).items()
-        if key != "id"
+        if key not in ("id", "crawl")
     }
-    return line | {"stale": status.is_stale(now())}
+    crawl = status.crawl
+    pages = {"pages": crawl.pages, "failing_pages": crawl.failing} if crawl else {}
+    return line | pages | {"stale": status.is_stale(now())}
 
 
 def page_line(page: StoredPage) -> Line:

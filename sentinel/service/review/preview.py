@@ -1,7 +1,7 @@
 """Trying wrappers on a stored snapshot. Nothing here changes the store."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
@@ -11,8 +11,9 @@ from sentinel.decide.pointing import point_at
 from sentinel.model import Candidate, Record, Snapshot, SourceState, Verdict, Wrapper
 from sentinel.service.check.load_state import load_source
 from sentinel.service.review import page_jobs
+from sentinel.service.review.sample_pages import page_of_snapshot
 from sentinel.service.workspace import NotFound, Workspace, source_named
-from sentinel.store.queries import snapshots
+from sentinel.store.queries import baselines, snapshots
 from sentinel.store.schema import StoredSource
 from sentinel.workers.runner import Runner
 
@@ -33,6 +34,11 @@ class Previewer:
             decide.replay, wrapper, state.baseline, self.snapshot, state.policy
         )
 
+    async def records(self, wrapper: Wrapper) -> tuple[Record, ...]:
+        """The records alone, which take no search."""
+        policy = self.state.policy
+        return (await self.runner.run(decide.replay, wrapper, None, self.snapshot, policy))[0]
+
     async def point_at(self, pointers: Mapping[str, str | int]) -> tuple[Candidate, ...]:
         return await self.runner.run(point_at, self.state, self.snapshot, pointers)
 
@@ -51,6 +57,9 @@ async def load_previewer(
         source = source_named(db, name)
         chosen = snapshot_of(db, source, snapshot_id)
         state = load_source(db, source, settings).state
+        if (page := page_of_snapshot(db, source, chosen)) and page.baseline:
+            good_page = baselines.good_page(db, source.id, page.good_snapshot_id)
+            state = replace(state, baseline=page.baseline, good_page=good_page)
         return Previewer(runner, state, snapshots.load(db, chosen), chosen)
 
     return await workspace.read(load, workspace.settings_of(name))

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from sqlalchemy import Connection, Select, String, case, cast, func, select
 
 from sentinel.model import Outcome
-from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus
+from sentinel.store.schema import REVIEWS, SOURCES, Crawl, ReviewStatus
 
 State = Literal["review", "suspect", "unavailable", "repaired", "unchecked", "ok", "paused"]
 """Most urgent first."""
@@ -42,6 +42,7 @@ _STATUSES = select(
     case((~_IS_PAUSED, SOURCES.c.due_at)).label("due_at"),
     REVIEWS.c.id.label("review"),
     SOURCES.c.template_group.label("group"),
+    SOURCES.c.crawl,
 ).outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
 _GAUGE_VALUES = (
     select(
@@ -85,6 +86,7 @@ class Status:
     due_at: datetime | None
     review: int | None
     group: str | None
+    crawl: Crawl | None
 
     @property
     def broken(self) -> bool:

@@ -121,6 +121,9 @@ class Source(Shape):
     review: int | None
     group: str | None
     """Shared by the sources whose pages have one template."""
+    pages: int | None = None
+    """Only a source of many pages has this key and the next. Its `url` is empty."""
+    failing_pages: int | None = None
 
 
 class PublishedRecord(Shape):

@@ -1,12 +1,17 @@
 """A source's page, and the page that adds one."""
 
+from dataclasses import dataclass
+
 from fastapi import APIRouter, Request, Response
+from sqlalchemy import Connection
 
 from sentinel.service.output.published import load_published
 from sentinel.service.review.queue import count_incidents
 from sentinel.service.review.rollback import load_history
 from sentinel.service.sources.manage import suggest_wrappers
-from sentinel.store.queries import change_feed, check_log
+from sentinel.store.queries import change_feed, check_log, page_states
+from sentinel.store.queries.page_states import PageState
+from sentinel.store.schema import StoredPage
 from sentinel.web.api.bodies import PageWithExamples
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
@@ -17,15 +22,33 @@ router = APIRouter()
 
 # As much as fits the page without crowding out the rest.
 RECORDS_PER_PAGE = 25
+PAGES_LISTED = 10
 CHART_CHECKS = 90
 TIMELINE_ENTRIES = 30
 LATEST_CHANGES = 6
 
 
+@dataclass(frozen=True)
+class PageList:
+    """A stretch of a source's many pages, perhaps of those in one state."""
+
+    state: PageState | None
+    counts: dict[str, int]
+    numbers: PageNumbers
+    rows: list[StoredPage]
+
+
 @router.get("/sources/{name}")
 def source_page(
-    request: Request, daemon: Running, name: str, page: int = 1, every_check: bool = False
+    request: Request,
+    daemon: Running,
+    name: str,
+    page: int = 1,
+    every_check: bool = False,
+    pages: int = 1,
+    state: PageState | None = None,
 ) -> Response:
+    settings = daemon.workspace.config.sources.get(name)
     with daemon.workspace.store.read() as db:
         history = load_history(db, name)
         source = history.source
@@ -35,6 +58,7 @@ def source_page(
         timeline = check_log.newest_first(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
         events = change_feed.latest(db, source.id, LATEST_CHANGES)
         waiting = count_incidents(db)
+        listed = _page_list(db, source.id, state, pages) if source.crawl else None
     versions = history.versions
     befores = [None, *(version.wrapper for version in versions)]
     diffs = [
@@ -54,7 +78,9 @@ def source_page(
         waiting=waiting,
         versions=diffs[::-1],
         current=history.version().wrapper if source.wrapper_version else None,
-        declared=name in daemon.workspace.config.sources,
+        declared=settings is not None,
+        pushed=settings is not None and settings.push,
+        pages=listed,
         has_page=source.snapshot_id is not None,
     )
 
@@ -70,3 +96,10 @@ async def suggestions(request: Request, daemon: Running, body: PageWithExamples)
         daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
     )
     return render(request, "suggestions.html", candidates=found)
+
+
+def _page_list(db: Connection, source_id: int, state: PageState | None, wanted: int) -> PageList:
+    counts = page_states.count_by_state(db, source_id)
+    numbers = PageNumbers(wanted, counts[state] if state else sum(counts.values()), PAGES_LISTED)
+    rows = page_states.in_order(db, source_id, state, numbers.size, skip=numbers.start)
+    return PageList(state, counts, numbers, rows)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
@@ -16,10 +17,11 @@ from sentinel.model import Candidate, Health, Record, Wrapper
 from sentinel.service.output.published import Published, load_published
 from sentinel.service.review.preview import load_previewer, snapshot_of
 from sentinel.service.review.queue import WHY_CLOSED, count_incidents, load_review, rest_of_incident
+from sentinel.service.review.sample_pages import SamplePage, page_of_snapshot, sample_pages
 from sentinel.service.workspace import source_named
 from sentinel.store.queries import wrapper_versions
 from sentinel.store.queries.baselines import good_snapshot
-from sentinel.store.schema import ReviewStatus
+from sentinel.store.schema import ReviewStatus, StoredPage
 from sentinel.web.api.bodies import OnSnapshot, Pointers, refuse_broken_text
 from sentinel.web.context import Daemon, Running
 from sentinel.web.rendering import render
@@ -52,17 +54,23 @@ class Option:
     health: Health | None = None
     origin: str = ""
     """The source whose fix this is."""
+    elsewhere: Sequence[tuple[StoredPage, RecordComparison]] = ()
+    """What it gives on other pages of a source that has many."""
 
 
 @dataclass(frozen=True)
 class SourceView:
-    """A source's last good records and its wrapper, which each option is compared with."""
+    """A source's last good records and its wrapper, which each option is compared with.
+
+    Of a source with many pages, `good` has the records and the address of the page that is shown.
+    """
 
     good: Published
     wrapper: Wrapper | None
     key: tuple[str, ...]
     good_snapshot: int | None
     good_wrapper: Wrapper | None
+    other_pages: Sequence[SamplePage] = ()
 
     def option(
         self, kind: Kind, number: int, wrapper: Wrapper, records: Sequence[Record], **more: Any
@@ -84,7 +92,7 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
     others = await daemon.workspace.read(rest_of_incident, review)
     waiting = await daemon.workspace.read(count_incidents)
     stored = review.stored
-    view = await run_in_threadpool(_load_view, daemon, review.source)
+    view = await run_in_threadpool(_load_view, daemon, review.source, stored.snapshot_id)
     if stored.status is not ReviewStatus.OPEN:
         why = WHY_CLOSED[stored.status]
         return render(
@@ -107,7 +115,7 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
         others=others,
         waiting=waiting,
         view=view,
-        options=options,
+        options=await _on_other_pages(daemon, view, options),
         snapshot=stored.snapshot_id,
     )
 
@@ -115,8 +123,8 @@ async def review_page(request: Request, daemon: Running, review_id: int) -> Resp
 @router.get("/sources/{name}/edit")
 async def edit_page(request: Request, daemon: Running, name: str) -> Response:
     daemon.workspace.settings_of(name)
-    view = await run_in_threadpool(_load_view, daemon, name)
     snapshot = await daemon.workspace.read(lambda db: snapshot_of(db, source_named(db, name), None))
+    view = await run_in_threadpool(_load_view, daemon, name, snapshot)
     options = await _as_it_stands(daemon, view, snapshot)
     return render(
         request,
@@ -125,7 +133,7 @@ async def edit_page(request: Request, daemon: Running, name: str) -> Response:
         others=(),
         waiting=await daemon.workspace.read(count_incidents),
         view=view,
-        options=options,
+        options=await _on_other_pages(daemon, view, options),
         snapshot=snapshot,
     )
 
@@ -134,30 +142,58 @@ async def edit_page(request: Request, daemon: Running, name: str) -> Response:
 async def typed_option(
     request: Request, daemon: Running, name: str, body: TypedWrapper
 ) -> Response:
-    view = await run_in_threadpool(_load_view, daemon, name)
+    view = await run_in_threadpool(_load_view, daemon, name, body.snapshot)
     option = await _tried(daemon, view, "edited", _wrapper_in(body.toml), body.snapshot)
-    return render(request, "options.html", view=view, options=[option])
+    options = await _on_other_pages(daemon, view, [option])
+    return render(request, "options.html", view=view, options=options)
 
 
 @router.post("/sources/{name}/edit/pointed")
 async def pointed_options(request: Request, daemon: Running, name: str, body: Pointers) -> Response:
-    view = await run_in_threadpool(_load_view, daemon, name)
+    view = await run_in_threadpool(_load_view, daemon, name, body.snapshot)
     previewer = await load_previewer(daemon.workspace, daemon.runner, name, body.snapshot)
     if not (found := await previewer.point_at(body.pointers)):
         raise SentinelError("no wrapper was found for that. Try another value, or edit selectors.")
     options = await run_in_threadpool(view.offers, "pointed", found)
+    options = await _on_other_pages(daemon, view, options)
     return render(request, "options.html", view=view, options=options)
 
 
-def _load_view(daemon: Daemon, name: str) -> SourceView:
+def _load_view(daemon: Daemon, name: str, snapshot: int | None) -> SourceView:
     settings = daemon.workspace.config.sources.get(name)
+    key = settings.policy.key if settings else ()
     with daemon.workspace.store.read() as db:
         source = source_named(db, name)
-        wrapper = wrapper_versions.wrapper(db, source.id, source.wrapper_version)
-        key = settings.key if settings else ()
-        good_wrapper = wrapper_versions.wrapper(db, source.id, source.published_version)
-        snapshot = good_snapshot(db, source.id)
-        return SourceView(load_published(db, source), wrapper, key, snapshot, good_wrapper)
+        version = partial(wrapper_versions.wrapper, db, source.id)
+        wrapper = version(source.wrapper_version)
+        good = load_published(db, source, limit=0 if source.crawl else None)
+        page = snapshot and page_of_snapshot(db, source, snapshot_of(db, source, snapshot))
+        if not page:
+            before = good_snapshot(db, source.id)
+            return SourceView(good, wrapper, key, before, version(source.published_version))
+        shown, *others = sample_pages(db, page)
+        status = replace(good.status, url=page.url, fetched_at=page.published_at)
+        good = replace(good, status=status, records=shown.records)
+        good_wrapper = version(page.published_version)
+        return SourceView(good, wrapper, key, page.good_snapshot_id, good_wrapper, others)
+
+
+async def _on_other_pages(daemon: Daemon, view: SourceView, options: list[Option]) -> list[Option]:
+    """The options, each tried on the view's other pages too."""
+    name = view.good.status.source
+    for page in view.other_pages:
+        # A page that cannot be read, or was replaced meanwhile, must not keep the review shut.
+        with suppress(SentinelError):
+            stored, tried = page.stored, []
+            previewer = await load_previewer(
+                daemon.workspace, daemon.runner, name, stored.snapshot_id
+            )
+            for option in options:
+                records = await previewer.records(option.wrapper)
+                found = await run_in_threadpool(compare, page.records, records, view.key)
+                tried.append(replace(option, elsewhere=(*option.elsewhere, (stored, found))))
+            options = tried
+    return options
 
 
 async def _as_it_stands(daemon: Daemon, view: SourceView, snapshot: int) -> list[Option]:
