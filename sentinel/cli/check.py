@@ -48,6 +48,9 @@ async def _check_all(workspace: Workspace, names: list[str]) -> list[Report | Se
             bar = progress.add_task("Checking", total=len(names))
 
             async def check(name: str) -> Report | SentinelError:
+                # Its links come from the other's check.
+                if (follow := workspace.config.sources[name].follow) and follow.source in tasks:
+                    await tasks[follow.source]
                 try:
                     return await checker.check(name)
                 except SentinelError as error:
@@ -56,8 +59,8 @@ async def _check_all(workspace: Workspace, names: list[str]) -> list[Report | Se
                     progress.advance(bar)
 
             async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(check(name)) for name in names]
-    return [task.result() for task in tasks]
+                tasks = {name: group.create_task(check(name)) for name in names}
+    return [task.result() for task in tasks.values()]
 
 
 def _row(report: Report) -> list[object]:

@@ -248,3 +248,12 @@ class Config:
     def digest(self) -> str:
         parts = [source.digest for source in self.sources.values()]
         return sha256(" ".join([*parts, self.operations.digest]).encode()).hexdigest()
+
+    @cached_property
+    def followers(self) -> Mapping[str, list[Source]]:
+        """For each source that is followed, those that follow it."""
+        followers: dict[str, list[Source]] = {}
+        for source in self.sources.values():
+            if source.follow:
+                followers.setdefault(source.follow.source, []).append(source)
+        return followers

@@ -124,6 +124,8 @@ class Crawl:
     """When the list of addresses was last read, or tried."""
     listed_from: str = ""
     """A digest of what the list was last made from."""
+    list_is_public: bool = True
+    """Whether a public address last served the source that it follows."""
     list_problem: str | None = None
 
 

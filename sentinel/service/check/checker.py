@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import structlog
 
@@ -13,8 +13,12 @@ from sentinel.model import Failure, Page, Snapshot
 from sentinel.service.check.ingest import Ingester
 from sentinel.service.check.judge import BacklogFull, Judge
 from sentinel.service.check.load_state import load_source
+from sentinel.service.check.next_due import trusted_validators
 from sentinel.service.check.page_walker import PageWalker
+from sentinel.service.check.pages.crawler import Crawler
+from sentinel.service.check.pages.due import wake_followers
 from sentinel.service.check.pages.ingest import PageIngester, PageResult
+from sentinel.service.check.pages.listing import Lister
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.check.size_limits import refuse_oversized
 from sentinel.service.leases import Lease, Leases, Overtaken
@@ -23,8 +27,6 @@ from sentinel.store.queries import sources
 from sentinel.telemetry import Metrics
 from sentinel.workers.runner import Runner
 
-# A server's validators can get stuck, so they are not believed for ever.
-LONGEST_WITHOUT_DOWNLOAD = timedelta(days=1)
 MOST_AT_ONCE = 512
 """Each running check holds a connection and its pages."""
 MOST_AT_ONCE_PER_HOST = 32
@@ -54,6 +56,7 @@ class Checker:
         self._judge = judge
         self._ingester = Ingester(judge, metrics)
         self._page_ingester = PageIngester(judge, metrics)
+        self._crawler = Crawler(fetcher, Lister(fetcher, runner), self._page_ingester)
 
     async def check(self, name: str) -> Report:
         """Check the source now, due or not, after any check of it that is under way."""
@@ -74,7 +77,10 @@ class Checker:
             if due_at and due_at <= lease.taken_at:
                 self._metrics.schedule_lag.observe((now() - due_at).total_seconds())
                 try:
-                    await self._check(lease, may_postpone=True)
+                    if lease.settings.has_many_pages:
+                        await self._crawler.check_due(lease)
+                    else:
+                        await self._check(lease, may_postpone=True)
                 except BacklogFull as full:
                     await lease.commit(sources.reschedule, lease.source.id, now() + full.wait)
                     seconds = round(full.wait.total_seconds())
@@ -105,16 +111,18 @@ class Checker:
             self._host_slots[key] = asyncio.Semaphore(key[1])
         async with self._host_slots[key], self._slots, self._leases.hold(name) as lease:
             yield lease
+        if followers := self._workspace.config.followers.get(name):
+            await self._workspace.write_rows(wake_followers, followers, now())
 
     async def _check(self, lease: Lease, *, may_postpone: bool = False) -> Report:
+        if lease.settings.has_many_pages:
+            return await self._crawler.check_all(lease)
         fetched = await self._fetch(lease, may_postpone)
         return await self._ingester.ingest(lease, fetched, may_postpone=may_postpone)
 
     async def _fetch(self, lease: Lease, may_postpone: bool) -> Fetched | NotModified | Failure:
         source, settings = lease.source, lease.settings
-        last, validators, walker = source.shortcut, None, None
-        if last and lease.taken_at - last.downloaded_at < LONGEST_WITHOUT_DOWNLOAD:
-            validators = last.validators
+        validators, walker = trusted_validators(source.shortcut, lease.taken_at), None
         if settings.paged:
             state = (await self._workspace.read(load_source, source, settings)).state
             walker = PageWalker(self._runner, self._judge, lease, state, may_postpone)

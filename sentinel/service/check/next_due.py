@@ -1,11 +1,13 @@
-"""When a source is due after a check."""
+"""When a source is due after a check, and when a whole download is."""
 
 import random
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from sentinel.config import Source
 from sentinel.fetch import Throttled
 from sentinel.model import Decision, Outcome
+from sentinel.store.schema import LastVerifiedFetch
 
 SECOND_LOOK = timedelta(seconds=30)
 """A suspected break is confirmed soon, but not within the same hiccup of the site."""
@@ -17,6 +19,8 @@ JITTER = 0.3
 """Sources that failed together must not all come back together."""
 LONGEST_JITTER_AFTER_PAUSE = timedelta(minutes=5)
 """A share of a day's pause would be hours."""
+LONGEST_WITHOUT_DOWNLOAD = timedelta(days=1)
+"""A server's validators can get stuck, so they are not believed for ever."""
 
 
 def next_due(
@@ -43,3 +47,8 @@ def next_due(
         # Here the schedule itself may be what is too fast.
         return max(due_at, ended + min(max(FIRST_RETRY, lasted), LONGEST_BACKOFF) * (1 + spread))
     return due_at
+
+
+def trusted_validators(last: LastVerifiedFetch | None, now: datetime) -> Mapping[str, str] | None:
+    is_recent = last is not None and now - last.downloaded_at < LONGEST_WITHOUT_DOWNLOAD
+    return last.validators if last and is_recent else None

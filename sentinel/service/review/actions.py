@@ -11,6 +11,7 @@ from sentinel.service.check.load_state import LoadedSource, load_source
 from sentinel.service.check.save_outcome import ManualAction, Report, StoredFetch, publish
 from sentinel.service.check.size_limits import enforce_max_records
 from sentinel.service.leases import Lease, Leases
+from sentinel.service.review.many_pages import publish_page
 from sentinel.service.review.preview import snapshot_of
 from sentinel.service.review.queue import Review, load_open_review, load_review, rest_of_incident
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now
@@ -135,7 +136,7 @@ class Reviewer:
         records: tuple[Record, ...] | None = None,
     ) -> Decision:
         """The decision on `wrapper`, given the snapshot or the records that the person saw."""
-        if missing := [name for name in case.loaded.key if name not in wrapper.fields]:
+        if missing := [name for name in case.loaded.state.policy.key if name not in wrapper.fields]:
             raise Refusal(f"the wrapper lacks `{missing[0]}`, which the source's `key` names.")
         state = case.loaded.state
         if shown not in (None, case.fetch.snapshot_id):
@@ -180,7 +181,11 @@ class Reviewer:
             enforce_max_records(len(decision.records), case.lease.settings.max_records)
         except OverLimit as error:
             raise Refusal(str(error)) from None
-        action = ManualAction(self._actor, status, author)
+        action, settings = ManualAction(self._actor, status, author), case.lease.settings
+        if settings.has_many_pages:
+            return await case.lease.commit(
+                publish_page, settings, case.loaded, decision, case.snapshot, case.fetch, action
+            )
         return await case.lease.commit(
             lambda db: publish(db, case.loaded, decision, case.snapshot, case.fetch, now(), action)
         )

@@ -6,8 +6,9 @@ from sqlalchemy import Connection
 
 from sentinel import decide
 from sentinel.model import Decision, Outcome, SourceState, Wrapper
-from sentinel.service.check.save_outcome import Report, StoredFetch, store_published
+from sentinel.service.check.save_outcome import Report, StoredFetch, log_check, store_published
 from sentinel.service.leases import Leases
+from sentinel.service.review.many_pages import withdraw
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now, source_named
 from sentinel.store.queries import (
     baselines,
@@ -93,6 +94,15 @@ async def roll_back(
             reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, time)
             baselines.forget(db, source.id)
             reasons = (why, "It has not been checked against today's page yet.")
+            if lease.settings.has_many_pages:
+                later = [v.version for v in history.versions if v.version not in alike]
+                source = withdraw(
+                    db, source, lease.settings, [n for n in later if n > target.version]
+                )
+                report = Report(source.name, Outcome.SUSPECT, version, reasons, source.record_count)
+                result = log_check(db, source, report, None, time)
+                sources.note_held(db, source.id, result, None, None, time)
+                return report
             report = Report(source.name, Outcome.SUSPECT, version, reasons, len(decision.records))
             store_published(db, source, lease.settings.key, decision, report, fetch, time)
             sources.reschedule(db, source.id, time)

@@ -63,6 +63,13 @@ def belongs_to(db: Connection, snapshot_id: int, source_id: int) -> bool:
     return owner == source_id
 
 
+def url_of(db: Connection, snapshot_id: int) -> str:
+    """The address that was asked for."""
+    return str(
+        db.execute(select(SNAPSHOTS.c.url).where(SNAPSHOTS.c.id == snapshot_id)).scalar_one()
+    )
+
+
 def load(db: Connection, snapshot_id: int, most_pages: int | None = None) -> Snapshot:
     query = select(PAGES, SNAPSHOTS.c.next).join(SNAPSHOTS).where(SNAPSHOTS.c.id == snapshot_id)
     rows = db.execute(query.order_by(PAGES.c.position).limit(most_pages)).all()

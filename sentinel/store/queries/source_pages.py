@@ -33,11 +33,6 @@ def find(db: Connection, source_id: int, url: str) -> StoredPage | None:
     return row_as(StoredPage, db, _AT, source=source_id, address=url)
 
 
-def with_snapshot(db: Connection, snapshot_id: int) -> StoredPage | None:
-    """The page whose newest version this is."""
-    return row_as(StoredPage, db, select(SOURCE_PAGES).where(_PAGE.snapshot_id == snapshot_id))
-
-
 def due(db: Connection, source_id: int, until: datetime, limit: int) -> list[StoredPage]:
     query = _OF_SOURCE.where(_PAGE.due_at <= until).order_by(_PAGE.due_at, _PAGE.id)
     return rows_as(StoredPage, db, query.limit(limit), source=source_id)
@@ -118,10 +113,12 @@ def retry_failing(
 
 
 def published_by(
-    db: Connection, source_id: int, versions: Collection[int], after: int, limit: int
+    db: Connection, source_id: int, versions: Collection[int], after: int
 ) -> list[StoredPage]:
     query = _OF_SOURCE.where(_PAGE.published_version.in_(versions), _PAGE.id > after)
-    return rows_as(StoredPage, db, query.order_by(_PAGE.id).limit(limit), source=source_id)
+    return rows_as(
+        StoredPage, db, query.order_by(_PAGE.id).limit(REMOVED_AT_ONCE), source=source_id
+    )
 
 
 def _of(source_id: int) -> ColumnElement[bool]:

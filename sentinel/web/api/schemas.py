@@ -100,6 +100,8 @@ class PublishedRecord(Shape):
     wrapper_version: int | None
     fetched_at: datetime | None
     stale: bool
+    url: str | None = None
+    """The record's page. Only a source of many pages has this key."""
     record: Record
 
 
@@ -131,6 +133,8 @@ class Change(Shape):
     """For `changed`, the record as it was."""
     wrapper_version: int | None
     published_at: datetime
+    url: str | None = None
+    """The record's page. Only a source of many pages has this key."""
 
 
 class Feed(Shape):

@@ -1,5 +1,6 @@
 """When a source of many pages, its list and each of its pages are due."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
@@ -8,11 +9,11 @@ from sentinel.config import Source
 from sentinel.fetch import Throttled
 from sentinel.service.check.next_due import FIRST_RETRY, next_due
 from sentinel.service.check.pages.batch import Visit
-from sentinel.store.queries import source_pages
-from sentinel.store.schema import Crawl
+from sentinel.store.queries import source_pages, sources
+from sentinel.store.schema import Crawl, StoredSource
 
-FOLLOW_POLL = timedelta(seconds=5)
-"""How soon a new link is noticed. A look that finds none reads one row."""
+PAUSE_FOR_A_LINK = timedelta(milliseconds=5)
+"""A followed source changes with each batch of its crawl, and each reading takes all its links."""
 LIST_RETRY = 4 * FIRST_RETRY
 """A sitemap can be large, so one that fails is left alone for longer than a page."""
 
@@ -29,21 +30,44 @@ def page_due(settings: Source, visit: Visit, now: datetime) -> datetime | None:
     return _regular(settings, visit.at)
 
 
-def sitemap_due(settings: Source, crawl: Crawl, now: datetime) -> datetime:
+def list_due(db: Connection, settings: Source, crawl: Crawl, now: datetime) -> datetime | None:
+    """When the list of addresses is read again. None while it has nothing new."""
+    if settings.push:
+        return None
     if crawl.listed_at is None:
         return now
-    regular = settings.schedule.next_after(crawl.listed_at)
-    return min(regular, crawl.listed_at + LIST_RETRY) if crawl.list_problem else regular
+    if settings.sitemap:
+        regular = settings.schedule.next_after(crawl.listed_at)
+        return min(regular, crawl.listed_at + LIST_RETRY) if crawl.list_problem else regular
+    if settings.follow and marker_of(sources.find(db, settings.follow.source)) != crawl.listed_from:
+        return crawl.listed_at + crawl.pages * PAUSE_FOR_A_LINK
+    return None
+
+
+def marker_of(followed: StoredSource | None) -> str:
+    """Changes with all that a follower takes from this source."""
+    if followed is None or followed.published_at is None:
+        return ""
+    is_healthy = followed.outcome is not None and followed.outcome.publishes
+    return (
+        f"{followed.records_digest} {is_healthy} {followed.shortcut and followed.shortcut.public}"
+    )
+
+
+def wake_followers(db: Connection, followers: Iterable[Source], now: datetime) -> None:
+    """Bring forward the checks of those whose list has changed."""
+    for settings in followers:
+        source = sources.find(db, settings.name)
+        if source and source.crawl and source.due_at:
+            due_at = list_due(db, settings, source.crawl, now)
+            if due_at and (due_at < source.due_at or source.lease):
+                sources.reschedule(db, source.id, max(now, due_at))
 
 
 def source_due(
     db: Connection, source_id: int, settings: Source, crawl: Crawl, now: datetime
 ) -> datetime:
-    times = [source_pages.next_due(db, source_id)]
-    if settings.sitemap:
-        times.append(sitemap_due(settings, crawl, now))
-    if settings.follow:
-        times.append(now + FOLLOW_POLL)
+    times = (source_pages.next_due(db, source_id), list_due(db, settings, crawl, now))
     # Never in the past: a long crawl that keeps moving is not an overdue source.
     return max(now, min(filter(None, times), default=settings.schedule.next_after(now)))
 

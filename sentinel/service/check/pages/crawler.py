@@ -1,0 +1,124 @@
+"""Fetches the due pages of a source that has many, a batch at a time."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection
+
+from sentinel.config import Source
+from sentinel.config.follow_chain import first_in_chain
+from sentinel.config.many_pages import origin_of
+from sentinel.fetch import Fetcher, Link, Throttled
+from sentinel.model import Outcome
+from sentinel.service.check.next_due import trusted_validators
+from sentinel.service.check.pages.batch import Visit
+from sentinel.service.check.pages.due import source_due
+from sentinel.service.check.pages.ingest import PageIngester, stored_visit
+from sentinel.service.check.pages.listing import Lister
+from sentinel.service.check.pages.save import crawl_of
+from sentinel.service.check.save_outcome import Report
+from sentinel.service.leases import Lease
+from sentinel.service.workspace import now
+from sentinel.store.queries import source_pages, sources
+from sentinel.store.schema import StoredPage
+
+LARGEST_BATCH = 32
+"""All its pages are in memory at once, and go into one transaction."""
+SMALLEST_BATCH = 4
+TURN = timedelta(seconds=8)
+"""About how long a scheduled crawl keeps the lease, so that a reviewer's answer gets its turn."""
+NO_ORIGIN = "https://no-origin.invalid/"
+"""The `url` of a source whose links start from no written address. It is never fetched."""
+
+
+class Crawler:
+    """Checks the pages of a leased source."""
+
+    def __init__(self, fetcher: Fetcher, lister: Lister, ingester: PageIngester) -> None:
+        self._fetcher = fetcher
+        self._lister = lister
+        self._ingester = ingester
+
+    async def check_all(self, lease: Lease) -> Report:
+        """Check every page, due or not. The report tells of a repair on the way."""
+        started = now()
+        await self._lister.refresh(lease, started, even_if_early=True)
+        if not lease.settings.push:
+            await lease.save(source_pages.make_due, lease.source.id, started)
+        report, repaired = None, None
+        while pages := await self._due(lease, started):
+            visits = await self._visit_all(lease, pages)
+            report = await self._ingester.ingest(lease, visits, started)
+            repaired = report if report.outcome is Outcome.REPAIRED else repaired
+            if _is_throttled(visits):
+                break
+        report = report or await self._ingester.ingest(lease, [], started)
+        if repaired and report.outcome is Outcome.OK:
+            reasons = (*repaired.reasons, *report.reasons)
+            return replace(report, outcome=Outcome.REPAIRED, reasons=reasons)
+        return report
+
+    async def check_due(self, lease: Lease) -> None:
+        """Check due pages for one turn. The source stays due if some are left."""
+        was_listed = await self._lister.refresh(lease, now(), even_if_early=False)
+        pages = await self._due(lease, now())
+        if not pages and was_listed:
+            await self._ingester.ingest(lease, [], now())
+        elif not pages:
+            await lease.commit(_reschedule, lease)
+        while pages:
+            visits = await self._visit_all(lease, pages)
+            await self._ingester.ingest(lease, visits, now())
+            is_over = _is_throttled(visits) or now() - lease.taken_at > TURN
+            pages = [] if is_over else await self._due(lease, now())
+
+    async def _due(self, lease: Lease, until: datetime) -> list[StoredPage]:
+        delay = lease.settings.host_delay
+        size = min(LARGEST_BATCH, max(SMALLEST_BATCH, TURN // delay)) if delay else LARGEST_BATCH
+        return await lease.workspace.read(source_pages.due, lease.source.id, until, size)
+
+    async def _visit_all(self, lease: Lease, pages: list[StoredPage]) -> list[Visit]:
+        if lease.settings.push:
+            # It cannot be fetched, so a new wrapper is tried on what was pushed last.
+            return await lease.workspace.read(lambda db: [stored_visit(db, p) for p in pages])
+        # One page goes first, or each would log in for itself.
+        first = [await self._visit(lease, pages[0])] if lease.settings.login else []
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(self._visit(lease, page)) for page in pages[len(first) :]]
+        return [*first, *(task.result() for task in tasks)]
+
+    async def _visit(self, lease: Lease, page: StoredPage) -> Visit:
+        settings = lease.settings
+        if settings.urls and not page.public_only:
+            url, link = page.url, None
+        else:
+            url = _own_origin(settings, page.url, lease.workspace.config.sources)
+            link = Link(page.url, page.public_only)
+        request = settings.model_copy(update={"url": url})
+        validators = trusted_validators(page.shortcut, now())
+        fetched = await self._fetcher.fetch(request, validators, source=settings.name, link=link)
+        return Visit(page, fetched, now())
+
+
+def _own_origin(settings: Source, link: str, declared: Mapping[str, Source]) -> str:
+    """The origin that may get the source's credentials: one that the operator has written."""
+    try:
+        first = first_in_chain(settings, declared)
+    except ValueError:
+        return NO_ORIGIN
+    # Whoever made a source through the API must not choose where the file's secrets go.
+    origins = first.origins if first.trusted or not settings.trusted else ()
+    return origin_of(link) if origin_of(link) in origins else next(iter(origins), NO_ORIGIN)
+
+
+def _is_throttled(visits: list[Visit]) -> bool:
+    return any(isinstance(visit.fetched, Throttled) for visit in visits)
+
+
+def _reschedule(db: Connection, lease: Lease) -> None:
+    source = lease.source
+    sources.reschedule(
+        db, source.id, source_due(db, source.id, lease.settings, crawl_of(source), now())
+    )
