@@ -127,6 +127,8 @@ class Crawl:
     list_is_public: bool = True
     """Whether a public address last served the source that it follows."""
     list_problem: str | None = None
+    pushed_at: datetime | None = None
+    """When the last pushed page arrived."""
 
 
 class StoredSource(SQLModel):

@@ -11,7 +11,7 @@ from sentinel.detect.rules.signals import broken, doubtful
 from sentinel.detect.verify import NEW_MARKUP, signals_of, verify, worst
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Baseline, Health, Row, Verdict
+from sentinel.model import Baseline, Context, Health, Row, Verdict
 from sentinel.repair.confidence import Cap
 
 RULES: tuple[Rule, ...] = (
@@ -38,7 +38,10 @@ def verdict_on_new(page: Inspection, found: Extraction, profile: Baseline | None
     blank = blank_fields(found)
     # Whether a blank field was lost or is optional is for `settled_new` to say.
     usual = replace(
-        profile, rows=_without(profile.rows, blank), reference=_without(profile.reference, blank)
+        profile,
+        rows=_without(profile.rows, blank),
+        reference=_without(profile.reference, blank),
+        contexts=tuple(_with_second_prices(each, found.context) for each in profile.contexts),
     )
     past = Comparison(found, usual, page.state.policy, page.state.frame)
     signals = signals_of(past, RULES)
@@ -81,3 +84,12 @@ def _lost_fields(found: Extraction, profile: Baseline) -> list[str]:
 
 def _without(rows: Sequence[Row], names: Sequence[str]) -> tuple[Row, ...]:
     return tuple(row | dict.fromkeys(names) for row in rows)
+
+
+def _with_second_prices(usual: Context, now: Context) -> Context:
+    """A second price is news only on a page that had none. Variants have several from the start."""
+    fields = {
+        name: replace(field, rival_price=now.fields[name].rival_price)
+        for name, field in usual.fields.items()
+    }
+    return replace(usual, fields=fields)

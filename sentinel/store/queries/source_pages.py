@@ -105,9 +105,11 @@ def forget_shortcuts(db: Connection, source_id: int) -> None:
 def retry_failing(
     db: Connection, source_id: int, but: Collection[int], at: datetime, *, as_new: bool
 ) -> int:
-    """Take back the outcomes of the pages with a break, and make them due. Gives their number."""
-    has_break = _PAGE.outcome == Outcome.SUSPECT
-    failing = update(SOURCE_PAGES).where(_of(source_id), has_break, _PAGE.id.not_in(but))
+    """Take back the outcomes of failing pages that once came, and make them due. Counts them."""
+    fails = _PAGE.outcome.in_([Outcome.SUSPECT, Outcome.UNAVAILABLE]) & _PAGE.snapshot_id.is_not(
+        None
+    )
+    failing = update(SOURCE_PAGES).where(_of(source_id), fails, _PAGE.id.not_in(but))
     forgotten = {"baseline": None} if as_new else {}
     return db.execute(failing.values(outcome=None, due_at=at, **forgotten)).rowcount
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from sentinel.config import Source
+from sentinel.config.schedule import Interval
 from sentinel.fetch import Throttled
 from sentinel.service.check.next_due import FIRST_RETRY, next_due
 from sentinel.service.check.pages.batch import Visit
@@ -64,10 +65,20 @@ def wake_followers(db: Connection, followers: Iterable[Source], now: datetime) -
                 sources.reschedule(db, source.id, max(now, due_at))
 
 
+def push_due(settings: Source, pushed_at: datetime) -> datetime:
+    """By when the next page is expected. With `cron`: once a whole period has passed with none."""
+    schedule = settings.schedule
+    if isinstance(schedule, Interval):
+        return pushed_at + schedule.every
+    return schedule.next_after(schedule.next_after(pushed_at))
+
+
 def source_due(
     db: Connection, source_id: int, settings: Source, crawl: Crawl, now: datetime
 ) -> datetime:
-    times = (source_pages.next_due(db, source_id), list_due(db, settings, crawl, now))
+    times = [source_pages.next_due(db, source_id), list_due(db, settings, crawl, now)]
+    if settings.push and crawl.pushed_at and push_due(settings, crawl.pushed_at) > now:
+        times.append(push_due(settings, crawl.pushed_at))
     # Never in the past: a long crawl that keeps moving is not an overdue source.
     return max(now, min(filter(None, times), default=settings.schedule.next_after(now)))
 
