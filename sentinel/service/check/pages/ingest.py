@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
+import structlog
 from sqlalchemy import Connection
 
 from sentinel.decide import decide
@@ -44,7 +45,10 @@ from sentinel.workers.runner import OverLimit
 FREE_SEARCHES = 12
 """After so many in vain, a broken site must not cost a search for every batch."""
 PAUSE_BETWEEN_SEARCHES = timedelta(minutes=10)
+NO_VERSION = "What was last pushed for this address was no page."
 OUTDATED = "A newer version of this page has arrived already, so this one was not read."
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -138,12 +142,17 @@ class PageIngester:
 
     async def _settle_doubts(self, lease: Lease, batch: Batch) -> None:
         """One at a time: what one search clears is known markup on the next page."""
+        profile = batch.state.baseline
         for visit in batch.visits:
-            if not (visit.decision and visit.decision.in_doubt):
+            if visit.is_in_doubt and batch.state.baseline != profile:
+                await self._decide(lease, batch, visit)
+                batch.learn(visit)
+            if not visit.is_in_doubt:
                 continue
             if batch.searches >= MOST_SEARCHES or not _may_search(lease):
                 return
             await self._decide(lease, batch, visit, settle=True)
+            log.info("pages.searched", source=lease.source.name, cause="doubt", searches=1)
             batch.learn(visit)
             batch.searches += visit.is_broken
 
@@ -164,6 +173,9 @@ class PageIngester:
             batch.finding = Decision(Outcome.SUSPECT, (str(error),))
             return
         batch.searches += repair.searches - MOST_SEARCHES
+        log.info(
+            "pages.searched", source=lease.source.name, cause="break", searches=repair.searches
+        )
         shown, most = visits[repair.shown], lease.settings.max_records
         published = {n: d for n, d in repair.published.items() if len(d.records) <= most}
         assert shown.decision is not None
@@ -191,7 +203,8 @@ class PageIngester:
 
 def stored_visit(db: Connection, page: StoredPage) -> Visit:
     """The page's newest stored version, as of when it came."""
-    assert page.snapshot_id and page.checked_at
+    if not (page.snapshot_id and page.checked_at):
+        return Visit(page, Failure(NO_VERSION), page.checked_at or now())
     snapshot = snapshots.load(db, page.snapshot_id)
     latest = LastVerifiedFetch(snapshots.digest_of(snapshot, page.url), page.checked_at, {})
     return Visit(page, Fetched(snapshot), page.checked_at, latest=latest)
