@@ -11,6 +11,7 @@ from sentinel.decide.verdict import first_verdict, is_cut_off, settled
 from sentinel.detect.agreement import is_same_value
 from sentinel.detect.baseline import extend_baseline, start_baseline
 from sentinel.detect.comparison import Comparison
+from sentinel.detect.field_profile import SAMPLE
 from sentinel.detect.no_data import Absence, Cause
 from sentinel.detect.rules import FLAWS, MISREADINGS, NOT_THE_DATA, meaning
 from sentinel.detect.rules.empty_list import empty_notice, is_filtered_empty, values_set_apart
@@ -29,6 +30,7 @@ from sentinel.model import (
     Trouble,
     Verdict,
 )
+from sentinel.sampling import evenly
 
 AFTER_A_REDESIGN = tuple(
     rule
@@ -145,18 +147,21 @@ def _lack_of_data(
         return absence
     if past and (notice := empty_notice(past)):
         return Absence(Cause.EMPTY, notice)
+    if page.own and _shows_known_values(page, page.own):
+        return None
     absence = page.absence(values_set_apart(past) if past else frozenset())
-    if absence is None or absence.stated:
-        return absence
-    return absence if absence.cause is Cause.EMPTY and not _shows_known_values(page) else None
+    is_empty_list = not (found.rows or found.wrapper.one_record)
+    is_sure = absence and (absence.stated or (absence.cause is Cause.EMPTY and is_empty_list))
+    return absence if is_sure else None
 
 
-def _shows_known_values(page: PageInspection) -> bool:
-    """Whether most of the page's last values are still on it, however little else is."""
-    rows = page.own.rows if page.own else ()
-    known = [value for row in rows for value in row.values() if value]
+def _shows_known_values(page: PageInspection, own: Baseline) -> bool:
+    """Whether most of what the page last gave is still on it, so that it is no error page."""
+    values = [
+        each for row in evenly(own.rows, SAMPLE) for v in row.values() for each in members_of(v)
+    ]
     text = match_key(page.documents[0].tree.text)
-    return 2 * sum(match_key(value) in text for value in known) > len(known)
+    return 2 * sum(match_key(value) in text for value in values) > len(values)
 
 
 def _suspect(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:

@@ -79,11 +79,7 @@ def _reference(reference: tuple[Row, ...], rows: Sequence[Row]) -> tuple[Row, ..
 def _with_marks(context: Context, other: Context) -> Context:
     """A struck-out value that one page has published is no alarm on the next."""
     fields = {
-        name: replace(
-            field,
-            struck=field.struck or other.fields[name].struck,
-            rival_price=field.rival_price or other.fields[name].rival_price,
-        )
+        name: replace(field, struck=field.struck or other.fields[name].struck)
         for name, field in context.fields.items()
     }
     return replace(context, fields=fields)

@@ -33,11 +33,6 @@ def find(db: Connection, source_id: int, url: str) -> StoredPage | None:
     return row_as(StoredPage, db, _AT, source=source_id, address=url)
 
 
-def with_snapshot(db: Connection, snapshot_id: int) -> StoredPage | None:
-    """The page whose newest version this is."""
-    return row_as(StoredPage, db, select(SOURCE_PAGES).where(_PAGE.snapshot_id == snapshot_id))
-
-
 def due(db: Connection, source_id: int, until: datetime, limit: int) -> list[StoredPage]:
     query = _OF_SOURCE.where(_PAGE.due_at <= until).order_by(_PAGE.due_at, _PAGE.id)
     return rows_as(StoredPage, db, query.limit(limit), source=source_id)
@@ -110,18 +105,22 @@ def forget_shortcuts(db: Connection, source_id: int) -> None:
 def retry_failing(
     db: Connection, source_id: int, but: Collection[int], at: datetime, *, as_new: bool
 ) -> int:
-    """Take back the outcomes of the pages with a break, and make them due. Gives their number."""
-    has_break = _PAGE.outcome == Outcome.SUSPECT
-    failing = update(SOURCE_PAGES).where(_of(source_id), has_break, _PAGE.id.not_in(but))
+    """Take back the outcomes of failing pages that once came, and make them due. Counts them."""
+    fails = _PAGE.outcome.in_([Outcome.SUSPECT, Outcome.UNAVAILABLE]) & _PAGE.snapshot_id.is_not(
+        None
+    )
+    failing = update(SOURCE_PAGES).where(_of(source_id), fails, _PAGE.id.not_in(but))
     forgotten = {"baseline": None} if as_new else {}
     return db.execute(failing.values(outcome=None, due_at=at, **forgotten)).rowcount
 
 
 def published_by(
-    db: Connection, source_id: int, versions: Collection[int], after: int, limit: int
+    db: Connection, source_id: int, versions: Collection[int], after: int
 ) -> list[StoredPage]:
     query = _OF_SOURCE.where(_PAGE.published_version.in_(versions), _PAGE.id > after)
-    return rows_as(StoredPage, db, query.order_by(_PAGE.id).limit(limit), source=source_id)
+    return rows_as(
+        StoredPage, db, query.order_by(_PAGE.id).limit(REMOVED_AT_ONCE), source=source_id
+    )
 
 
 def _of(source_id: int) -> ColumnElement[bool]:

@@ -39,6 +39,10 @@ class Visit:
         return has_break and isinstance(self.fetched, Fetched)
 
     @property
+    def is_in_doubt(self) -> bool:
+        return self.decision is not None and self.decision.in_doubt
+
+    @property
     def good_snapshot(self) -> int | None:
         return self.page.good_snapshot_id if self.page.baseline else None
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
+import structlog
 from sqlalchemy import Connection
 
 from sentinel.decide import decide
@@ -46,6 +47,8 @@ FREE_SEARCHES = 12
 PAUSE_BETWEEN_SEARCHES = timedelta(minutes=10)
 NO_VERSION = "What was last pushed for this address was no page."
 OUTDATED = "A newer version of this page has arrived already, so this one was not read."
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -139,12 +142,17 @@ class PageIngester:
 
     async def _settle_doubts(self, lease: Lease, batch: Batch) -> None:
         """One at a time: what one search clears is known markup on the next page."""
+        profile = batch.state.baseline
         for visit in batch.visits:
-            if not (visit.decision and visit.decision.in_doubt):
+            if visit.is_in_doubt and batch.state.baseline != profile:
+                await self._decide(lease, batch, visit)
+                batch.learn(visit)
+            if not visit.is_in_doubt:
                 continue
             if batch.searches >= MOST_SEARCHES or not _may_search(lease):
                 return
             await self._decide(lease, batch, visit, settle=True)
+            log.info("pages.searched", source=lease.source.name, cause="doubt", searches=1)
             batch.learn(visit)
             batch.searches += visit.is_broken
 
@@ -165,6 +173,9 @@ class PageIngester:
             batch.finding = Decision(Outcome.SUSPECT, (str(error),))
             return
         batch.searches += repair.searches - MOST_SEARCHES
+        log.info(
+            "pages.searched", source=lease.source.name, cause="break", searches=repair.searches
+        )
         shown, most = visits[repair.shown], lease.settings.max_records
         published = {n: d for n, d in repair.published.items() if len(d.records) <= most}
         assert shown.decision is not None
@@ -186,7 +197,7 @@ class PageIngester:
             if all(visit is not visits[number] for visit in batch.visits):
                 batch.visits.append(visits[number])
         batch.searches = 0
-        await self._decide_all(lease, batch, [each for each in batch.visits if each.is_broken])
+        await self._decide_all(lease, batch, [each for each in batch.visits if each.fails])
         await self._settle_doubts(lease, batch)
 
 
