@@ -201,3 +201,21 @@ def test_the_pages_are_listed_with_their_states_and_have_no_metrics(stocked, web
     (failing,) = web.get("sources/books/pages", state="unavailable")["items"]
     assert (failing["url"], failing["records"]) == (books.url(5), 1)
     assert "shop.example" not in web.http.get("/metrics").text
+
+
+def test_a_removed_page_takes_its_records_along(stocked, web):
+    cursor = web.cursor()
+    assert web.call("DELETE", "sources/books/pages", url=URL)["pages"] == len(shop.BOOKS) - 1
+    assert web.records() == shop.records()[1:]
+    assert [(each["change"], each["url"]) for each in web.changes(cursor)] == [("removed", URL)]
+    web.call("DELETE", "sources/books/pages", 404, url=URL)
+
+
+def test_after_a_repair_the_held_pages_are_published_from_their_stored_bytes(stocked, web):
+    stocked.push("books", books.url(7), b"")
+    stocked.push("books", books.url(9), b"")
+    books.push_all(stocked, books.new_page, [CHEAPER, *shop.BOOKS[1:3]])
+    assert web.check()["wrapper_version"] == 2
+    assert web.records() == shop.records([CHEAPER, *shop.BOOKS[1:]])
+    failing = web.get("sources/books/pages", state="unavailable")["items"]
+    assert [page["url"] for page in failing] == [books.url(7), books.url(9)]

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
+from sqlalchemy import Connection
+
 from sentinel.config import Source
 from sentinel.config.many_pages import page_address
 from sentinel.errors import SentinelError
@@ -16,7 +18,10 @@ from sentinel.fetch.failures import FetchError
 from sentinel.model import Failure, Page, Snapshot
 from sentinel.service.check.checker import Checker
 from sentinel.service.check.pages.ingest import PageResult
-from sentinel.service.workspace import Refusal, Workspace, now, source_named
+from sentinel.service.check.pages.listing import remove_pages
+from sentinel.service.leases import Lease, Leases
+from sentinel.service.workspace import NotFound, Refusal, Workspace, now, source_named
+from sentinel.store.queries import source_pages, sources
 
 MOST_WAITING = 64
 """Each holds its page in memory."""
@@ -49,11 +54,12 @@ class PushQueue:
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     async def ingest(self, name: str, push: Push) -> PageResult:
-        settings, url, arrived = self._workspace.settings_of(name), _address(push.url), now()
+        settings, url, arrived = _settings_of(self._workspace, name), _address(push.url), now()
         # A clock that runs ahead must not keep later versions out.
         at = min(push.fetched_at or arrived, arrived)
         with self._place(name):
-            await self._require_open(settings)
+            if (await self._workspace.read(source_named, name)).paused:
+                raise Refusal(f'source "{name}" is paused. Resume it first.')
             page = Page(await push.read_body(settings), url, push.content_type, settings.encoding)
             async with self._turns[name]:
                 return await self._checker.ingest_page(name, url, _as_fetched(page, settings), at)
@@ -68,12 +74,28 @@ class PushQueue:
         finally:
             self._waiting[name] -= 1
 
-    async def _require_open(self, settings: Source) -> None:
-        name = settings.name
-        if not settings.push:
-            raise Refusal(f'source "{name}" fetches its own pages. Pushing needs `push = true`.')
-        if (await self._workspace.read(source_named, name)).paused:
-            raise Refusal(f'source "{name}" is paused. Resume it first.')
+
+async def remove_page(workspace: Workspace, name: str, url: str) -> None:
+    """Remove a pushed page and its records. No list does that for a pushed source."""
+    _settings_of(workspace, name)
+    async with Leases(workspace).hold(name) as lease:
+        await lease.commit(_remove, lease, _address(url))
+
+
+def _remove(db: Connection, lease: Lease, url: str) -> None:
+    source = lease.source
+    if (page := source_pages.find(db, source.id, url)) is None:
+        raise NotFound(f'source "{source.name}" has no page with this address.')
+    remove_pages(db, source, lease.settings, [page])
+    # Its outcome may have rested on this page.
+    sources.reschedule(db, source.id, now())
+
+
+def _settings_of(workspace: Workspace, name: str) -> Source:
+    settings = workspace.settings_of(name)
+    if not settings.push:
+        raise Refusal(f'source "{name}" fetches its own pages. This needs `push = true`.')
+    return settings
 
 
 def _address(url: str) -> str:

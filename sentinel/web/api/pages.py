@@ -1,4 +1,4 @@
-"""The pages of a source that has many: their states, and pushing one."""
+"""The pages of a source that has many: their states, and pushing and removing one."""
 
 import asyncio
 from dataclasses import asdict
@@ -13,8 +13,9 @@ from starlette.requests import ClientDisconnect
 from sentinel.config import Source
 from sentinel.errors import SentinelError
 from sentinel.fetch.http.decompress import TooLarge, decompressed
-from sentinel.service.check.push import Push
-from sentinel.service.output.serialize import page_line
+from sentinel.service.check.push import Push, remove_page
+from sentinel.service.output.serialize import page_line, status_line
+from sentinel.service.sources.manage import status_of
 from sentinel.service.workspace import source_named
 from sentinel.store.queries import page_states
 from sentinel.store.queries.page_states import PageState
@@ -53,12 +54,24 @@ async def push_page(
     fetched_at: Annotated[AwareDatetime | None, Query(description="Default: now.")] = None,
 ) -> Json:
     """Verify a page that you fetched, and publish its records. Takes SENTINEL_PUSH_TOKEN too."""
-    if unknown := request.query_params.keys() - {"url", "fetched_at"}:
-        # Else all that follows an `&` would be lost, and two pages would count as one.
-        raise SentinelError(f"`{min(unknown)}` is no parameter. Percent-encode the page's `url`.")
+    _allow_only(request, "url", "fetched_at")
     push = Push(url, request.headers.get("content-type"), fetched_at, partial(_body, request))
     result = await daemon.pushes.ingest(name, push)
     return Json(asdict(result.report) | {"records": result.records})
+
+
+@router.delete("", response_model=schemas.Source)
+async def remove_pushed_page(request: Request, daemon: Running, name: str, url: str) -> Json:
+    """Its records are removed too."""
+    _allow_only(request, "url")
+    await remove_page(daemon.workspace, name, url)
+    return Json(status_line(await daemon.workspace.read(status_of, name)))
+
+
+def _allow_only(request: Request, *parameters: str) -> None:
+    """Else all that follows an `&` in the address would be lost, and two pages would be one."""
+    if unknown := request.query_params.keys() - set(parameters):
+        raise SentinelError(f"`{min(unknown)}` is no parameter. Percent-encode the page's `url`.")
 
 
 async def _body(request: Request, settings: Source) -> bytes:

@@ -64,7 +64,8 @@ class Crawler:
         """Check due pages for one turn. The source stays due if some are left."""
         was_listed = await self._lister.refresh(lease, now(), even_if_early=False)
         pages = await self._due(lease, now())
-        if not pages and was_listed:
+        # A pushed source is due when its next page should have come.
+        if not pages and (was_listed or lease.settings.push):
             await self._ingester.ingest(lease, [], now())
         elif not pages:
             await lease.commit(_reschedule, lease)

@@ -1,6 +1,6 @@
 """Brings a source's pages in step with its list. A list that is not whole removes nothing."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -21,7 +21,7 @@ from sentinel.service.check.pages.save import RecordTotals, crawl_of, is_failing
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import now
 from sentinel.store.queries import source_pages, sources
-from sentinel.store.schema import StoredSource
+from sentinel.store.schema import StoredPage, StoredSource
 from sentinel.workers.runner import Runner
 
 
@@ -108,6 +108,14 @@ async def _remove_unlisted(lease: Lease, at: datetime) -> None:
 
 def _remove_some(db: Connection, source: StoredSource, settings: Source, at: datetime) -> bool:
     pages = source_pages.unlisted(db, source.id, at, source_pages.REMOVED_AT_ONCE)
+    remove_pages(db, source, settings, pages)
+    return bool(pages)
+
+
+def remove_pages(
+    db: Connection, source: StoredSource, settings: Source, pages: Sequence[StoredPage]
+) -> None:
+    """Their records go too, and the feed says so."""
     crawl, totals = crawl_of(source), RecordTotals(source, settings.key)
     for page in pages:
         totals.replace(db, page, (), page.published_version)
@@ -120,7 +128,6 @@ def _remove_some(db: Connection, source: StoredSource, settings: Source, at: dat
         failing=crawl.failing - sum(map(is_failing, pages)),
     )
     sources.note_crawl(db, source.id, left)
-    return bool(pages)
 
 
 async def _note(lease: Lease, **changes: Any) -> None:
