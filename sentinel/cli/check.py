@@ -8,6 +8,8 @@ import click
 from sentinel.cli.shared.output import json_option, print_json, print_table, progress_bar, warn
 from sentinel.cli.shared.views import outcome_cell, remarks
 from sentinel.cli.shared.workers import pool_class
+from sentinel.config import Config
+from sentinel.config.follow_chain import first_in_chain
 from sentinel.daemon.checker_setup import open_checker
 from sentinel.errors import SentinelError
 from sentinel.service.check.save_outcome import Report
@@ -48,9 +50,8 @@ async def _check_all(workspace: Workspace, names: list[str]) -> list[Report | Se
             bar = progress.add_task("Checking", total=len(names))
 
             async def check(name: str) -> Report | SentinelError:
-                # Its links come from the other's check.
-                if (follow := workspace.config.sources[name].follow) and follow.source in tasks:
-                    await tasks[follow.source]
+                if (followed := _followed(workspace.config, name)) in tasks:
+                    await tasks[followed]
                 try:
                     return await checker.check(name)
                 except SentinelError as error:
@@ -61,6 +62,16 @@ async def _check_all(workspace: Workspace, names: list[str]) -> list[Report | Se
             async with asyncio.TaskGroup() as group:
                 tasks = {name: group.create_task(check(name)) for name in names}
     return [task.result() for task in tasks.values()]
+
+
+def _followed(config: Config, name: str) -> str:
+    """The source whose check gives this one's links, if any. The API can make a circle of them."""
+    settings = config.sources[name]
+    try:
+        first_in_chain(settings, config.sources)
+    except ValueError:
+        return ""
+    return settings.follow.source if settings.follow else ""
 
 
 def _row(report: Report) -> list[object]:

@@ -95,7 +95,10 @@ def decide_page(
 ) -> Decision:
     """A break is `suspect`. So is a doubt, unless `settle` allows the search that settles it."""
     page = PageInspection(state, snapshot, profile, may_search=may_search)
-    if problem := CUT_OFF if is_cut_off(page) else page.documents[0].problem:
+    problem = CUT_OFF if is_cut_off(page) else page.documents[0].problem
+    if problem and page.moved_json:
+        return _suspect(state, (problem,), now)
+    if problem:
         return _at_most_unavailable(wait(state, (problem,), now))
     if state.wrapper is None:
         return _suspect(state, (LEARNING,), now)

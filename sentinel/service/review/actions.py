@@ -11,7 +11,7 @@ from sentinel.service.check.load_state import LoadedSource, load_source
 from sentinel.service.check.save_outcome import ManualAction, Report, StoredFetch, publish
 from sentinel.service.check.size_limits import enforce_max_records
 from sentinel.service.leases import Lease, Leases
-from sentinel.service.review.many_pages import publish_page
+from sentinel.service.review.many_pages import newest_version, publish_page
 from sentinel.service.review.preview import snapshot_of
 from sentinel.service.review.queue import Review, load_open_review, load_review, rest_of_incident
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now
@@ -60,7 +60,7 @@ class Reviewer:
             review = await self._workspace.read(load_open_review, review_id)
             stored = review.stored
             offered = _candidate(stored, choice) if isinstance(choice, int) else choice
-            case = await self._workspace.read(_load, lease)
+            case = await self._workspace.read(_load, lease, shown=shown or stored.snapshot_id)
             if isinstance(offered, Wrapper):
                 what, author = "the wrapper", Author.EDIT
                 why = f"The selectors were chosen in review {review_id}."
@@ -85,7 +85,7 @@ class Reviewer:
             review = (await self._workspace.read(load_open_review, review_id)).stored
             if review.snapshot_id is None:
                 raise Refusal(f"review {review_id} has no page to accept: none could be fetched.")
-            case = await self._workspace.read(_load, lease, review.snapshot_id)
+            case = await self._workspace.read(_load, lease, review.snapshot_id, shown)
             if case.loaded.state.wrapper is None:
                 raise Refusal("the source has no wrapper yet. Approve a candidate instead.")
             decision = await self._commit(case, case.loaded.state.wrapper, shown)
@@ -114,7 +114,7 @@ class Reviewer:
             current = lease.source.wrapper_version
             if replaces not in (None, current):
                 raise Refusal(f"version {replaces} is no longer the current one. Look again.")
-            case = await self._workspace.read(_load, lease)
+            case = await self._workspace.read(_load, lease, shown=shown)
             if wrapper == case.loaded.state.wrapper and not lease.source.trouble:
                 raise Refusal("these are the current selectors. There is nothing to change.")
             decision = await self._commit(case, wrapper, shown)
@@ -194,14 +194,21 @@ class Reviewer:
         return (await self._workspace.read(load_open_review, review_id)).source
 
 
-def _load(db: Connection, lease: Lease, snapshot_id: int | None = None) -> _Case:
-    snapshot_id = snapshot_of(db, lease.source, snapshot_id)
-    fetched_at = check_log.last_of_snapshot(db, lease.source.id, snapshot_id).fetched_at
-    assert fetched_at is not None
+def _load(
+    db: Connection, lease: Lease, snapshot_id: int | None = None, shown: int | None = None
+) -> _Case:
+    """Of many pages, the one that was `shown` counts, in its newest version."""
+    if lease.settings.has_many_pages:
+        fetch = newest_version(
+            db, lease.source, snapshot_of(db, lease.source, shown or snapshot_id)
+        )
+    else:
+        snapshot_id = snapshot_of(db, lease.source, snapshot_id)
+        fetched_at = check_log.last_of_snapshot(db, lease.source.id, snapshot_id).fetched_at
+        assert fetched_at is not None
+        fetch = StoredFetch(snapshot_id, fetched_at)
     loaded = load_source(db, lease.source, lease.settings)
-    return _Case(
-        lease, loaded, snapshots.load(db, snapshot_id), StoredFetch(snapshot_id, fetched_at)
-    )
+    return _Case(lease, loaded, snapshots.load(db, fetch.snapshot_id), fetch)
 
 
 def _candidate(review: StoredReview, number: int) -> Candidate:

@@ -16,6 +16,14 @@ from sentinel.store.queries import baselines, snapshots, source_pages
 from sentinel.store.schema import LastVerifiedFetch, StoredSource
 
 
+def newest_version(db: Connection, source: StoredSource, snapshot_id: int) -> StoredFetch:
+    """The last fetch of the page that this snapshot is a version of."""
+    page = source_pages.find(db, source.id, snapshots.url_of(db, snapshot_id))
+    if not (page and page.snapshot_id and page.checked_at):
+        raise Refusal("this page has left the source. Check the source, and look again.")
+    return StoredFetch(page.snapshot_id, page.checked_at)
+
+
 def publish_page(
     db: Connection,
     settings: Source,
@@ -28,11 +36,10 @@ def publish_page(
     """Publish the page that the person saw. The others are due, and are verified as ever."""
     source, time = loaded.source, now()
     page = source_pages.find(db, source.id, snapshots.url_of(db, fetch.snapshot_id))
-    if page is None or page.snapshot_id != fetch.snapshot_id:
-        raise Refusal("this page has changed or left the source. Check the source, and look again.")
+    assert page is not None, "`newest_version` found it, under this lease"
     digest = snapshots.digest_of(snapshot, page.url)
     latest = LastVerifiedFetch(digest, fetch.fetched_at, {}, page.served_publicly)
-    visit = Visit(page, Fetched(snapshot), page.checked_at or time, decision, latest)
+    visit = Visit(page, Fetched(snapshot), fetch.fetched_at, decision, latest)
     batch = Batch(loaded, loaded.state, [visit])
     batch.commit(visit, decision)
     if not batch.state.earlier and batch.state.wrapper != loaded.state.wrapper:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pytest
 from sqlalchemy import func, select
@@ -178,3 +179,34 @@ def test_a_backup_keeps_each_page_and_its_past(shop, site, tmp_path):
     assert shop.lines("export") == before
     serve(site, ALL, new_design)
     assert shop.check()["outcome"] == "repaired"
+
+
+def test_a_review_can_be_answered_though_its_page_has_changed_since(project, site):
+    project.write(source(urls=serve(site, ALL), min_confidence=1.0))
+    project.check()
+    for number in range(6):
+        serve(site, ALL, lambda record, n=number: f"{new_design(record)}<!-- request {n} -->")
+        review = project.check()["review"]
+    assert project.run("review", "approve", review).exit_code == 0
+    assert project.check()["outcome"] == "ok"
+
+
+def test_edited_selectors_are_applied_to_every_page(shop, site):
+    shop.write(source(urls=serve(site, ALL), fields={"name": "h1.name", "cost": "p.price"}))
+    assert shop.check()["outcome"] == "ok"
+    assert shop.records() == [{"name": p["name"], "cost": p["price"]} for p in map(product, ALL)]
+
+
+def test_a_renamed_key_of_a_json_api_is_one_repair(project, site):
+    def answer(key):
+        for n in ALL:
+            entry = {"title": product(n)["name"], key: product(n)["about"]}
+            yield site.serve(f"/p/{n}", json.dumps({"data": entry}))
+
+    fields = {"name": "$.data.title", "about": "$.data.about"}
+    project.write(source(urls=list(answer("about")), format="json", item="$", fields=fields))
+    project.check()
+    before = project.records()
+    list(answer("description"))
+    assert project.check()["outcome"] == "repaired"
+    assert (project.records(), len(before), stale(project)) == (before, len(ALL), [])

@@ -85,9 +85,7 @@ class Crawler:
             return await lease.workspace.read(lambda db: [stored_visit(db, p) for p in pages])
         # One page goes first, or each would log in for itself.
         first = [await self._visit(lease, pages[0])] if lease.settings.login else []
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(self._visit(lease, page)) for page in pages[len(first) :]]
-        return [*first, *(task.result() for task in tasks)]
+        return first + await asyncio.gather(*(self._visit(lease, p) for p in pages[len(first) :]))
 
     async def _visit(self, lease: Lease, page: StoredPage) -> Visit:
         settings = lease.settings
@@ -105,11 +103,9 @@ class Crawler:
 def _own_origin(settings: Source, link: str, declared: Mapping[str, Source]) -> str:
     """The origin that may get the source's credentials: one that the operator has written."""
     try:
-        first = first_in_chain(settings, declared)
+        origins = first_in_chain(settings, declared).origins
     except ValueError:
         return NO_ORIGIN
-    # Whoever made a source through the API must not choose where the file's secrets go.
-    origins = first.origins if first.trusted or not settings.trusted else ()
     return origin_of(link) if origin_of(link) in origins else next(iter(origins), NO_ORIGIN)
 
 

@@ -104,9 +104,7 @@ class PageIngester:
         return replace(result, report=report) if is_repair else result
 
     async def _decide_all(self, lease: Lease, batch: Batch, visits: Sequence[Visit]) -> None:
-        async with asyncio.TaskGroup() as group:
-            for visit in visits:
-                group.create_task(self._decide(lease, batch, visit))
+        await asyncio.gather(*(self._decide(lease, batch, visit) for visit in visits))
         for visit in visits:
             if visit.decision and visit.decision.outcome is Outcome.REPAIRED:
                 batch.commit(visit, visit.decision)

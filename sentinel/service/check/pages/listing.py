@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from sentinel.config import Source
+from sentinel.config.follow_chain import first_in_chain
 from sentinel.fetch import Fetcher
 from sentinel.service.check.pages.due import list_due, marker_of
 from sentinel.service.check.pages.links import (
@@ -58,24 +59,25 @@ class Lister:
         workspace, follow = lease.workspace, lease.settings.follow
         assert follow is not None
         followed = await workspace.read(sources.find, follow.source)
-        if followed is None or followed.published_at is None:
-            await _note(lease, listed_from=marker_of(followed))
-            raise BrokenList(f'"{follow.source}" has published no links to follow yet.')
-        last = followed.shortcut
+        last = followed.shortcut if followed else None
         is_public = last.public if last else crawl_of(lease.source).list_is_public
-        links = followed_links(workspace, follow, followed, is_public=is_public)
+        # Until `refresh` notes that it has ended, a kill leaves the list due.
+        await _note(
+            lease, listed_at=None, listed_from=marker_of(followed), list_is_public=is_public
+        )
         try:
-            await _add(lease, links, at, may_be_empty=not followed.record_count)
-            # A link that moved while the records were read may have been missed.
-            is_whole = marker_of(await workspace.read(sources.find, follow.source)) == marker_of(
-                followed
-            )
-            if is_whole and followed.outcome and followed.outcome.publishes:
-                await _remove_unlisted(lease, at)
-        except BrokenList:
-            await _note(lease, listed_from=marker_of(followed), list_is_public=is_public)
-            raise
-        await _note(lease, listed_from=marker_of(followed), list_is_public=is_public)
+            first_in_chain(lease.settings, workspace.config.sources)
+        except ValueError as error:
+            raise BrokenList(str(error)) from None
+        if followed is None or followed.published_at is None:
+            raise BrokenList(f'"{follow.source}" has published no links to follow yet.')
+        links = followed_links(workspace, follow, followed, is_public=is_public)
+        await _add(lease, links, at, may_be_empty=not followed.record_count)
+        # A link that moved while the records were read may have been missed.
+        again = await workspace.read(sources.find, follow.source)
+        is_whole = marker_of(again) == marker_of(followed)
+        if is_whole and followed.outcome and followed.outcome.publishes:
+            await _remove_unlisted(lease, at)
 
 
 async def _add(
