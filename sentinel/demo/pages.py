@@ -23,6 +23,15 @@ FERRIES = [
 ]
 TIMETABLES = {"ferries": slice(0, 6), "ferries-sunday": slice(1, 6), "ferries-winter": slice(0, 5)}
 """Three pages on one template, and the crossings that each has."""
+WALKS = {
+    "cliff-path": ("The Cliff Path", "North Quay", "7.5 km", "Morag Innes"),
+    "seal-bay": ("Seal Bay and Back", "Old Harbour", "4.2 km", "Tom Corrigall"),
+    "west-light": ("Out to West Light", "Herring Steps", "11.0 km", "Isla Flett"),
+    "salt-marsh": ("Round the Salt Marsh", "Mill Creek", "5.8 km", "Ewan Drever"),
+    "long-sands": ("Long Sands at Low Tide", "Chapel Point", "9.3 km", "Freya Linklater"),
+    "gorse-hill": ("Over Gorse Hill", "Kelp Bay", "6.4 km", "Magnus Rendall"),
+}
+"""Each has a page of its own: its name, start, length and guide."""
 TOPICS = ("Tickets", "Luggage", "Bicycles", "Dogs", "Weather", "Tides", "Access", "Lost property")
 
 
@@ -30,7 +39,7 @@ def _page(title: str, content: str, aside: str = "") -> str:
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><title>{title} | Puffin Island</title></head>
 <body>
-<nav><a href="/teas">Tea shop</a> <a href="/ferries">Ferries</a></nav>
+<nav><a href="/teas">Tea shop</a> <a href="/ferries">Ferries</a> <a href="/walks">Walks</a></nav>
 <main><h1>{title}</h1>
 {content}
 </main>{aside}
@@ -86,3 +95,30 @@ def ferry_table(name: str) -> str:
     )
     head = "<thead><tr><th>Crossing</th><th>Morning</th><th>Evening</th></tr></thead>"
     return _ferry_page(f'<table id="timetable">{head}<tbody>\n{rows}\n</tbody></table>')
+
+
+def walk_list() -> str:
+    items = "\n".join(
+        f'<li><a href="/walks/{slug}">{name}</a></li>' for slug, (name, *_) in WALKS.items()
+    )
+    return _page("Guided walks", f'<ul class="walks">\n{items}\n</ul>')
+
+
+def walk_table(slug: str) -> str:
+    name, start, length, guide = WALKS[slug]
+    return _page(
+        name,
+        f'<table class="facts"><tr><th>Start</th><td class="start">{start}</td></tr>'
+        f'<tr><th>Length</th><td class="length">{length}</td></tr>'
+        f'<tr><th>Guide</th><td class="guide">{guide}</td></tr></table>',
+    )
+
+
+def walk_panel(slug: str) -> str:
+    name, start, length, guide = WALKS[slug]
+    return _page(
+        name,
+        f'<dl class="panel"><dt>Guide</dt><dd class="leader">{guide}</dd>'
+        f'<dt>Start</dt><dd class="from">{start}</dd>'
+        f'<dt>Length</dt><dd class="distance">{length}</dd></dl>',
+    )

@@ -34,6 +34,24 @@ item = "table.teas tbody tr"
 name = "td:nth-child(1)"
 origin = "td:nth-child(2)"
 price = "td:nth-child(3)"
+
+[[sources]]
+name = "walks"
+url = "{site}/walks"
+item = "ul.walks li"
+[sources.fields]
+name = "a"
+link = "a::attr(href)"
+
+[[sources]]
+name = "walk-details"
+follow = {{ source = "walks", field = "link" }}
+item = "html"
+[sources.fields]
+name = "h1"
+start = "td.start"
+length = "td.length"
+guide = "td.guide"
 """
 TIMETABLE = """
 [[sources]]
@@ -84,6 +102,9 @@ def open_stage() -> Iterator[Stage]:
         site.show("teas", pages.tea_table())
         for name in pages.TIMETABLES:
             site.show(name, pages.ferry_list(name))
+        site.show("walks", pages.walk_list())
+        for slug in pages.WALKS:
+            site.show(f"walks/{slug}", pages.walk_table(slug))
         threading.Thread(target=site.serve_forever, daemon=True).start()
         stack.callback(site.shutdown)
 

@@ -59,7 +59,9 @@ def tell(stage: Stage) -> Iterator[Act | Scene]:
     moral = f"Two fetches agreed, so version {status.wrapper_version} gives the same records:"
     yield Scene(status, moral, _records(stage, "teas"), _wrapper(stage, status))
 
-    yield Act("4. The ferry pages are redesigned: each route has two fares, and both are new")
+    yield from _detail_pages(stage)
+
+    yield Act("5. The ferry pages are redesigned: each route has two fares, and both are new")
     waiting = []
     for name in pages.TIMETABLES:
         _await(stage, name, lambda status: status.group is not None)
@@ -71,6 +73,21 @@ def tell(stage: Stage) -> Iterator[Act | Scene]:
         "person. The last good records stay published:"
     )
     yield Scene(waiting[0], moral, _records(stage, "ferries"))
+
+
+def _detail_pages(stage: Stage) -> Iterator[Act | Scene]:
+    yield Act("4. A list of walks links to a page for each, and those pages are redesigned")
+    name, count = "walk-details", len(pages.WALKS)
+    status = _await(stage, name, lambda status: status.records == count)
+    walks = _records(stage, name)
+    yield Scene(status, f"One wrapper reads the {count} pages that the list links to.", walks)
+    for slug in pages.WALKS:
+        stage.site.show(f"walks/{slug}", pages.walk_panel(slug))
+    status = _await(stage, name, lambda status: status.wrapper_version != 1 and not status.broken)
+    if _records(stage, name) != walks:
+        raise SentinelError("The repaired wrapper does not give the walks of the old one.")
+    moral = f"The pages agreed, so one repair, version {status.wrapper_version}, mends them all:"
+    yield Scene(status, moral, wrapper=_wrapper(stage, status))
 
 
 def _await(stage: Stage, name: str, reached: Callable[[Status], bool]) -> Status:

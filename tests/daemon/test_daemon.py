@@ -134,6 +134,6 @@ def test_the_demo_tells_its_whole_story(tmp_path):
     command = [sys.executable, "-m", "sentinel", "demo", "--exit"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=240)
     assert done.returncode == 0, done.stdout + done.stderr
-    for line in ("teas: ok", "teas: unavailable", "version 2", "ferries: review"):
+    for line in ("teas: ok", "teas: unavailable", "version 2", "mends them all", "ferries: review"):
         assert line in done.stdout
     assert list(tmp_path.iterdir()) == []
