@@ -10,8 +10,8 @@ from sentinel.decide.pages.page import PageInspection
 from sentinel.decide.shortlist import MOST_CANDIDATES, checked_candidates, shortlist
 from sentinel.decide.unattended import versions
 from sentinel.decide.verdict import faults_of_candidate
-from sentinel.detect.agreement import bag_of, is_same_value, shared_members
-from sentinel.detect.comparison import CONFIRMED
+from sentinel.detect.agreement import bag_of, is_same_value, quantity_of, shared_members
+from sentinel.detect.value_types import kind_of
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.lists import SEPARATOR
 from sentinel.extract.text import match_key
@@ -24,8 +24,12 @@ MOST_SEARCHES = 3
 """A page can be odd in its own way, but three in a row hardly are."""
 CANDIDATES_OF_A_SEARCH = 6
 """More than a reviewer reads, since the other pages can tell which has a field right."""
-REWRITTEN = 0.7
-"""What a known value counts in another format, or with other words around it."""
+REFORMATTED = 0.95
+"""What a known date or number counts in another format: a little less than in its own."""
+PARTLY = 0.7
+"""What a known text counts with words added or cut off. Alone, it confirms nothing."""
+KEPT = 0.9
+"""The share of a field's known values that confirms its locator. A few change on any day."""
 CONFIRMING_PAGES = 3
 """On so many pages, a selector does not give each page's own known value by chance."""
 CONFIRMED_BY_PAGES = 0.98
@@ -75,21 +79,23 @@ def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed:
     pages = [PageInspection(each.state, each.snapshot, profile) for each in broken]
     policy, trials = pages[0].state.policy, list[_Trial]()
     needed = max(needed, len(pages) // 2 + 1)
-    order = sorted(range(len(pages)), key=lambda number: -_evidence(pages[number]))[:MOST_SEARCHES]
-    for searches, number in enumerate(order, 1):
-        for found in _candidates(pages[number]):
+    waiting = sorted(range(len(pages)), key=lambda number: -_evidence(pages[number]))
+    searched: list[int] = []
+    while waiting and len(searched) < MOST_SEARCHES:
+        searched.append(waiting.pop(0))
+        for found in _candidates(pages[searched[-1]]):
             trials.append(_tried(pages, found.wrapper, found.confidence, found.reasons))
         if trials and (mixed := _best_of_each_field(pages, trials)):
             trials.append(mixed)
         trials.sort(key=lambda each: _merit(each, needed, policy.min_confidence), reverse=True)
-        if trials and _is_sure(best := trials[0], needed, policy.min_confidence):
-            shown = best.holds_on[0]
-            published = {
-                n: pages[n].published(pages[n].extract(best.wrapper)) for n in best.holds_on
-            }
-            offered = _as_candidate(best, pages, shown, needed)
-            return Repair(searches, offered.reasons, shown, (offered,), published)
-    shown = trials[0].holds_on[0] if trials and trials[0].holds_on else order[0]
+        if trials and _is_sure(trials[0], needed, policy.min_confidence):
+            # Only a page where it fails can show a wrapper that holds on more.
+            waiting = [number for number in waiting if number not in trials[0].holds_on]
+    shown = trials[0].holds_on[0] if trials and trials[0].holds_on else searched[0]
+    if trials and _is_sure(best := trials[0], needed, policy.min_confidence):
+        published = {n: pages[n].published(pages[n].extract(best.wrapper)) for n in best.holds_on}
+        offered = _as_candidate(best, pages, shown, needed)
+        return Repair(len(searched), offered.reasons, shown, (offered,), published)
     distinct: dict[str, Candidate] = {}
     for candidate in (_as_candidate(each, pages, shown, needed) for each in trials):
         if candidate.records:
@@ -97,7 +103,7 @@ def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed:
     candidates = tuple(distinct.values())[:MOST_CANDIDATES]
     why = "No candidate is sure enough on several pages."
     reason = why if candidates else "Nothing else on the pages looks like the data."
-    return Repair(len(order), (reason,), shown, candidates)
+    return Repair(len(searched), (reason,), shown, candidates)
 
 
 def _evidence(page: PageInspection) -> int:
@@ -129,7 +135,7 @@ def _tried(
     known = {name: [each[name] for each in shares if name in each] for name in wrapper.fields}
     kept = {name: fmean(values) for name, values in known.items() if values}
     read = [known[name] for name, spec in wrapper.fields.items() if spec.value is None]
-    if all(len(each) >= CONFIRMING_PAGES and fmean(each) >= CONFIRMED for each in read):
+    if all(len(each) >= CONFIRMING_PAGES and fmean(each) >= KEPT for each in read):
         confidence = max(confidence, CONFIRMED_BY_PAGES)
     return _Trial(wrapper, confidence, reasons, holds_on, kept)
 
@@ -165,7 +171,10 @@ def _likeness(was: str | None, now: str | None) -> float:
         return 0
     if SEPARATOR in was or SEPARATOR in now:
         return shared_members(was, now)
-    return 1 if match_key(was) == match_key(now) else REWRITTEN * is_same_value(was, now)
+    if match_key(was) == match_key(now):
+        return 1
+    is_typed = kind_of(was) == "date" or quantity_of(was)
+    return is_same_value(was, now) * (REFORMATTED if is_typed else PARTLY)
 
 
 def _best_of_each_field(pages: Sequence[PageInspection], trials: list[_Trial]) -> _Trial | None:
@@ -178,13 +187,13 @@ def _best_of_each_field(pages: Sequence[PageInspection], trials: list[_Trial]) -
     fields = dict(best.wrapper.fields)
     for name in best.kept:
         shares = [each.kept.get(name, 0) for each in alike]
-        if max(shares) >= CONFIRMED:
+        if max(shares) >= KEPT:
             fields[name] = alike[shares.index(max(shares))].wrapper.fields[name]
     mixed = replace(best.wrapper, fields=fields)
     if any(mixed == each.wrapper for each in alike):
         return None
     reason = "Each field is read where several pages have their known values."
-    return _tried(pages, mixed, capped(best.confidence, Cap.UNCONFIRMED), (reason,))
+    return _tried(pages, mixed, best.confidence, (reason,))
 
 
 def _is_sure(trial: _Trial, needed: int, min_confidence: float) -> bool:
