@@ -1,6 +1,5 @@
 """The frozen values that every layer shares."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime, timedelta
@@ -33,8 +32,9 @@ class Scalar(str):
 
     @property
     def value(self) -> int | float | bool:
-        value: int | float | bool = json.loads(self)
-        return value
+        if self in ("true", "false"):
+            return self == "true"
+        return int(self) if self.lstrip("-").isdigit() else float(self)
 
 
 @dataclass(frozen=True)

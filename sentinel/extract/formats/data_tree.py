@@ -105,6 +105,11 @@ class DataTree(ABC):
         self._entries: list[Entry] = []
         self._markup: list[str] = ["<html><body>"]
 
+    def __del__(self) -> None:
+        # Entries and their parents form cycles, which would hold the mirror for long.
+        for entry in self._entries:
+            entry.parent = None
+
     @abstractmethod
     def items(self, path: str) -> list[Entry]:
         """The matches of a wrapper's `item`."""
