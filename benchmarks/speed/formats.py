@@ -8,6 +8,7 @@ import json
 import statistics
 import time
 from datetime import UTC, datetime
+from functools import partial
 from random import Random
 from string import ascii_lowercase
 
@@ -20,8 +21,8 @@ from sentinel.model import Outcome, Page, Snapshot, SourceState
 
 FIELDS = ("name", "town", "spaces", "url")
 FEW, MANY = 100, 1000
-SOURCES = 8
-DECISIONS = 40
+SOURCES = 6
+DECISIONS = 20
 EVERY = 2
 STAMP = "STAMP"
 
@@ -75,24 +76,26 @@ def decision_cost(specimen: Specimen) -> float:
     return 1000 * statistics.mean(spent[FORMATIVE_ROUNDS:])
 
 
-def check_cost(specimen: Specimen) -> float:
+def check_cost(specimen: Specimen, every: int) -> float:
     """The milliseconds of a daemon and its workers, from the request to the stored changes."""
     with Sites([specimen] * SOURCES) as sites:
         sources = sources_on(sites, [specimen] * SOURCES, "changed", "formats")
-        used = sentinel_cost(sources, "changed", ROUNDS, EVERY, FORMATIVE_ROUNDS)
+        used = sentinel_cost(sources, "changed", ROUNDS, every, FORMATIVE_ROUNDS)
     return used.milliseconds_per_check
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
+    parser.add_argument("--every", type=int, default=EVERY, help="seconds between rounds")
+    options = parser.parse_args()
     specimens = [as_html(FEW), as_json(FEW), as_json(MANY)]
     names = " | ".join(specimen.name for specimen in specimens)
     print(f"| CPU of | {names} | JSON to HTML | ten times the records |\n{'|---' * 6}|")
-    for title, cost in (("the decision alone", decision_cost), ("a whole check", check_cost)):
+    whole = partial(check_cost, every=options.every)
+    for title, cost in (("the decision alone", decision_cost), ("a whole check", whole)):
         # They take turns, so noise reaches all alike.
-        runs = [[cost(specimen) for specimen in specimens] for _ in range(repeats)]
+        runs = [[cost(specimen) for specimen in specimens] for _ in range(options.repeats)]
         cells = [f"{statistics.median(each):.1f} ms" for each in zip(*runs, strict=True)]
         cells += [f"{statistics.median(run[n] / run[n - 1] for run in runs):.2f}" for n in (1, 2)]
         print(f"| {title} | {' | '.join(cells)} |", flush=True)

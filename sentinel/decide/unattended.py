@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sentinel.decide.confirmation import repair_or_ask
+from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.shortlist import CheckedCandidate, shortlist
 from sentinel.decide.verdict import first_verdict, is_cut_off, settled
@@ -48,6 +49,7 @@ class _Attempt:
     verdict: Verdict
 
 
+@collector_paused()
 def decide(
     state: SourceState, fetched: Snapshot | Failure, now: datetime, *, may_search: bool = True
 ) -> Decision:

@@ -34,6 +34,8 @@ def added_wording(check: Comparison) -> Iterator[Verdict]:
 
 def added_badge(check: Comparison) -> Iterator[Verdict]:
     """A known value that has gained a badge, such as "New"."""
+    if check.found.wrapper.format.is_data:
+        return
     for name, spec in check.found.wrapper.fields.items():
         known = check.last[name].distinct
         fresh = evenly(sorted(check.new[name].distinct - known), MOST_TRIED)
