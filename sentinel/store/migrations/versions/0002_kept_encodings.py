@@ -39,6 +39,8 @@ KEEP = "UPDATE sources SET kept_encodings = :kept WHERE id = :source"
 def upgrade() -> None:
     op.add_column("sources", sa.Column("kept_encodings", sa.Text(), nullable=True))
     db = op.get_bind()
+    # Some values were misread then, so even an unchanged page is read once more.
+    db.execute(sa.text("UPDATE sources SET shortcut = NULL"))
     for source in db.scalars(sa.text("SELECT source_id FROM baselines")).all():
         kept = {}
         for content_type, packed in db.execute(sa.text(GOOD_PAGES), {"source": source}).all():
