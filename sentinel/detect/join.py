@@ -14,6 +14,8 @@ MOSTLY_DIGITS = 0.9
 """Such values are quantities or positions, which recur by chance."""
 SAME_LIST = 0.4
 """The share of the old records whose return shows that this is the same list."""
+FEWEST_TELLING = 3
+"""One or two known records may turn up in any longer list."""
 BY_CHANCE, MANY = 0.2, 50
 """A smaller share of the records, or of fifty, may be other records with the same names."""
 
@@ -28,7 +30,9 @@ class Join:
     ) -> None:
         self._old, self._new, self._title = old, new, title
         declared = [key] if key and old and set(key) <= old[0].keys() else []
-        tried = ((each, self._numbers(each)) for each in declared or self._likely_keys())
+        tried = [(each, self._numbers(each)) for each in declared or self._likely_keys()]
+        # A lesser field, such as a town, pairs different records unless more of them agrees.
+        tried[1:] = [each for each in tried[1:] if self._agree_beyond(*each)]
         self.key, self.numbers = max(tried, key=lambda each: len(each[1]), default=((), {}))
         """`numbers` leads from the number of a new row to that of its old one."""
         self.pairs = [(old[was], new[now]) for now, was in self.numbers.items()]
@@ -56,9 +60,16 @@ class Join:
         old, new = _unique(self._old, key), _unique(self._new, key)
         return {number: old[value] for value, number in new.items() if value in old}
 
+    def _agree_beyond(self, key: Key, numbers: dict[int, int]) -> bool:
+        pairs = [(self._old[was], self._new[now]) for now, was in numbers.items()]
+        same = [old[n] == new[n] for old, new in pairs for n in old if n not in key and old[n]]
+        return 2 * sum(same) >= len(same)
+
     @property
     def same_list(self) -> bool:
-        return bool(self.pairs) and len(self.pairs) >= SAME_LIST * len(self._old)
+        count = len(self.pairs)
+        telling = count >= min(FEWEST_TELLING, SAME_LIST * len(self._new))
+        return count > 0 and telling and count >= SAME_LIST * len(self._old)
 
     @property
     def gone(self) -> list[Row]:

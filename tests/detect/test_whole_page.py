@@ -143,3 +143,13 @@ def test_a_list_is_empty_only_where_the_page_says_so_or_shows_nothing(content, o
 def test_an_entry_of_placeholders_in_which_no_field_matches_holds_the_page():
     page = catalogue(each(CARD, OLD[:11]) + '<article class="tool">[object Object]</article>')
     assert "[object Object]" in Watched(CARD_WRAPPER, cards(OLD)).check(page).reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("before", "shown", "title"),
+    [(OLD[:2], [OLD[0], *NEW], "Hups"), (OLD, OLD[:6], "Page not found")],
+    ids=["one of two by chance", "half of them on an error page"],
+)
+def test_some_known_records_do_not_vouch_for_another_page(before, shown, title):
+    page = site("<h2>Suosituimmat</h2>" + each(CARD, shown), title)
+    assert Watched(CARD_WRAPPER, cards(before)).check(page).outcome is Outcome.UNAVAILABLE

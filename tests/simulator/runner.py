@@ -43,7 +43,8 @@ class _Source:
         publishes = decision.outcome.publishes
         same_units = truth.units == self.accepted.units
         unchanged = same_units and truth.formats == self.accepted.formats
-        expected = truth.healthy and unchanged and self._works(step)
+        gave_it = decision.wrapper == before.wrapper and decision.records in truth.answers
+        expected = truth.healthy and unchanged and (gave_it or self._works(step))
         results = []
         if publishes and not (decision.records in truth.answers and self._in_unit(step, decision)):
             # The wrong decision is dropped, so that nothing is learned from it.

@@ -31,7 +31,8 @@ SIMILAR = 70
 def another_page(check: Comparison) -> Iterator[Verdict]:
     """One change is a rewording. Two, with none of the known records, are another page."""
     changes = page_changes(check.before.page, check.now.page)
-    if not changes or check.join.same_list:
+    # An error page may recommend a good part of the list, but hardly all of it.
+    if not changes or (check.join.same_list and not (check.join.gone and _is_new_trouble(check))):
         return
     evidence = {aspect: _evidence(aspect, *change) for aspect, change in changes.items()}
     if TITLE in changes and _is_new_trouble(check):
