@@ -33,7 +33,8 @@ def flaws_of(
         yield Cap.FLAWED, DROPS_FILTER
     if _cuts_by_guess(target, ranked):
         yield Cap.GUESSED_CUT, None
-    if is_unconfirmed(ranked):
+    # Verification asks more of a new key than this does.
+    if is_unconfirmed(ranked) and not page.index.document.data:
         yield Cap.UNCONFIRMED, None
     for name, field in target.fields.items():
         if _has_lost(field, rows):

@@ -15,6 +15,7 @@ from sentinel.repair.features.weights import Weights, shipped_weights
 from sentinel.repair.flaws import flaws_of
 from sentinel.repair.inputs.target import Mode, Target
 from sentinel.repair.ranking import Ranked, model_for, rank, share_of
+from sentinel.repair.same_keys import with_keys_weighed
 from sentinel.repair.selectors.build_paths import path_wrappers_for
 from sentinel.repair.selectors.build_wrapper import wrappers_for
 from sentinel.repair.similarity.scored_page import ScoredPage
@@ -34,7 +35,8 @@ class Search:
         self.page = ScoredPage(without_attributes(target) if document.data else target, document)
         self.drafts = drafts_for(self.page, self.weights)
         keys = self.page.table.key_numbers
-        self.ranked = rank(self.drafts, keys, model_for(target), self.weights, most)
+        ranked = rank(self.drafts, keys, model_for(target), self.weights, most)
+        self.ranked = with_keys_weighed(self.page, ranked)
         self._written: dict[int, Candidate | None] = {}
 
     def share_of(self, rows: Iterable[Row]) -> float:

@@ -201,6 +201,15 @@ def test_an_empty_list_is_published_only_if_allowed(wrapper, good, empty):
     assert (decision.outcome, decision.records) == (Outcome.OK, ())
 
 
+def test_a_new_list_of_other_things_is_not_taken_for_its_common_keys():
+    source = Watched(JSON_WRAPPER | {"fields": {"name": "$.name", "url": "$.url"}}, api())
+    links = [
+        {"name": word, "url": f"https://docs.example/{word}", "method": "GET", "auth": "key"}
+        for word in ("Migration guide", "Status", "Version 2 reference", "Support")
+    ]
+    assert not any(each.publishes for each in outcomes(source, api(links, key="links")))
+
+
 def test_a_record_may_move_to_a_list_that_was_empty():
     decision = Watched(JSON_WRAPPER, api(full=[])).check(api(LOTS[2:], full=LOTS[:2]))
     assert (decision.outcome, list(decision.records)) == (Outcome.OK, records(LOTS[2:]))

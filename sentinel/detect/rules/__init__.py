@@ -37,6 +37,7 @@ NOT_THE_DATA: tuple[Rule, ...] = (
 MISREADINGS: tuple[Rule, ...] = (
     meaning.changed_label,
     keys.renamed_key,
+    keys.unrelated_list,
     meaning.crossed_labels,
     meaning.stale_value,
     intent.lost_filter,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sentinel.detect.agreement import is_close, is_same_value, quantity_of
 from sentinel.detect.comparison import CONFIRMED, Comparison
+from sentinel.detect.key_words import WORD_BREAK, is_within, words_of
 from sentinel.detect.keyed_answers import ERROR_KEY
 from sentinel.detect.phrases import SET_APART, SUGGESTED
 from sentinel.detect.rules.signals import broken, quote, wrong_page
@@ -18,14 +19,8 @@ from sentinel.extract.text import match_key
 from sentinel.model import Field, Verdict
 from sentinel.sampling import evenly
 
-WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-SYNONYMS = {
-    "title": "name", "headline": "name", "link": "url", "uri": "url", "href": "url",
-    "guid": "id", "uid": "id", "summary": "description", "creator": "author",
-}  # fmt: skip
-"""Mostly what RSS, Atom and JSON Feed call the same things."""
-SHORTEST_STEM = 3
 QUANTITY = re.compile(r"[-+−]?[\d.,\s]+(?:e[-+]?\d+)?%?|true|false|\W+", re.IGNORECASE)
+COMMON_WORDS = frozenset({"id", "name", "url", "type", "label", "description"})
 NEARLY_ALL = 0.95
 SAMPLE = 20
 
@@ -121,9 +116,9 @@ def _is_named_alike(check: Comparison, name: str, redesigned: bool) -> bool:
     old, new = (keys_of(each.fields[name]) for each in wrappers)
     if not (old and new):
         return redesigned and not _is_quantity(check, name)
-    old_words, new_words = _words(old), _words(new)
-    within = (_is_within(old_words, new_words), _is_within(new_words, old_words))
-    same_last = _words(old[-1:]) == _words(new[-1:])
+    old_words, new_words = words_of(old), words_of(new)
+    within = (is_within(old_words, new_words), is_within(new_words, old_words))
+    same_last = words_of(old[-1:]) == words_of(new[-1:])
     if all(within) or match_key("".join(old)) == match_key("".join(new)):
         return True
     if within[0] and same_last and redesigned:
@@ -153,21 +148,6 @@ def _is_quantity(check: Comparison, name: str) -> bool:
     )
 
 
-def _words(keys: list[str]) -> set[str]:
-    words = (word.casefold() for key in keys for word in WORD_BREAK.split(key) if word)
-    return {SYNONYMS.get(word, word) for word in words}
-
-
-def _is_within(few: set[str], more: set[str]) -> bool:
-    """Endings do not count, so `pub` is `published`."""
-
-    def is_alike(one: str, other: str) -> bool:
-        short, long = sorted((one, other), key=len)
-        return one == other or (len(short) >= SHORTEST_STEM and long.startswith(short))
-
-    return all(any(is_alike(word, other) for other in more) for word in few)
-
-
 def lost_column(check: Comparison) -> Iterator[Verdict]:
     """However few values a column had, a sheet that lacks its header has changed."""
     if check.found.wrapper.format.name not in ("csv", "xlsx"):
@@ -194,6 +174,24 @@ def another_list(check: Comparison) -> Iterator[Verdict]:
     if not check.proven and check.good and _was_passed_over(check.good, check.found):
         item = quote(check.found.wrapper.item)
         yield broken(f"{item} was there before, and held other records than the wanted ones.")
+
+
+def unrelated_list(check: Comparison) -> Iterator[Verdict]:
+    """Unknown records in a new list, with only such keys of the old one as any list has."""
+    found = check.found
+    if check.proven or check.join.pairs or found.wrapper.item == check.baseline.wrapper.item:
+        return
+    if found.documents[0].data and check.good and check.good.documents[0].data:
+        old, new = _words_in_entries(check.good), _words_in_entries(found)
+        if old - COMMON_WORDS and old & new <= COMMON_WORDS:
+            item = quote(found.wrapper.item)
+            yield broken(f"{item} has no known record, and little in common with the old list.")
+
+
+def _words_in_entries(found: Extraction) -> set[str]:
+    document = found.documents[0]
+    items = evenly([item for item, _ in found.located(0)], SAMPLE)
+    return words_of([*{document.key_of(node) for item in items for node in item.descendants()}])
 
 
 def _keys_in(places: tuple[str, ...]) -> set[str]:

@@ -208,7 +208,11 @@ class DataTree(ABC):
         for entries in self.shapes.values():
             steps = entries[0].below()
             listed = [n for n, step in enumerate(steps, 1) if self.is_listed(step)]
-            if listed[-1:] != [len(steps)] and (listed or not entries[0].children):
+            # One object may be the only record. An array or a holder of one list is none.
+            is_record = not listed and any(
+                each.children is None and not self.is_listed(each) for each in entries[0].members
+            )
+            if listed[-1:] != [len(steps)] and not is_record:
                 continue
             yield self.list_path(steps, 0), entries
             for fixed in listed[:-1]:
