@@ -183,7 +183,8 @@ def unrelated_list(check: Comparison) -> Iterator[Verdict]:
         return
     if found.documents[0].data and check.good and check.good.documents[0].data:
         old, new = _words_in_entries(check.good), _words_in_entries(found)
-        if old - COMMON_WORDS and old & new <= COMMON_WORDS:
+        telling = old - COMMON_WORDS
+        if telling and not any(is_within({word}, new - COMMON_WORDS) for word in telling):
             item = quote(found.wrapper.item)
             yield broken(f"{item} has no known record, and little in common with the old list.")
 
