@@ -15,7 +15,7 @@ from sentinel.model import Health, Verdict, Wrapper
 # A wrapper that still yields rows is right far more often than a guess at the same page, so it
 # stands on a small share of the ranking.
 STANDS = 0.1
-FALLS = 0.004
+FALLS = 0.01
 STRONG_RIVAL = 0.75
 STRONG_PAIR = 0.9
 

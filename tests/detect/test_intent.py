@@ -132,3 +132,12 @@ def test_a_filter_that_leaves_nothing_beside_an_error_is_no_empty_list():
     source = Watched(wrapper, with_states(("open", OLD)), allow_empty=True)
     page = with_states(("closed", NEW)).replace("</main>", "<p>Something went wrong</p></main>")
     assert source.check(page).outcome is Outcome.UNAVAILABLE
+
+
+def test_a_second_list_with_the_same_names_does_not_replace_one_that_has_gone():
+    trade = [{**thing, "price": f"${n + 3}.10"} for n, thing in enumerate(OLD)]
+    second = f"<div>{each(TILE, trade)}</div>"
+    source = Watched(CARD_WRAPPER, site(f"<section>{each(CARD, OLD)}</section>{second}"))
+    decision = source.settle(site(second))
+    assert not decision.outcome.publishes
+    assert all(candidate.confidence <= 0.1 for candidate in decision.candidates[:1])

@@ -30,6 +30,7 @@ NOT_THE_DATA: tuple[Rule, ...] = (
     completeness.cut_short,
     keys.unfinished_line,
     sections.passed_over_records,
+    sections.passed_over_values,
     sections.said_to_be_missing,
 )
 """A candidate that fails one of these is not even a hint that the data is on the page."""

@@ -58,7 +58,11 @@ def stand_ins(check: Comparison) -> Iterator[Verdict]:
             yield signal(f"`{name}` holds {quote(found[0])}, a placeholder for a value to come.")
     for item in (*unfilled_items(check), *_items_without_record(check)) if check.proven else ():
         texts = (text for text in item.tree.texts(item) if _is_stand_in(text, typed=False))
-        if (text := next(texts, "")) or is_busy(item.tree.sources[item.index]):
+        text = next((each for each in texts if each not in check.good_texts), "")
+        # A whole page has spinners for other things too, and a redesign brings new ones.
+        if check.found.wrapper.one_record and not (text and check.frame_is_kept):
+            continue
+        if text or is_busy(item.tree.sources[item.index]):
             yield wrong_page(f"A record lacks a value, and shows {quote(text or '…')} meanwhile.")
             break
     if check.now.blanks and not check.before.blanks and check.proven and _has_shrunk(check):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sentinel.detect.agreement import is_same_value
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.movement import (
     SECTION,
@@ -110,6 +111,16 @@ def passed_over_records(check: Comparison) -> Iterator[Verdict]:
     unwanted = [value for value in fresh if value in check.good_texts]
     if 2 * len(unwanted) > len(fresh) and (len(unwanted) > 1 or not check.join.pairs):
         yield broken(f"It takes {quote(unwanted[0])}, which was on the page before and not wanted.")
+
+
+def passed_over_values(check: Comparison) -> Iterator[Verdict]:
+    """A candidate whose known records have the values of a second list on the good page."""
+    for name in check.names if not (check.proven or check.found.wrapper.one_record) else ():
+        values = check.join.values(name)
+        changed = {now for was, now in values if not is_same_value(was, now)}
+        unwanted = sorted(changed & check.good_texts) if len(changed) > 1 else []
+        if 2 * len(unwanted) > max(len(values), 2):
+            yield broken(f"`{name}` takes {quote(unwanted[0])}, which another list had before.")
 
 
 def said_to_be_missing(check: Comparison) -> Iterator[Verdict]:
