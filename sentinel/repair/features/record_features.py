@@ -53,10 +53,12 @@ def _join_on(page: ScoredPage, field: TargetField, location: FieldLocation) -> J
     tried = evenly(range(len(location.values)), ITEMS_TRIED)
     keys = [page.table.keys[location.values[item]] for item in tried]
     counts = Counter(keys)
+    # A value that a person has pointed at follows the old ones, and is in no old record.
+    rows = len(field.column) - (field.pinned is not None)
     pairs = [
         (item, field.unique_rows[key])
         for item, key in zip(tried, keys, strict=True)
-        if counts[key] == 1 and key in field.unique_rows
+        if counts[key] == 1 and field.unique_rows.get(key, rows) < rows
     ]
     share = len(pairs) / max(1, min(len(tried), len(field.column)))
     return Join(evenly(pairs, PAIRS_COMPARED), min(1.0, share / COINCIDENCE) ** 2)
