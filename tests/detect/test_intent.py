@@ -140,4 +140,5 @@ def test_a_second_list_with_the_same_names_does_not_replace_one_that_has_gone():
     source = Watched(CARD_WRAPPER, site(f"<section>{each(CARD, OLD)}</section>{second}"))
     decision = source.settle(site(second))
     assert not decision.outcome.publishes
-    assert all(candidate.confidence <= 0.1 for candidate in decision.candidates[:1])
+    (priced, *_) = (each for each in decision.candidates if each.records[0]["price"] == "$3.10")
+    assert priced.confidence <= 0.1
