@@ -50,8 +50,10 @@ def added_badge(check: Comparison) -> Iterator[Verdict]:
 
 
 def _extends(value: str, known: frozenset[str]) -> bool:
+    """Whether it is a known value with some words before or after."""
     cuts = range(1, min(len(value), LONGEST_BADGE))
-    return any(value[cut:].lstrip() in known or value[:-cut].rstrip() in known for cut in cuts)
+    parts = [(value[:cut], value[cut:]) for cut in cuts] + [(value[-n:], value[:-n]) for n in cuts]
+    return any(rest.strip() in known and any(map(str.isalpha, added)) for added, rest in parts)
 
 
 def _nodes(found: Extraction, name: str) -> list[Node]:
