@@ -105,6 +105,11 @@ class DataTree(ABC):
         self._entries: list[Entry] = []
         self._markup: list[str] = ["<html><body>"]
 
+    def __del__(self) -> None:
+        # Entries and their parents form cycles, which would hold the mirror for long.
+        for entry in self._entries:
+            entry.parent = None
+
     @abstractmethod
     def items(self, path: str) -> list[Entry]:
         """The matches of a wrapper's `item`."""
@@ -203,7 +208,11 @@ class DataTree(ABC):
         for entries in self.shapes.values():
             steps = entries[0].below()
             listed = [n for n, step in enumerate(steps, 1) if self.is_listed(step)]
-            if listed[-1:] != [len(steps)] and (listed or not entries[0].children):
+            # One object may be the only record. An array or a holder of one list is none.
+            is_record = not listed and any(
+                each.children is None and not self.is_listed(each) for each in entries[0].members
+            )
+            if listed[-1:] != [len(steps)] and not is_record:
                 continue
             yield self.list_path(steps, 0), entries
             for fixed in listed[:-1]:
