@@ -10,7 +10,7 @@ from sentinel.model import Record
 from sentinel.service.workspace import Workspace, now, source_named
 from sentinel.store.queries import change_feed, page_records, records, wrapper_versions
 from sentinel.store.queries.page_records import PageRecord
-from sentinel.store.queries.statuses import Status, in_order, of_source
+from sentinel.store.queries.statuses import Status, in_order, is_overdue, of_source
 from sentinel.store.schema import StoredChange, StoredSource
 
 START_AGAIN = "Load the records again, and use their cursor."
@@ -35,6 +35,14 @@ class Published:
     """The feed's newest event at the moment when the records were read."""
     of_pages: list[PageRecord] | None = None
     """In a source of many pages: the same records, each with what its page says of it."""
+
+    def is_stale(self, of_page: PageRecord) -> bool:
+        """A page that is fetched has its own age. A pushed one has no due time to go by."""
+        if of_page.in_trouble or self.status.paused:
+            return True
+        if of_page.fetched_at and of_page.due_at:
+            return is_overdue(of_page.fetched_at, of_page.due_at, now())
+        return self.stale
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ def record_lines(table: Published) -> Iterator[Line]:
         | {
             "wrapper_version": each.wrapper_version,
             "fetched_at": timestamp(each.fetched_at),
-            "stale": table.stale or each.stale,
+            "stale": table.is_stale(each),
             "url": each.url,
             "record": each.record,
         }

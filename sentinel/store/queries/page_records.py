@@ -27,6 +27,7 @@ _WITH_PAGES = (
         _PAGE.url,
         _PAGE.published_version,
         _PAGE.published_at,
+        _PAGE.due_at,
         _PAGE.trouble.is_not(None).label("in_trouble"),
         _PAGE.served_publicly,
     )
@@ -44,7 +45,8 @@ class PageRecord:
     url: str
     wrapper_version: int | None
     fetched_at: datetime | None
-    stale: bool
+    due_at: datetime | None
+    in_trouble: bool
     served_publicly: bool
     place: tuple[int, int]
     """Its page's number, and its position there."""
@@ -97,6 +99,7 @@ def load(
             row.url,
             row.published_version,
             row.published_at,
+            row.due_at,
             row.in_trouble,
             row.served_publicly,
             (row.page_id, row.position),

@@ -100,7 +100,12 @@ class Status:
         """Whether the last check published nothing, or checks have stopped."""
         if self.broken or self.due_at is None or self.fetched_at is None:
             return True
-        return now - self.due_at > max(LEAST_GRACE, self.due_at - self.fetched_at)
+        return is_overdue(self.fetched_at, self.due_at, now)
+
+
+def is_overdue(fetched_at: datetime, due_at: datetime, now: datetime) -> bool:
+    """Whether a check is later than the time between two checks."""
+    return now - due_at > max(LEAST_GRACE, due_at - fetched_at)
 
 
 @dataclass(frozen=True)

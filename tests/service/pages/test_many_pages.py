@@ -74,7 +74,7 @@ def test_a_failing_page_keeps_its_records_while_the_others_publish(shop, site):
 def test_the_source_is_broken_when_enough_pages_fail(shop, site):
     for n in range(3):
         site.serve(f"/p/{n}", "down", 500)
-    assert shop.check()["outcome"] == "unavailable"
+    assert (shop.check()["outcome"], stale(shop)) == ("unavailable", [0, 1, 2])
     serve(site, ALL)
     assert (shop.check()["outcome"], stale(shop)) == ("ok", [])
 

@@ -68,6 +68,11 @@ class Batch:
     """A repair, or the candidates for one."""
     searches: int = 0
 
+    @property
+    def mend(self) -> Decision | None:
+        """The repair or the person's decision that was committed, if there is one."""
+        return self.finding if self.finding and self.finding.outcome.publishes else None
+
     def learn(self, visit: Visit) -> None:
         """Take what a verified page shows into the source's profile."""
         profile, own = self.state.baseline, visit.decision.baseline if visit.decision else None

@@ -8,12 +8,12 @@ from hashlib import sha256
 from sqlalchemy import Connection
 
 from sentinel.config import Source
-from sentinel.decide.pages.health import held, is_broken
 from sentinel.fetch import Fetched, Throttled
-from sentinel.model import Decision, Failure, Outcome, Record
+from sentinel.model import Failure, Outcome, Record
 from sentinel.service.check.next_due import FIRST_RETRY
 from sentinel.service.check.pages.batch import Batch, Visit
-from sentinel.service.check.pages.due import page_due, push_due, source_due
+from sentinel.service.check.pages.due import page_due, source_due
+from sentinel.service.check.pages.outcome import source_decision
 from sentinel.service.check.save_outcome import (
     ManualAction,
     Report,
@@ -35,7 +35,8 @@ from sentinel.store.queries import (
 from sentinel.store.queries.sources import NextCheck
 from sentinel.store.schema import Crawl, ReviewStatus, StoredPage, StoredSource
 
-NOTHING_PUSHED = "No page has been pushed yet."
+Fetches = dict[int, StoredFetch | None]
+"""For each page of a batch, by its number."""
 
 
 class RecordTotals:
@@ -80,47 +81,56 @@ def save_batch(
     retry_at: datetime,
     action: ManualAction | None = None,
 ) -> Report:
-    source, finding, time = batch.loaded.source, batch.finding, now()
-    crawl, version = crawl_of(source), source.wrapper_version
-    versions = dict(batch.loaded.versions)
-    is_mended = finding is not None and finding.outcome.publishes
-    if finding and is_mended:
-        version = save_wrappers(db, batch.loaded, finding, batch.state, time, action)
-        versions = (
-            {version: finding.wrapper, **versions} if version and finding.wrapper else versions
-        )
-    totals, fetches = RecordTotals(source, settings.key), {}
+    """After a repair or an `action`, the source's other failing pages are due at `retry_at`."""
+    source, time, mend = batch.loaded.source, now(), batch.mend
+    version, versions = source.wrapper_version, batch.loaded.versions
+    if mend and mend.wrapper:
+        version = save_wrappers(db, batch.loaded, mend, batch.state, time, action)
+        assert version is not None
+        versions = {version: mend.wrapper, **versions}
+    totals, fetches = RecordTotals(source, settings.key), Fetches()
     for visit in batch.visits:
         wrapper = visit.decision.wrapper if visit.decision else None
         number = next((n for n, each in versions.items() if each == wrapper), None)
         fetches[visit.page.id] = _save_page(db, settings, visit, number, totals)
     totals.save(db)
-    crawl = _with_searches(counted(crawl, batch.visits), batch, time)
-    if is_mended:
-        crawl = _retry_failing(db, batch, crawl, retry_at, action)
+    crawl = _with_searches(counted(crawl_of(source), batch.visits), batch, time)
+    crawl = _retry_failing(db, batch, crawl, retry_at, action) if mend else crawl
     sources.note_crawl(db, source.id, crawl)
     replaced = _save_profile(db, batch, fetches[batch.good.page.id] if batch.good else None)
 
-    source = source.model_copy(update={"record_count": totals.count})
     due_at = max([source_due(db, source.id, settings, crawl, time), *_pauses(batch, time)])
-    decision = _outcome(db, settings, batch, crawl, time)
+    decision = source_decision(db, settings, batch, crawl, time)
     if decision.outcome.publishes:
-        good = [visit for visit in batch.visits if not visit.fails]
-        shown = batch.good or (good[-1] if good else None)
-        fetch = fetches[shown.page.id] if shown else None
-        fetched_at = max((visit.at for visit in good), default=source.published_at)
         report = Report(source.name, decision.outcome, version, decision.reasons, totals.count)
-        closes_as = action.closes_as if action else ReviewStatus.RECOVERED
-        reviews.close(db, source.review_id, closes_as, time)
-        result = log_check(db, source, report, fetch, time)
-        sources.note_published(db, source.id, result, version, fetched_at, NextCheck(due_at))
+        _save_healthy(db, batch, report, fetches, due_at, action)
     else:
+        source = source.model_copy(update={"record_count": totals.count})
         report = hold(db, source, decision, _fetch_shown(batch, fetches), time, due_at)
-    for visit in batch.visits:
-        if visit.decision:
-            replaced |= {visit.page.snapshot_id, visit.page.good_snapshot_id}
+    for page in (visit.page for visit in batch.visits if visit.decision):
+        replaced |= {page.snapshot_id, page.good_snapshot_id}
     snapshots.drop_unused(db, {number for number in replaced if number})
     return report
+
+
+def _save_healthy(
+    db: Connection,
+    batch: Batch,
+    report: Report,
+    fetches: Fetches,
+    due_at: datetime,
+    action: ManualAction | None,
+) -> None:
+    source, time = batch.loaded.source, now()
+    good = [visit for visit in batch.visits if not visit.fails]
+    shown = batch.good or (good[-1] if good else None)
+    fetched_at = max((visit.at for visit in good), default=source.published_at)
+    reviews.close(
+        db, source.review_id, action.closes_as if action else ReviewStatus.RECOVERED, time
+    )
+    result = log_check(db, source, report, fetches[shown.page.id] if shown else None, time)
+    version = report.wrapper_version
+    sources.note_published(db, source.id, result, version, fetched_at, NextCheck(due_at))
 
 
 def _save_page(
@@ -170,7 +180,7 @@ def _save_profile(db: Connection, batch: Batch, good: StoredFetch | None) -> set
 
 
 def _with_searches(crawl: Crawl, batch: Batch, time: datetime) -> Crawl:
-    if not crawl.failing or (batch.finding and batch.finding.outcome.publishes):
+    if not crawl.failing or batch.mend:
         return replace(crawl, searches=0, searched_at=None)
     if batch.searches:
         return replace(crawl, searches=crawl.searches + batch.searches, searched_at=time)
@@ -193,41 +203,7 @@ def _pauses(batch: Batch, time: datetime) -> list[datetime]:
     return [each.until or time + FIRST_RETRY for each in fetched if isinstance(each, Throttled)]
 
 
-def _outcome(
-    db: Connection, settings: Source, batch: Batch, crawl: Crawl, time: datetime
-) -> Decision:
-    finding, before = batch.finding, batch.loaded.source.outcome
-    if finding and (finding.outcome.publishes or crawl.pages == 1):
-        return finding
-    reasons = _why_pages_fail(db, batch, crawl)
-    problem = _silence(settings, crawl, time) if settings.push else crawl.list_problem
-    is_down = is_broken(crawl.failing, crawl.checked)
-    if not (problem or is_down):
-        return Decision(Outcome.OK, reasons)
-    reasons = (*filter(None, [problem]), *reasons, *(finding.reasons if finding else ()))
-    saw_break = is_down and any(visit.is_broken for visit in batch.visits)
-    decision = held(batch.state, before, reasons, time, saw_break=saw_break)
-    return replace(decision, candidates=finding.candidates if finding else ())
-
-
-def _silence(settings: Source, crawl: Crawl, time: datetime) -> str | None:
-    if crawl.pushed_at is None:
-        return NOTHING_PUSHED
-    if time < push_due(settings, crawl.pushed_at):
-        return None
-    return f"No page has been pushed since {crawl.pushed_at:%Y-%m-%d %H:%M:%S %Z}."
-
-
-def _why_pages_fail(db: Connection, batch: Batch, crawl: Crawl) -> tuple[str, ...]:
-    """How many fail, and one of them as an example. A break says more than an outage."""
-    for outcome in (Outcome.SUSPECT, Outcome.UNAVAILABLE) if crawl.failing else ():
-        for page in source_pages.with_outcome(db, batch.loaded.source.id, outcome, 1):
-            count = f"Pages that fail: {crawl.failing:,} of {crawl.checked:,}, such as {page.url}"
-            return (count, *page.reasons)
-    return ()
-
-
-def _fetch_shown(batch: Batch, fetches: dict[int, StoredFetch | None]) -> StoredFetch | None:
+def _fetch_shown(batch: Batch, fetches: Fetches) -> StoredFetch | None:
     """The page that a reviewer is shown. It may have come in an earlier batch."""
     if (shown := batch.shown) is None:
         return None
