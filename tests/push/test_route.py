@@ -219,3 +219,8 @@ def test_after_a_repair_the_held_pages_are_published_from_their_stored_bytes(sto
     assert web.records() == shop.records([CHEAPER, *shop.BOOKS[1:]])
     failing = web.get("sources/books/pages", state="unavailable")["items"]
     assert [page["url"] for page in failing] == [books.url(7), books.url(9)]
+
+
+def test_a_pushed_source_can_be_made_through_the_api(web):
+    web.start().post("sources", 201, **books.SOURCE)
+    assert post(web, books.old_page(BOOK)).json()["records"] == shop.records([BOOK])

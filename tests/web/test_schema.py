@@ -15,7 +15,7 @@ schemathesis = pytest.importorskip("schemathesis")
 
 EXAMPLES = int(os.environ.get("SENTINEL_FUZZ_EXAMPLES", "12"))
 # These name other machines, and a test sends nothing to any.
-ADDRESSES = ("page_url", "proxy", "login")
+ADDRESSES = ("page_url", "proxy", "login", "urls", "sitemap")
 
 
 def checks():

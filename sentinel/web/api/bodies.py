@@ -61,7 +61,8 @@ class SourceSettings(Body):
 
     model_config = ConfigDict(extra="allow")
 
-    url: str
+    url: str | None = None
+    """Or one of `urls`, `sitemap`, `follow` and `push`."""
     every: str | None = None
     item: str | None = None
     fields: Fields | None = None

@@ -108,7 +108,9 @@ def save_batch(
         good = [visit for visit in batch.visits if not visit.fails]
         shown = batch.good or (good[-1] if good else None)
         fetch = fetches[shown.page.id] if shown else None
-        fetched_at = max((visit.at for visit in good), default=source.published_at)
+        # A pushed page may have been fetched long before the others.
+        times = (source.published_at, *(visit.at for visit in good))
+        fetched_at = max(filter(None, times), default=None)
         report = Report(source.name, decision.outcome, version, decision.reasons, totals.count)
         closes_as = action.closes_as if action else ReviewStatus.RECOVERED
         reviews.close(db, source.review_id, closes_as, time)
