@@ -124,7 +124,9 @@ def _save_healthy(
     source, time = batch.loaded.source, now()
     good = [visit for visit in batch.visits if not visit.fails]
     shown = batch.good or (good[-1] if good else None)
-    fetched_at = max((visit.at for visit in good), default=source.published_at)
+    # A pushed page may have been fetched long before the others.
+    times = (source.published_at, *(visit.at for visit in good))
+    fetched_at = max(filter(None, times), default=None)
     reviews.close(
         db, source.review_id, action.closes_as if action else ReviewStatus.RECOVERED, time
     )
