@@ -108,10 +108,13 @@ def has_due_pages(workspace: Workspace, source_id: int, until: datetime) -> bool
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=100_000)
-    pages = parser.parse_args().pages
-    fewer = pages // 10
+    parser.add_argument("--no-redesign", action="store_true", help="measure only the first reading")
+    options = parser.parse_args()
+    pages, fewer = options.pages, options.pages // 10
     with Site() as site, TemporaryDirectory() as folder:
         urls = catalogue.serve(site, range(pages))
+        # The first start of a checkout also compiles it.
+        first_check(project_in(folder, "warm-up", site), sitemap_source(site, urls[:2]))
         start, _ = first_check(project_in(folder, "start", site), sitemap_source(site, urls[:2]))
 
         def report(name: str, count: int, *tables: dict[str, Any]) -> Project:
@@ -126,7 +129,9 @@ def main() -> None:
         report(f"{fewer} sources of one page", fewer, *singles)
         report(f"one source of {fewer} pages", fewer, sitemap_source(site, urls[:fewer]))
         table = sitemap_source(site, urls)
-        redesign(report(f"one source of {pages} pages", pages, table), site, table, pages)
+        project = report(f"one source of {pages} pages", pages, table)
+        if not options.no_redesign:
+            redesign(project, site, table, pages)
 
 
 if __name__ == "__main__":
