@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ParamSpec, Self, TypeVar, cast
 
 import psutil
@@ -250,7 +251,8 @@ class WorkerPool:
 
         try:
             message = pickle.dumps((job, args, kwargs))
-            status, value = await self._run(message, job.__module__, free_slot)
+            module = (job.func if isinstance(job, partial) else job).__module__
+            status, value = await self._run(message, module, free_slot)
         finally:
             if slot_freed:
                 self._slow_jobs -= 1
