@@ -32,6 +32,8 @@ REACHED = [
     ("formats, keep", RIGHT, 6),
     ("formats, no_data", RIGHT, 3),
     ("formats, repair", RIGHT, 10),
+    ("sites, redesigned", RIGHT, 4),
+    ("sites, half and then all", RIGHT, 4),
     ("timelines", RIGHT, 482),
 ]
 NEVER = ("wrong", "lost", "not adopted", "false alarm")
@@ -58,7 +60,7 @@ def main() -> None:
     parser.add_argument("scorer", type=Path)
     scorer = parser.parse_args().scorer
     tally = score(scorer) | score(scorer, "--series")
-    tally |= score(scorer.with_name("stories.py"), "scripted", "damaged", "formats")
+    tally |= score(scorer.with_name("stories.py"), "scripted", "damaged", "formats", "sites")
     tally["timelines"] = sum(score(scorer.with_name("timelines.py")).values(), Counter())
     for group, counts in sorted(tally.items()):
         print(f"{group}: {', '.join(f'{v} {n}' for v, n in counts.most_common())}")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import timedelta
+from datetime import datetime
 
 import structlog
 
@@ -13,7 +13,12 @@ from sentinel.model import Failure, Page
 from sentinel.service.check.ingest import Ingester
 from sentinel.service.check.judge import BacklogFull, Judge
 from sentinel.service.check.load_state import load_source
+from sentinel.service.check.next_due import trusted_validators
 from sentinel.service.check.page_walker import PageWalker
+from sentinel.service.check.pages.crawler import Crawler
+from sentinel.service.check.pages.due import wake_followers
+from sentinel.service.check.pages.ingest import PageIngester, PageResult
+from sentinel.service.check.pages.listing import Lister
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.check.size_limits import refuse_oversized
 from sentinel.service.leases import Lease, Leases, Overtaken
@@ -22,8 +27,6 @@ from sentinel.store.queries import sources
 from sentinel.telemetry import Metrics
 from sentinel.workers.runner import Runner
 
-# A server's validators can get stuck, so they are not believed for ever.
-LONGEST_WITHOUT_DOWNLOAD = timedelta(days=1)
 MOST_AT_ONCE = 512
 """Each running check holds a connection and its pages."""
 MOST_AT_ONCE_PER_HOST = 32
@@ -52,6 +55,8 @@ class Checker:
         self._host_slots: dict[tuple[Host, int], asyncio.Semaphore] = {}
         self._judge = judge
         self._ingester = Ingester(judge, metrics)
+        self._page_ingester = PageIngester(judge, metrics)
+        self._crawler = Crawler(fetcher, Lister(fetcher, runner), self._page_ingester)
 
     async def check(self, name: str) -> Report:
         """Check the source now, due or not, after any check of it that is under way."""
@@ -72,11 +77,21 @@ class Checker:
             if due_at and due_at <= lease.taken_at:
                 self._metrics.schedule_lag.observe((now() - due_at).total_seconds())
                 try:
-                    await self._check(lease, may_postpone=True)
+                    if lease.settings.has_many_pages:
+                        await self._crawler.check_due(lease)
+                    else:
+                        await self._check(lease, may_postpone=True)
                 except BacklogFull as full:
                     await lease.commit(sources.reschedule, lease.source.id, now() + full.wait)
                     seconds = round(full.wait.total_seconds())
                     log.warning("check.postponed", source=name, seconds=seconds)
+
+    async def ingest_page(
+        self, name: str, url: str, fetched: Fetched | Failure, at: datetime
+    ) -> PageResult:
+        """Take in a page of a pushed source as it was at that time."""
+        async with self._lease(name) as lease:
+            return await self._page_ingester.ingest_page(lease, url, fetched, at)
 
     async def first_page(self, settings: Source) -> Page:
         """The first page, for a source that is not made yet. Nothing is stored."""
@@ -93,21 +108,23 @@ class Checker:
         if settings is None:
             raise Overtaken(name)
         # The host's slot comes first: the queue for one slow host must not fill the shared slots.
-        key = (host_of(settings.url), max(MOST_AT_ONCE_PER_HOST, settings.host_concurrency))
+        key = (host_of(settings.home), max(MOST_AT_ONCE_PER_HOST, settings.host_concurrency))
         if key not in self._host_slots:
             self._host_slots[key] = asyncio.Semaphore(key[1])
         async with self._host_slots[key], self._slots, self._leases.hold(name) as lease:
             yield lease
+        if followers := self._workspace.config.followers.get(name):
+            await self._workspace.write_rows(wake_followers, followers, now())
 
     async def _check(self, lease: Lease, *, may_postpone: bool = False) -> Report:
+        if lease.settings.has_many_pages:
+            return await self._crawler.check_all(lease)
         fetched = await self._fetch(lease, may_postpone)
         return await self._ingester.ingest(lease, fetched, may_postpone=may_postpone)
 
     async def _fetch(self, lease: Lease, may_postpone: bool) -> Fetched | NotModified | Failure:
         source, settings = lease.source, lease.settings
-        last, validators, walker = source.shortcut, None, None
-        if last and lease.taken_at - last.downloaded_at < LONGEST_WITHOUT_DOWNLOAD:
-            validators = last.validators
+        validators, walker = trusted_validators(source.shortcut, lease.taken_at), None
         if settings.paged:
             state = (await self._workspace.read(load_source, source, settings)).state
             walker = PageWalker(self._runner, self._judge, lease, state, may_postpone)

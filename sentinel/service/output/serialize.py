@@ -9,7 +9,7 @@ from sentinel.service.output.published import Published
 from sentinel.service.review.queue import Review
 from sentinel.service.workspace import now
 from sentinel.store.queries.statuses import Status
-from sentinel.store.schema import StoredChange, StoredCheck, StoredSource, StoredVersion
+from sentinel.store.schema import StoredChange, StoredCheck, StoredPage, StoredSource, StoredVersion
 
 Line = dict[str, Any]
 
@@ -22,9 +22,25 @@ def status_line(status: Status) -> Line:
     line = {
         key: timestamp(value) if isinstance(value, datetime) else value
         for key, value in vars(status).items()
-        if key != "id"
+        if key not in ("id", "crawl")
     }
-    return line | {"stale": status.is_stale(now())}
+    crawl = status.crawl
+    pages = {"pages": crawl.pages, "failing_pages": crawl.failing} if crawl else {}
+    return line | pages | {"stale": status.is_stale(now())}
+
+
+def page_line(page: StoredPage) -> Line:
+    return {
+        "url": page.url,
+        "state": page.outcome or "unchecked",
+        "reasons": page.reasons,
+        "wrapper_version": page.published_version,
+        "records": page.record_count,
+        "fetched_at": timestamp(page.published_at),
+        "checked_at": timestamp(page.checked_at),
+        "due_at": timestamp(page.due_at),
+        "snapshot": page.snapshot_id,
+    }
 
 
 def origin_line(table: Published) -> Line:
@@ -39,7 +55,19 @@ def origin_line(table: Published) -> Line:
 
 def record_lines(table: Published) -> Iterator[Line]:
     origin = origin_line(table)
-    return (origin | {"record": record} for record in table.records)
+    if table.of_pages is None:
+        return (origin | {"record": record} for record in table.records)
+    return (
+        origin
+        | {
+            "wrapper_version": each.wrapper_version,
+            "fetched_at": timestamp(each.fetched_at),
+            "stale": table.is_stale(each),
+            "url": each.url,
+            "record": each.record,
+        }
+        for each in table.of_pages
+    )
 
 
 def change_line(source: str, change: StoredChange) -> Line:
@@ -52,7 +80,7 @@ def change_line(source: str, change: StoredChange) -> Line:
         "previous": change.previous,
         "wrapper_version": change.wrapper_version,
         "published_at": timestamp(change.published_at),
-    }
+    } | ({"url": change.url} if change.url else {})
 
 
 def candidate_line(candidate: Candidate) -> Line:
@@ -76,6 +104,7 @@ def review_line(review: Review) -> Line:
         "snapshot": stored.snapshot_id,
         "reasons": stored.reasons,
         "candidates": [candidate_line(candidate) for candidate in stored.candidates],
+        "pages": [page_line(page) for page in review.pages],
     }
 
 
