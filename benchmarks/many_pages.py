@@ -18,7 +18,8 @@ from typing import Any
 import psutil
 
 from sentinel.service.workspace import Workspace, now, open_workspace
-from sentinel.store.queries import source_pages, sources
+from sentinel.store.queries import sources
+from sentinel.store.queries.pages import source_pages
 from tests.support import catalogue
 from tests.support.processes import Process
 from tests.support.project import Project

@@ -14,7 +14,7 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 from sqlalchemy import Engine, create_engine, text
 
-from sentinel.config.toml_writer import wrapper_toml
+from sentinel.config.toml.writer import wrapper_toml
 from sentinel.model import Wrapper
 from sentinel.store.queries import template_groups
 from sentinel.template.frames import by_host

@@ -2,8 +2,8 @@
 
 from sentinel.config.load import load_config, parse_config, read_wrapper
 from sentinel.config.settings import Config, ConfigError, Source
-from sentinel.config.toml_file import read_toml_text
-from sentinel.config.toml_writer import wrapper_toml
+from sentinel.config.toml.reader import read_toml_text
+from sentinel.config.toml.writer import wrapper_toml
 from sentinel.config.untrusted import untrusted_source
 
 __all__ = [

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from sentinel.config.env_vars import MissingVariable
+from sentinel.config.fetching.env_vars import MissingVariable
 from sentinel.config.follow_chain import follow_problems
 from sentinel.config.operations import Channel, Operations, Retention, fill_in_url
 from sentinel.config.problems import (
@@ -19,8 +19,8 @@ from sentinel.config.problems import (
 )
 from sentinel.config.settings import Config, ConfigError, ProcessSettings, Source
 from sentinel.config.source_table import beside, build_source
-from sentinel.config.toml_file import parse_toml, read_toml_text
-from sentinel.config.toml_writer import wrapper_from_toml
+from sentinel.config.toml.reader import parse_toml, read_toml_text
+from sentinel.config.toml.writer import wrapper_from_toml
 from sentinel.errors import WrapperError
 from sentinel.model import Wrapper
 

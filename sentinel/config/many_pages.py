@@ -8,7 +8,14 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from sentinel.config.request import Address, Duration, OneOrMore, Request, Settings, web_address
+from sentinel.config.fetching.request import (
+    Address,
+    Duration,
+    OneOrMore,
+    Request,
+    Settings,
+    web_address,
+)
 
 PAGE_KEYS = ("url", "urls", "sitemap", "follow", "push")
 """The ways to name a source's pages, of which it has one."""

@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 from pydantic import Field, field_validator, model_validator
 
-from sentinel.config.env_vars import expand, has_broken_reference, names_in
-from sentinel.config.request import Duration, OneOrMore, Settings
+from sentinel.config.fetching.env_vars import expand, has_broken_reference, names_in
+from sentinel.config.fetching.request import Duration, OneOrMore, Settings
 from sentinel.errors import SentinelError
 
 Topic = Literal["incidents", "repairs", "changes"]

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from sentinel.config.operations import Operations
 from sentinel.config.settings import ProcessSettings, Source
-from sentinel.extract.wrapper_syntax import unknown_key
+from sentinel.extract.syntax.wrappers import unknown_key
 
 TOP_KEYS = (
     "database",

@@ -19,10 +19,10 @@ from pydantic import (
     model_validator,
 )
 
+from sentinel.config.fetching.page_params import check_page_params
+from sentinel.config.fetching.request import BODY_KEYS, Duration, OneOrMore, Request, Settings
 from sentinel.config.many_pages import ManyPages
 from sentinel.config.operations import Operations
-from sentinel.config.page_params import check_page_params
-from sentinel.config.request import BODY_KEYS, Duration, OneOrMore, Request, Settings
 from sentinel.config.schedule import Cron, Interval, offset_within
 from sentinel.errors import SentinelError
 from sentinel.extract.text import as_rows

@@ -9,7 +9,7 @@ from sentinel.config.problems import EXPECTED, SOURCE_KEYS, WRAPPER_KEYS, refuse
 from sentinel.config.settings import PAGING_KEYS, Source
 from sentinel.errors import WrapperError
 from sentinel.extract import parse_wrapper
-from sentinel.extract.wrapper_syntax import checked_format, checked_next
+from sentinel.extract.syntax.wrappers import checked_format, checked_next
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileError, FileReader
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from sentinel.config.env_vars import SECRET_NAME
+from sentinel.config.fetching.env_vars import SECRET_NAME
+from sentinel.config.fetching.request import SECRET_KEYS
 from sentinel.config.problems import explain
-from sentinel.config.request import SECRET_KEYS
 from sentinel.config.settings import Config, ConfigError, Source
 from sentinel.config.source_table import build_source
 from sentinel.errors import WrapperError

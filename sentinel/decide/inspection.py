@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sentinel.decide.gc_pause import collector_paused
+from sentinel.detect.absence.no_data import Absence, diagnose
 from sentinel.detect.baseline import is_outdated, read_again
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.no_data import Absence, diagnose
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction

@@ -6,7 +6,7 @@ from sentinel.decide.inspection import Inspection
 from sentinel.detect.agreement import bag_of, same_rows
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.rules import MISREADINGS, NOT_THE_DATA
-from sentinel.detect.rules.intent import left_out
+from sentinel.detect.rules.page.intent import left_out
 from sentinel.detect.verify import signals_of
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction

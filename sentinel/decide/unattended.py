@@ -8,19 +8,19 @@ from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.shortlist import CheckedCandidate, shortlist
 from sentinel.decide.verdict import first_verdict, is_cut_off, settled
+from sentinel.detect.absence.keyed_answers import stated_absence
+from sentinel.detect.absence.no_data import Absence, Cause
+from sentinel.detect.absence.truncation import CUT_OFF
 from sentinel.detect.baseline import extend_baseline
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.keyed_answers import stated_absence
-from sentinel.detect.no_data import Absence, Cause
-from sentinel.detect.rules.empty_list import (
+from sentinel.detect.rules.page.empty_list import (
     empty_notice,
     is_empty_list,
     is_filtered_empty,
     values_set_apart,
 )
-from sentinel.detect.rules.missed import dropped_records
+from sentinel.detect.rules.page.missed import dropped_records
 from sentinel.detect.rules.signals import broken
-from sentinel.detect.truncation import CUT_OFF
 from sentinel.detect.verify import worst
 from sentinel.extract.extraction import Extraction
 from sentinel.model import (

@@ -2,8 +2,8 @@
 
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.second_opinion import second_opinion
+from sentinel.detect.absence.truncation import is_cut, stops_abruptly
 from sentinel.detect.rules import NOT_THE_DATA
-from sentinel.detect.truncation import is_cut, stops_abruptly
 from sentinel.detect.verify import signals_of, verify
 from sentinel.extract import extract_rows
 from sentinel.extract.context import read_identity

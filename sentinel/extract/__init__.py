@@ -3,6 +3,6 @@
 from sentinel.extract.document import Document
 from sentinel.extract.encoding import codec_named
 from sentinel.extract.rows import extract_rows
-from sentinel.extract.wrapper_syntax import parse_wrapper
+from sentinel.extract.syntax.wrappers import parse_wrapper
 
 __all__ = ["Document", "codec_named", "extract_rows", "parse_wrapper"]

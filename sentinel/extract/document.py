@@ -11,12 +11,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from sentinel.errors import UnreadableDocument, WrapperError
 from sentinel.extract.browser_tree import LINE, names_lines, parse_html
-from sentinel.extract.contains import as_css, marked
 from sentinel.extract.encoding import decode, garbled_signs
 from sentinel.extract.formats.data_tree import DataTree
 from sentinel.extract.formats.paths import is_path
-from sentinel.extract.path_syntax import SHORTHAND
 from sentinel.extract.readers import READERS, format_shown_by
+from sentinel.extract.syntax.contains import as_css, marked
+from sentinel.extract.syntax.paths import SHORTHAND
 from sentinel.extract.text import collapse, match_key, text_of
 from sentinel.extract.tree import Node, Tree
 from sentinel.model import HTML, Field, Format, Page, Wrapper

@@ -1,6 +1,6 @@
 """Checks that a source's variables, files and browser are there, without a request."""
 
-from sentinel.config.ca_file import read_ca_file
+from sentinel.config.fetching.ca_file import read_ca_file
 from sentinel.config.settings import ProcessSettings, Request
 from sentinel.errors import SentinelError
 from sentinel.fetch.browser.chromium import find_chromium, require_playwright

@@ -8,8 +8,8 @@ from dataclasses import replace
 from http.cookiejar import Cookie
 from urllib.parse import quote, quote_plus, unquote, urlsplit
 
-from sentinel.config.env_vars import SECRET_NAME, named_texts, variable
-from sentinel.config.request import Request
+from sentinel.config.fetching.env_vars import SECRET_NAME, named_texts, variable
+from sentinel.config.fetching.request import Request
 from sentinel.fetch.http.client import basic_credentials
 from sentinel.model import Page
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from sentinel.detect.absence.no_data import Cause, diagnose
 from sentinel.detect.baseline import start_baseline
-from sentinel.detect.no_data import Cause, diagnose
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
 from sentinel.model import SourceState

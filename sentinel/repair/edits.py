@@ -9,7 +9,7 @@ from sentinel.detect.agreement import is_close
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.filters import conditions_in, states_in
 from sentinel.detect.phrases import SUGGESTED
-from sentinel.detect.rules.missed import lost_entries
+from sentinel.detect.rules.page.missed import lost_entries
 from sentinel.detect.rules.records import lost_values, strays
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction

@@ -11,16 +11,8 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config, Source
 from sentinel.model import Wrapper
-from sentinel.store.queries import (
-    baselines,
-    outbox,
-    page_records,
-    records,
-    reviews,
-    source_pages,
-    sources,
-    wrapper_versions,
-)
+from sentinel.store.queries import baselines, outbox, records, reviews, sources, wrapper_versions
+from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import Author, Crawl, Declaration, ReviewStatus, StoredSource
 
 

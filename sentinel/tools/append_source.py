@@ -17,8 +17,8 @@ import tomlkit
 import webencodings
 
 from sentinel.config import ConfigError, Source, parse_config, read_toml_text, wrapper_toml
+from sentinel.config.fetching.today import without_days
 from sentinel.config.settings import Request
-from sentinel.config.today import without_days
 from sentinel.model import WHOLE_PAGE, Field, Wrapper
 
 LONGEST_NAME = 40

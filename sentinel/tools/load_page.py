@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
-from sentinel.extract.path_syntax import FORMAT_KEYS
 from sentinel.extract.readers import guess_format
-from sentinel.extract.wrapper_syntax import checked_format
+from sentinel.extract.syntax.paths import FORMAT_KEYS
+from sentinel.extract.syntax.wrappers import checked_format
 from sentinel.files.text import read_bytes
 from sentinel.model import Failure, Page
 

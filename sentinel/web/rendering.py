@@ -14,7 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sentinel.config import wrapper_toml
-from sentinel.config.today import fill_days, in_address, start_of_today
+from sentinel.config.fetching.today import fill_days, in_address, start_of_today
 from sentinel.service.output.wording import ago, as_text, counted, percent, until
 from sentinel.web.auth import Role
 

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from sentinel.api import SentinelError, extract
-from sentinel.config.toml_writer import wrapper_from_toml, wrapper_toml
+from sentinel.config.toml.writer import wrapper_from_toml, wrapper_toml
 from sentinel.extract import parse_wrapper
 from sentinel.model import Wrapper
 

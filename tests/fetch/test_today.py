@@ -21,7 +21,7 @@ def clock(monkeypatch):
         def now(cls, zone):
             return cls.at.astimezone(zone)
 
-    monkeypatch.setattr("sentinel.config.today.datetime", Clock)
+    monkeypatch.setattr("sentinel.config.fetching.today.datetime", Clock)
     return Clock
 
 

@@ -1,5 +1,5 @@
 from sentinel.extract import Document, parse_wrapper
-from sentinel.extract.safe_html import display
+from sentinel.extract.display.safe_html import display
 from sentinel.model import Page
 from sentinel.web.ui.comparison import compare
 

@@ -11,7 +11,7 @@ from sentinel.cli.shared.output import print_table, say, shortened, warn
 from sentinel.cli.shared.views import counted
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
-from sentinel.extract.path_syntax import FORMAT_KEYS
+from sentinel.extract.syntax.paths import FORMAT_KEYS
 from sentinel.extract.text import as_rows
 from sentinel.files.examples import read_examples
 from sentinel.files.text import FileReader, as_typed

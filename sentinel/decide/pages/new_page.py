@@ -6,7 +6,8 @@ from dataclasses import replace
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.second_opinion import second_opinion
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.rules import Rule, completeness, fields, keys, meaning, quantities, records
+from sentinel.detect.rules import Rule, fields, keys, meaning, quantities, records
+from sentinel.detect.rules.page import completeness
 from sentinel.detect.rules.signals import broken, doubtful
 from sentinel.detect.verify import NEW_MARKUP, signals_of, verify, worst
 from sentinel.extract import extract_rows

@@ -8,14 +8,14 @@ from sentinel.decide.pages.new_page import blank_fields, settled_new, verdict_on
 from sentinel.decide.pages.profile import with_profile
 from sentinel.decide.unattended import LEARNING, stated_by_keys, versions, wait, without_data
 from sentinel.decide.verdict import first_verdict, is_cut_off, settled
+from sentinel.detect.absence.no_data import Absence, Cause
+from sentinel.detect.absence.truncation import CUT_OFF
 from sentinel.detect.agreement import is_same_value
 from sentinel.detect.baseline import extend_baseline, start_baseline
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.field_profile import SAMPLE
-from sentinel.detect.no_data import Absence, Cause
 from sentinel.detect.rules import FLAWS, MISREADINGS, NOT_THE_DATA, meaning
-from sentinel.detect.rules.empty_list import empty_notice, is_filtered_empty, values_set_apart
-from sentinel.detect.truncation import CUT_OFF
+from sentinel.detect.rules.page.empty_list import empty_notice, is_filtered_empty, values_set_apart
 from sentinel.detect.verify import signals_of, worst
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.lists import members_of

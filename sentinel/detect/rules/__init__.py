@@ -3,20 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.rules import (
-    completeness,
-    fields,
-    identity,
-    intent,
-    keys,
-    lists,
-    meaning,
-    missed,
-    quantities,
-    records,
-    sections,
-    wording,
-)
+from sentinel.detect.rules import fields, keys, lists, meaning, quantities, records, wording
+from sentinel.detect.rules.page import completeness, identity, intent, missed, sections
 from sentinel.model import Verdict
 
 Rule = Callable[[Comparison], Iterator[Verdict]]

@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from sentinel.detect.absence.keyed_answers import ERROR_KEY
+from sentinel.detect.absence.truncation import CUT_OFF
 from sentinel.detect.agreement import is_close, is_same_value, quantity_of
 from sentinel.detect.comparison import CONFIRMED, Comparison
 from sentinel.detect.key_words import WORD_BREAK, is_within, words_of
-from sentinel.detect.keyed_answers import ERROR_KEY
 from sentinel.detect.phrases import SET_APART, SUGGESTED
 from sentinel.detect.rules.signals import broken, quote, wrong_page
-from sentinel.detect.truncation import CUT_OFF
 from sentinel.detect.value_types import kind_of, shape_of
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.formats.paths import keys_of

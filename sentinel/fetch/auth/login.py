@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from http.cookiejar import Cookie
 
-from sentinel.config.request import Login
+from sentinel.config.fetching.request import Login
 from sentinel.extract.forms import Submission, pairs_of
 from sentinel.fetch.auth.login_form import fill_login, is_logged_in
 from sentinel.fetch.content_type import page_in

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 
 import httpx
 
-from sentinel.config.request import Request
+from sentinel.config.fetching.request import Request
 from sentinel.extract.forms import Submission
 from sentinel.fetch.content_type import page_in
 from sentinel.fetch.failures import FetchError, as_fetch_error

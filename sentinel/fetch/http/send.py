@@ -10,7 +10,7 @@ from importlib.metadata import version
 
 import httpx
 
-from sentinel.config.request import Request
+from sentinel.config.fetching.request import Request
 from sentinel.errors import SentinelError
 from sentinel.fetch.failures import FetchError, explain
 from sentinel.fetch.http.decompress import read_body

@@ -9,8 +9,8 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 import httpcore
 import httpx
 
-from sentinel.config.ca_file import read_ca_file
-from sentinel.config.request import Request
+from sentinel.config.fetching.ca_file import read_ca_file
+from sentinel.config.fetching.request import Request
 from sentinel.fetch.failures import FetchError, as_fetch_error
 from sentinel.fetch.http.ssrf import Dialer, Network
 

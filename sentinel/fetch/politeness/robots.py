@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 import httpx
 from protego import Protego
 
-from sentinel.config.request import Request
+from sentinel.config.fetching.request import Request
 from sentinel.fetch.failures import FetchError, RateLimited, pause_text, status_text
 from sentinel.fetch.http.decompress import TooLarge
 from sentinel.fetch.http.send import PRODUCT, Budget, HttpRequest, HttpResponse, Sender

@@ -21,7 +21,8 @@ from sentinel.service.check.pages.ingest import PageResult
 from sentinel.service.check.pages.listing import remove_pages
 from sentinel.service.leases import Lease, Leases
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now, source_named
-from sentinel.store.queries import source_pages, sources
+from sentinel.store.queries import sources
+from sentinel.store.queries.pages import source_pages
 
 MOST_WAITING = 64
 """Each holds its page in memory."""

@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 from sentinel.errors import SentinelError
 from sentinel.model import Record
 from sentinel.service.workspace import Workspace, now, source_named
-from sentinel.store.queries import change_feed, page_records, records, wrapper_versions
-from sentinel.store.queries.page_records import PageRecord
+from sentinel.store.queries import change_feed, records, wrapper_versions
+from sentinel.store.queries.pages import page_records
+from sentinel.store.queries.pages.page_records import PageRecord
 from sentinel.store.queries.statuses import Status, in_order, is_overdue, of_source
 from sentinel.store.schema import StoredChange, StoredSource
 

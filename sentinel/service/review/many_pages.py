@@ -12,7 +12,8 @@ from sentinel.service.check.pages.batch import Batch, Visit
 from sentinel.service.check.pages.save import RecordTotals, save_batch
 from sentinel.service.check.save_outcome import ManualAction, Report, StoredFetch
 from sentinel.service.workspace import Refusal, now
-from sentinel.store.queries import baselines, snapshots, source_pages
+from sentinel.store.queries import baselines, snapshots
+from sentinel.store.queries.pages import source_pages
 from sentinel.store.schema import LastVerifiedFetch, StoredSource
 
 

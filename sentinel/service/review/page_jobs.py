@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from sentinel.errors import SentinelError
 from sentinel.extract import Document
+from sentinel.extract.display.safe_html import display
 from sentinel.extract.other_forms import feeds_of
 from sentinel.extract.readers import guess_format
-from sentinel.extract.safe_html import display
 from sentinel.model import HTML, Candidate, Format, Page, Row, Wrapper
 from sentinel.repair.suggest import suggest_best, suggest_from_feed
 

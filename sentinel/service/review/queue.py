@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from sentinel.service.workspace import NotFound, Refusal, Workspace
-from sentinel.store.queries import page_states, reviews, statuses
+from sentinel.store.queries import reviews, statuses
+from sentinel.store.queries.pages import page_states
 from sentinel.store.queries.reviews import Waiting
 from sentinel.store.schema import ReviewStatus, StoredPage, StoredReview
 

@@ -6,7 +6,8 @@ from sqlalchemy import Connection
 
 from sentinel.model import Record
 from sentinel.service.review.queue import PAGES_SHOWN
-from sentinel.store.queries import page_records, page_states, snapshots, source_pages
+from sentinel.store.queries import snapshots
+from sentinel.store.queries.pages import page_records, page_states, source_pages
 from sentinel.store.schema import StoredPage, StoredSource
 
 

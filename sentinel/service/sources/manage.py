@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from sentinel.config import untrusted_source
 from sentinel.errors import SentinelError
-from sentinel.extract.path_syntax import FORMAT_KEYS
+from sentinel.extract.syntax.paths import FORMAT_KEYS
 from sentinel.model import Candidate
 from sentinel.service.check.checker import Checker
 from sentinel.service.review import page_jobs

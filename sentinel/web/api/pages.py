@@ -17,8 +17,8 @@ from sentinel.service.check.push import Push, remove_page
 from sentinel.service.output.serialize import page_line, status_line
 from sentinel.service.sources.manage import status_of
 from sentinel.service.workspace import source_named
-from sentinel.store.queries import page_states
-from sentinel.store.queries.page_states import PageState
+from sentinel.store.queries.pages import page_states
+from sentinel.store.queries.pages.page_states import PageState
 from sentinel.web.api import schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection

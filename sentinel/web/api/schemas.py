@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from sentinel.model import Health, Outcome, Record
-from sentinel.store.queries.page_states import PageState
+from sentinel.store.queries.pages.page_states import PageState
 from sentinel.store.queries.statuses import Origin
 from sentinel.store.schema import Author, ChangeKind, ReviewStatus
 

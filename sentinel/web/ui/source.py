@@ -9,8 +9,9 @@ from sentinel.service.output.published import load_published
 from sentinel.service.review.queue import count_incidents
 from sentinel.service.review.rollback import load_history
 from sentinel.service.sources.manage import suggest_wrappers
-from sentinel.store.queries import change_feed, check_log, page_states
-from sentinel.store.queries.page_states import PageState
+from sentinel.store.queries import change_feed, check_log
+from sentinel.store.queries.pages import page_states
+from sentinel.store.queries.pages.page_states import PageState
 from sentinel.store.schema import StoredPage
 from sentinel.web.api.bodies import PageWithExamples
 from sentinel.web.context import Running

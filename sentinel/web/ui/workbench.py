@@ -11,7 +11,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from sentinel.config.toml_writer import wrapper_from_toml
+from sentinel.config.toml.writer import wrapper_from_toml
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.model import Candidate, Health, Record, Wrapper
 from sentinel.service.output.published import Published, load_published

@@ -21,7 +21,8 @@ from sentinel.service.check.pages.save import crawl_of
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import now
-from sentinel.store.queries import source_pages, sources
+from sentinel.store.queries import sources
+from sentinel.store.queries.pages import source_pages
 from sentinel.store.schema import StoredPage
 
 LARGEST_BATCH = 32

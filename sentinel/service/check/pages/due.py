@@ -10,7 +10,8 @@ from sentinel.config.schedule import Interval
 from sentinel.fetch import Throttled
 from sentinel.service.check.next_due import FIRST_RETRY, next_due
 from sentinel.service.check.pages.batch import Visit
-from sentinel.store.queries import source_pages, sources
+from sentinel.store.queries import sources
+from sentinel.store.queries.pages import source_pages
 from sentinel.store.schema import Crawl, StoredSource
 
 PAUSE_FOR_A_LINK = timedelta(milliseconds=5)

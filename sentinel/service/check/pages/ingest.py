@@ -30,14 +30,8 @@ from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import Refusal, now
-from sentinel.store.queries import (
-    baselines,
-    page_records,
-    snapshots,
-    source_pages,
-    sources,
-    statuses,
-)
+from sentinel.store.queries import baselines, snapshots, sources, statuses
+from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import LastVerifiedFetch, StoredPage, StoredSource
 from sentinel.telemetry import Metrics
 from sentinel.workers.runner import OverLimit

@@ -12,8 +12,9 @@ from sentinel.fetch import Fetched, Fetcher, Link
 from sentinel.model import Failure, Record
 from sentinel.service.check.pages.sitemap import read_sitemap
 from sentinel.service.workspace import Workspace
-from sentinel.store.queries import page_records, records
-from sentinel.store.queries.source_pages import Listed
+from sentinel.store.queries import records
+from sentinel.store.queries.pages import page_records
+from sentinel.store.queries.pages.source_pages import Listed
 from sentinel.store.schema import StoredSource
 from sentinel.workers.runner import Runner
 

@@ -21,7 +21,8 @@ from sentinel.service.check.pages.links import (
 from sentinel.service.check.pages.save import RecordTotals, crawl_of, is_failing
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import now
-from sentinel.store.queries import source_pages, sources
+from sentinel.store.queries import sources
+from sentinel.store.queries.pages import source_pages
 from sentinel.store.schema import StoredPage, StoredSource
 from sentinel.workers.runner import Runner
 

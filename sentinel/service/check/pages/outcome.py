@@ -10,7 +10,7 @@ from sentinel.decide.pages.health import held, is_broken
 from sentinel.model import Decision, Outcome
 from sentinel.service.check.pages.batch import Batch
 from sentinel.service.check.pages.due import push_due
-from sentinel.store.queries import source_pages
+from sentinel.store.queries.pages import source_pages
 from sentinel.store.schema import Crawl
 
 NOTHING_PUSHED = "No page has been pushed yet."

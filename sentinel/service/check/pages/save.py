@@ -24,14 +24,8 @@ from sentinel.service.check.save_outcome import (
 )
 from sentinel.service.workspace import now
 from sentinel.store.columns import to_json
-from sentinel.store.queries import (
-    baselines,
-    page_records,
-    reviews,
-    snapshots,
-    source_pages,
-    sources,
-)
+from sentinel.store.queries import baselines, reviews, snapshots, sources
+from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.queries.sources import NextCheck
 from sentinel.store.schema import Crawl, ReviewStatus, StoredPage, StoredSource
 

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from sentinel.detect.absence.truncation import CUT_OFF, is_cut
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.phrases import LOADING, reads_as_trouble
 from sentinel.detect.rules.records import unfilled_items
 from sentinel.detect.rules.signals import broken, quote, wrong_page
-from sentinel.detect.truncation import CUT_OFF, is_cut
 from sentinel.detect.value_types import kind_of
 from sentinel.extract.context import read_identity
 from sentinel.extract.context.markup import is_busy

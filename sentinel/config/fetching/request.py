@@ -20,8 +20,8 @@ from pydantic import (
 )
 
 from sentinel.config.durations import parse_duration
-from sentinel.config.env_vars import REFERENCE, expand, has_broken_reference, names_in
-from sentinel.config.today import (
+from sentinel.config.fetching.env_vars import REFERENCE, expand, has_broken_reference, names_in
+from sentinel.config.fetching.today import (
     days_in,
     fill_days,
     flaw_in,

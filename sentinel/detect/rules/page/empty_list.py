@@ -2,12 +2,12 @@
 
 import re
 
+from sentinel.detect.absence.no_data import SHORT_MESSAGE
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.movement import page_changes
-from sentinel.detect.no_data import SHORT_MESSAGE
 from sentinel.detect.phrases import EMPTY, LOADING, NEGATION, reads_as_trouble, share_a_word
-from sentinel.detect.rules.intent import filtered_out
-from sentinel.detect.rules.missed import dropped_records
+from sentinel.detect.rules.page.intent import filtered_out
+from sentinel.detect.rules.page.missed import dropped_records
 from sentinel.extract import Document
 from sentinel.extract.context.markup import BUSY, path_of
 from sentinel.extract.rows import column_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sentinel.detect.no_data import Absence, Cause
+from sentinel.detect.absence.no_data import Absence, Cause
 from sentinel.extract import Document
 from sentinel.extract.formats.data_tree import DataTree, Entry
 

@@ -9,9 +9,9 @@ from html import escape
 
 from selectolax.lexbor import LexborNode
 
+from sentinel.extract.display.safe_data import data_pieces
 from sentinel.extract.document import Document
 from sentinel.extract.rows import locate, match_items, member_nodes
-from sentinel.extract.safe_data import data_pieces
 from sentinel.extract.text import INVISIBLE, SEPARATING
 from sentinel.extract.tree import Node
 from sentinel.model import Wrapper

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from sentinel.detect.comparison import Comparison, inside_records
 from sentinel.detect.phrases import SET_APART, is_same_wording
-from sentinel.detect.rules.intent import filtered_out, meeting_the_filter, twins
+from sentinel.detect.rules.page.intent import filtered_out, meeting_the_filter, twins
 from sentinel.detect.rules.signals import broken, quote
 from sentinel.detect.value_types import kind_of, shape_of
 from sentinel.extract import Document

@@ -13,9 +13,9 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sentinel.errors import WrapperError
-from sentinel.extract.contains import as_css
 from sentinel.extract.formats.paths import XPATH_ITEM
-from sentinel.extract.path_syntax import (
+from sentinel.extract.syntax.contains import as_css
+from sentinel.extract.syntax.paths import (
     FORMAT_KEYS,
     SHORTHAND,
     check_locator,

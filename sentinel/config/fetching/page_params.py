@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from sentinel.config.request import Request
+from sentinel.config.fetching.request import Request
 
 OFFSET_NAME = re.compile(r"(?:offset|skip|start(?:_?(?:index|at|row|record))?|from)\W*$", re.I)
 

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
-from sentinel.config.env_vars import map_texts, named_texts
+from sentinel.config.fetching.env_vars import map_texts, named_texts
 
 DAY = re.compile(r"\$\$\{|\$\{today(?:([+-][0-9]{1,5})d)?:([^${}]+)\}")
 """It matches the escape too, so that what follows that is left alone."""

@@ -5,7 +5,7 @@ from typing import Any
 import tomlkit
 
 from sentinel.extract import parse_wrapper
-from sentinel.extract.path_syntax import short_for
+from sentinel.extract.syntax.paths import short_for
 from sentinel.model import Wrapper
 
 

@@ -1,0 +1,1 @@
+"""TOML files: reading them as editors save them, and writing wrappers."""

@@ -1,0 +1,1 @@
+"""Pages that lack the data, or their end."""

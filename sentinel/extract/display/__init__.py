@@ -1,0 +1,1 @@
+"""Saved documents as inert HTML, for a person to read and click."""

@@ -1,0 +1,1 @@
+"""Reads wrappers and selectors as a person writes them."""

@@ -1,0 +1,1 @@
+"""The statements for sources of many pages."""
