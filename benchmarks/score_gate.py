@@ -16,15 +16,15 @@ from pathlib import Path
 
 RIGHT, OFFERED = ("right",), ("right", "held, fix first")
 REACHED = [
-    ("repair, same content", RIGHT, 23),
+    ("repair, same content", RIGHT, 24),
     ("repair, same content", OFFERED, 24),
-    ("repair, new content", RIGHT, 49),
+    ("repair, new content", RIGHT, 52),
     ("repair, new content", OFFERED, 67),
     ("keep", RIGHT, 78),
     ("no_data", RIGHT, 22),
     ("gone", RIGHT, 85),
     ("healthy", RIGHT, 319),
-    ("scripted", RIGHT, 65),
+    ("scripted", RIGHT, 72),
     ("cut short", RIGHT, 84),
     ("field lost", RIGHT, 123),
     ("redesign undone", RIGHT, 93),

@@ -153,3 +153,13 @@ def test_an_entry_of_placeholders_in_which_no_field_matches_holds_the_page():
 def test_some_known_records_do_not_vouch_for_another_page(before, shown, title):
     page = site("<h2>Suosituimmat</h2>" + each(CARD, shown), title)
     assert Watched(CARD_WRAPPER, cards(before)).check(page).outcome is Outcome.UNAVAILABLE
+
+
+def test_a_redirect_to_the_record_with_another_number_is_another_page():
+    def page(thing):
+        return Snapshot(
+            (Page(site(f"<p>{thing['price']}</p>", thing["name"]).encode(), thing["url"]),)
+        )
+
+    source = Watched({"item": "html", "fields": {"name": "h1", "price": "main p"}}, page(OLD[0]))
+    assert "the address leads to" in source.check(page(OLD[1])).reasons[0]

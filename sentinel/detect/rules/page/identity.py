@@ -14,6 +14,7 @@ from sentinel.detect.movement import (
     page_changes,
 )
 from sentinel.detect.phrases import (
+    is_same_wording,
     reads_as_trouble,
     share_a_word,
 )
@@ -77,11 +78,15 @@ def _sign_of_a_stand_in(check: Comparison) -> str | None:
     found, old, new = check.found, check.before.page.title, check.now.page.title
     if found.wrapper.one_record and not check.markup_is_known and check.frame_is_kept:
         return "the values are in other markup"
+    # Numbers in a list's address are dates or pages, but in a record's they say which it is.
+    was, now = (each.page.url.partition("?")[0] for each in (check.before, check.now))
+    if found.wrapper.one_record and was != now and not is_same_wording(old, new):
+        return f"the address leads to {quote(now)}"
     if len(found.rows) == 1 < min(check.baseline.counts) and not share_a_word(old, new):
         return "one record is left"
     if check.good and not check.frame_is_kept:
-        was, now = (len(each.documents[0].tree.text) for each in (check.good, found))
-        if now < min(SHORT_PAGE * was, LONGEST_WALL):
+        usual, size = (len(each.documents[0].tree.text) for each in (check.good, found))
+        if size < min(SHORT_PAGE * usual, LONGEST_WALL):
             return "most of the usual page is missing"
     return None
 
