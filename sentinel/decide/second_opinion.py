@@ -6,7 +6,7 @@ from sentinel.decide.inspection import Inspection
 from sentinel.detect.agreement import bag_of, same_rows
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.rules import MISREADINGS, NOT_THE_DATA
-from sentinel.detect.rules.page.intent import left_out
+from sentinel.detect.rules.page.intent import filtered_out, left_out
 from sentinel.detect.verify import signals_of
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
@@ -52,9 +52,14 @@ def _is_ruled_out(page: Inspection, past: Comparison, rival: Extraction) -> bool
     other = page.compare(rival)
     if other is None or not rival.rows or signals_of(other, (*NOT_THE_DATA, *MISREADINGS)):
         return True
+    unwanted = filtered_out(past, rival.documents[0]) if past.is_in_place else []
+    if not {item for item, _ in rival.located(0)}.isdisjoint(unwanted):
+        return True
     trusted = [name for name in past.names if past.is_trusted(name)]
     # In new markup the wrapper may take entries that it should not, so only known ones count.
     same_entries = past.markup_is_known or len(rival.rows) == len(past.found.rows)
+    # Unless they stand beside known ones, and the page names all their fields as it did.
+    same_entries |= bool(past.join.pairs) and len(trusted) == len(past.names)
     standing = past.found.rows if same_entries else [new for _, new in past.join.pairs]
     ours, theirs = (
         Counter((name, row[name]) for row in rows for name in trusted if row[name])

@@ -9,6 +9,7 @@ from sentinel.detect.agreement import is_close
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.filters import conditions_in, states_in
 from sentinel.detect.phrases import SUGGESTED
+from sentinel.detect.rules.page.intent import NUMBERED_CLASS
 from sentinel.detect.rules.page.missed import lost_entries
 from sentinel.detect.rules.records import lost_values, strays
 from sentinel.extract import Document
@@ -142,7 +143,7 @@ def _with_item(item: Node, wrapper: Wrapper, document: Document) -> Wrapper | No
 def _name(node: Node) -> str:
     """The tag with the name that is likeliest to last, or nothing if it has none."""
     *names, _ = naming_of(node).shared
-    return next(iter(names), "")
+    return next((name for name in names if not NUMBERED_CLASS.fullmatch(name[len(node.tag) :])), "")
 
 
 Edit = Callable[[Comparison], Wrapper]

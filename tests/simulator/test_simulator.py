@@ -127,3 +127,16 @@ def test_pairs_hold_redesigns_and_pages_without_data():
     for old_page, old_wrapper, new_page, new_wrapper in found:
         assert records_on(Snapshot((old_page,)), old_wrapper)
         assert new_wrapper is None or records_on(Snapshot((new_page,)), new_wrapper)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "seed",
+    [7000009, 7000113, 7000153, 7000263, 7000508, 7001254, 7001453],
+    ids=[
+        *("a rival narrows the list", "a first badge", "an error row", "a section of one"),
+        *("a badge shifts a position", "a numbered class", "a rival drops the filter"),
+    ],
+)
+def test_rare_turns_of_a_story_publish_nothing_wrong(seed):
+    assert run([seed]).wrong == []

@@ -54,6 +54,7 @@ FLAWS: tuple[Rule, ...] = (
     lists.foreign_members,
     wording.added_wording,
     wording.added_badge,
+    wording.badge_under_a_repair,
     meaning.moved_value,
     quantities.reversed_order,
     quantities.shuffled_values,

@@ -167,14 +167,18 @@ def _still_shown(was: str | None, row: Row, item: Node) -> str | None:
 def _look_alike(
     check: Comparison, name: str, row: Row, item: Node, whole: list[tuple[Row, Node]]
 ) -> str | None:
-    """A price or date that no field takes, where the whole records have none to spare."""
-    kind = check.last[name].kind
+    """A price, date or known word that no field takes, where whole records have none spare."""
+    last = check.last[name]
+    kind = last.kind
+
+    def fits(text: str) -> bool:
+        return kind_of(text) == kind if kind in ("amount", "date") else text in last.distinct
 
     def spare(row: Row, item: Node) -> list[str]:
         texts = item.tree.texts(item)
-        return [text for text in texts if kind_of(text) == kind and text not in row.values()]
+        return [text for text in texts if fits(text) and text not in row.values()]
 
-    if kind not in ("amount", "date") or not whole or any(spare(*each) for each in whole[:SAMPLE]):
+    if not whole or any(spare(*each) for each in whole[:SAMPLE]):
         return None
     return next(iter(spare(row, item)), None)
 

@@ -16,6 +16,7 @@ LONGEST_ADDITION = 40
 NEARLY_ALL = 0.9
 LONGEST_BADGE = 20
 MOST_TRIED = 50
+BADGES = 'mark, [class*="badge"]'
 BADGE = re.compile(r"^mark\b|badge|pill|ribbon|flag|chip|\.(?:label|tag|new)\b")
 
 Edge = tuple[str, str]
@@ -47,6 +48,22 @@ def added_badge(check: Comparison) -> Iterator[Verdict]:
                 if rest in known and node.text not in known:
                     yield broken(f"A badge is now part of `{name}`: {quote(node.text)}.")
                     return
+
+
+def badge_under_a_repair(check: Comparison) -> Iterator[Verdict]:
+    """A first badge in the value of a new record. A person's selector may mean to take it."""
+    found, repaired = check.found, check.proven and len(check.baseline.contexts) > 1
+    if not repaired or found.wrapper.format.is_data or len(check.join.pairs) == len(found.rows):
+        return
+    for name, spec in found.wrapper.fields.items() if found.documents[0].matches(BADGES) else ():
+        badged = [] if spec.attr or spec.regex else _with_badges(found, name)
+        if badged and check.good and not _with_badges(check.good, name):
+            yield broken(f"A badge is now part of `{name}`: {quote(badged[0].text)}.")
+
+
+def _with_badges(found: Extraction, name: str) -> list[Node]:
+    nodes = _nodes(found, name)
+    return [n for n in nodes if any(BADGE.search(tag) for tag, _ in _edges(n, shortest=1))]
 
 
 def _extends(value: str, known: frozenset[str]) -> bool:

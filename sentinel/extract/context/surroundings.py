@@ -48,9 +48,16 @@ class Surroundings:
 
     def _levels(self, item: LexborNode) -> list[LexborNode]:
         """The item's whole entry in the list, and then its ancestors."""
-        steps = lineage(item)
-        alone = sum(self._counts.get(step.mem_id) == 1 for step in steps)
-        return steps[max(alone - 1, 0) :] if len(self._items) > 1 else steps
+        return lineage(item)[self._entry_height :] if len(self._items) > 1 else lineage(item)
+
+    @cached_property
+    def _entry_height(self) -> int:
+        """How far above an item its entry is. A section with one item in it is no entry."""
+        heights = (
+            sum(self._counts.get(step.mem_id) == 1 for step in lineage(item))
+            for item in self.starts
+        )
+        return max(min(heights) - 1, 0)
 
     def _others(self, node: LexborNode, *, before: bool) -> Iterator[LexborNode]:
         near = siblings(node, before=before)

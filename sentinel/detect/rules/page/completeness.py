@@ -23,6 +23,7 @@ PLACEHOLDER = re.compile(
 LOSS_UNDER_A_BANNER = 0.8
 ELLIPSIS = ("…", "...")
 LONGEST_STAND_IN = 24
+ERROR_CLASS = re.compile(r"error|danger|fail", re.IGNORECASE)
 ALERT_CLASS = re.compile(r"error|alert|danger|fail|paywall|spinner|loading", re.IGNORECASE)
 
 
@@ -114,7 +115,8 @@ def _tells_of_a_loss(check: Comparison, note: Note) -> bool:
     alarming = new_words and (reads_as_trouble(note.text) or _is_stand_in(note.text, typed=False))
     new_name = all(note.name != each.name for each in usual)
     marked = new_name and (note.login or bool(ALERT_CLASS.search(note.name.partition(".")[2])))
-    if alarming and marked and note.after and (note.login or _has_shrunk(check)):
+    grave = alarming or bool(ERROR_CLASS.search(note.name))
+    if grave and marked and note.after and (note.login or _has_shrunk(check)):
         return True
     # Above a list there are banners on any day, so one record fewer proves nothing there.
     enough = check.baseline.counts[-1] * (1 if note.after else LOSS_UNDER_A_BANNER)
