@@ -22,7 +22,7 @@ def seeds_for(event, count):
 def publish_anything(state, fetched, now):
     if isinstance(fetched, Failure):
         return Decision(Outcome.UNAVAILABLE)
-    baseline = Baseline(state.wrapper, (), (), ())
+    baseline = Baseline(state.wrapper, (), (), (0,))
     return Decision(Outcome.OK, (), records_on(fetched, state.wrapper), state.wrapper, baseline)
 
 

@@ -3,6 +3,7 @@ import os
 import signal
 import time
 from contextlib import aclosing
+from operator import attrgetter
 
 import psutil
 import pytest
@@ -15,7 +16,7 @@ from sentinel.workers.pool import Limits, PoolOptions, WorkerPool
 from sentinel.workers.runner import JobFailed
 from tests.fetch.hostile import UNCLOSED_BOLD
 
-MEMORY_HOG = Page(UNCLOSED_BOLD)
+MEMORY_HOG = Document(Page(UNCLOSED_BOLD))
 
 
 def with_worker(work):
@@ -30,7 +31,7 @@ def with_worker(work):
     ("limits", "job", "argument", "cause"),
     [
         (Limits(seconds=0.5), time.sleep, 600, "over 0.5 seconds"),
-        (Limits(megabytes=150), Document, MEMORY_HOG, "over 150 MB"),
+        (Limits(megabytes=150), attrgetter("root"), MEMORY_HOG, "over 150 MB"),
         (Limits(), os._exit, 1, "died"),
     ],
 )
@@ -49,8 +50,8 @@ def test_a_worker_that_goes_too_far_is_killed_and_replaced(limits, job, argument
 
 def test_a_jobs_errors_come_back_and_its_prints_do_no_harm():
     async def run(workers):
-        with pytest.raises(WrapperError, match="XPath"):
-            await workers.run(parse_wrapper, {"item": "//tr"})
+        with pytest.raises(WrapperError, match="not closed"):
+            await workers.run(parse_wrapper, {"item": "tr[class"})
         with pytest.raises(JobFailed, match="ValueError"):
             await workers.run(int, "tea")
         await workers.run(print, "noise", flush=True)
