@@ -15,7 +15,7 @@ test: install
 
 # No browser, database server or daemon. tests/support/groups.py says which tests these are.
 test-quick: install
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest -n auto -m "not slow" $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
