@@ -26,7 +26,6 @@ def test_pointing_at_a_value_in_a_saved_document(web, project, page, wrapper, wr
     saved.get_by_text("22.5", exact=True).click()
     expect(page.get_by_role("tab", selected=True)).to_contain_text("Your pick 1")
     expect(saved.locator("[data-field='2']")).to_have_text([str(lot["fee"]) for lot in FEES])
-    page.screenshot(path=f"/tmp/w/f_{write.__name__}.png")  # SHOT
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("#notice")).to_contain_text("Published 10 records")
     assert [record["price"] for record in web.records()] == [kind(lot["fee"]) for lot in FEES]
@@ -45,7 +44,6 @@ def test_an_api_or_a_pages_feed_is_added(web, site, page, path):
     page.get_by_role("button", name="Find the records").click()
     if path == "/page":
         page.get_by_label("from the page's feed").check()
-    page.screenshot(path=f"/tmp/w/f_add{path[1:]}.png", full_page=True)  # SHOT
     page.get_by_role("button", name="Add the source").click()
     expect(page.locator("#records tbody tr")).to_have_count(10)
     assert web.records(path[1:]) == renamed(records(names=["name"]), name="title")
