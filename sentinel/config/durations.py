@@ -39,3 +39,9 @@ def roughly(length: timedelta) -> str:
     seconds = max(0, int(length.total_seconds()))
     unit = next((unit for unit in "dhm" if seconds >= UNITS[unit]), "s")
     return f"{seconds // int(UNITS[unit])}{unit}"
+
+
+def at_least_a_second(interval: timedelta) -> timedelta:
+    if interval < timedelta(seconds=1):
+        raise ValueError('is too short. Use "1s" or more.')
+    return interval

@@ -1,7 +1,6 @@
 """The settings that say which pages a source has. A ValueError continues a sentence on its key."""
 
 import re
-from datetime import timedelta
 from functools import cached_property
 from typing import Annotated, Self
 from urllib.parse import urlsplit
@@ -10,8 +9,8 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from sentinel.config.fetching.request import (
     Address,
-    Duration,
     OneOrMore,
+    Period,
     Request,
     Settings,
     web_address,
@@ -58,7 +57,7 @@ class ManyPages(Request):
     match: str | None = None
     follow: Follow | None = None
     push: bool = Field(default=False, strict=True)
-    revisit: Duration | None = None
+    revisit: Period | None = None
     """How often a known page is read again. Without it, on the source's schedule."""
     max_urls: int = Field(default=500_000, ge=1, strict=True)
 
@@ -80,13 +79,6 @@ class ManyPages(Request):
         except re.error as error:
             raise ValueError(f"is no regular expression: {error}.") from None
         return pattern
-
-    @field_validator("revisit")
-    @classmethod
-    def _leaves_a_pause(cls, revisit: timedelta) -> timedelta:
-        if revisit < timedelta(seconds=1):
-            raise ValueError('is too short. Use "1s" or more.')
-        return revisit
 
     @model_validator(mode="after")
     def _names_its_pages(self) -> Self:

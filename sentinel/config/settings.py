@@ -20,7 +20,14 @@ from pydantic import (
 )
 
 from sentinel.config.fetching.page_params import check_page_params
-from sentinel.config.fetching.request import BODY_KEYS, Duration, OneOrMore, Request, Settings
+from sentinel.config.fetching.request import (
+    BODY_KEYS,
+    Duration,
+    OneOrMore,
+    Period,
+    Request,
+    Settings,
+)
 from sentinel.config.many_pages import ManyPages
 from sentinel.config.operations import Operations
 from sentinel.config.schedule import Cron, Interval, offset_within
@@ -66,7 +73,7 @@ class Source(ManyPages):
     where: Any = Field(default_factory=dict)
     unless: Any = Field(default_factory=dict)
 
-    every: Duration | None = None
+    every: Period | None = None
     cron: str | None = None
     jitter: Duration | None = None
 
@@ -152,13 +159,6 @@ class Source(ManyPages):
         if len(rows := as_rows(examples)) < len(examples):
             raise ValueError("has an empty example. Remove it.")
         return rows
-
-    @field_validator("every")
-    @classmethod
-    def _is_a_second_or_more(cls, every: timedelta) -> timedelta:
-        if every < timedelta(seconds=1):
-            raise ValueError('is too short. Use "1s" or more.')
-        return every
 
     @field_validator("cron")
     @classmethod

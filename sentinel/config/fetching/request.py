@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from sentinel.config.durations import parse_duration
+from sentinel.config.durations import at_least_a_second, parse_duration
 from sentinel.config.fetching.env_vars import REFERENCE, expand, has_broken_reference, names_in
 from sentinel.config.fetching.today import (
     days_in,
@@ -82,6 +82,7 @@ def _form_value(value: Any) -> Any:
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+Period = Annotated[Duration, AfterValidator(at_least_a_second)]
 Address = Annotated[str, AfterValidator(web_address)]
 Selector = Annotated[str, AfterValidator(_selector)]
 Form = dict[str, Annotated[str | list[str], BeforeValidator(_form_value)]]

@@ -43,7 +43,7 @@ def added_badge(check: Comparison) -> Iterator[Verdict]:
         if spec.attr or spec.regex or not any(_extends(value, known) for value in fresh):
             continue
         for node in _nodes(check.found, name):
-            for badge in (text for tag, text in _edges(node, shortest=1) if BADGE.search(tag)):
+            for badge in _badges(node):
                 rest = node.text.removeprefix(badge).removesuffix(badge).strip()
                 if rest in known and node.text not in known:
                     yield broken(f"A badge is now part of `{name}`: {quote(node.text)}.")
@@ -62,8 +62,12 @@ def badge_under_a_repair(check: Comparison) -> Iterator[Verdict]:
 
 
 def _with_badges(found: Extraction, name: str) -> list[Node]:
-    nodes = _nodes(found, name)
-    return [n for n in nodes if any(BADGE.search(tag) for tag, _ in _edges(n, shortest=1))]
+    return [node for node in _nodes(found, name) if _badges(node)]
+
+
+def _badges(node: Node) -> list[str]:
+    """The texts of the badges with which a value begins or ends."""
+    return [text for tag, text in _edges(node, shortest=1) if BADGE.search(tag)]
 
 
 def _extends(value: str, known: frozenset[str]) -> bool:

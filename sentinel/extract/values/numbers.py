@@ -25,7 +25,6 @@ LONGEST_SIGN = 4
 SAME_SIGNS = str.maketrans("−–—‒‐‑﹣－٫٬", "--------.,")
 RAISED_DIGITS = "[⁰¹²³⁴-⁹]"
 WORD_BEFORE = re.compile(r"([^\d\s()/:+~-]{1,8})[ (-]{0,3}$")
-WORD_AFTER = re.compile(r"(?:[.,]-+)? ?([^\d\s()/-]+)")
 RANGE = re.compile(r"[-~^]*|to|and|or|bis|à|au?|al?|do|tot|till?|до", re.IGNORECASE)
 MAGNITUDES = {
     r"[kK]| ?(?i:thousand|tausend|tsd|тыс\w*|tys|ribu|rb)": 10**3,
