@@ -1,4 +1,4 @@
-"""From a source's request settings to a snapshot. The only user of httpx."""
+"""From a source's request settings to a snapshot."""
 
 from sentinel.fetch.fetcher import Fetched, Fetcher, Link, NotModified, Throttled
 from sentinel.fetch.politeness.host_queues import host_of

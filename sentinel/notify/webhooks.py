@@ -12,6 +12,7 @@ from functools import cached_property
 import httpx
 from standardwebhooks import Webhook
 
+from sentinel.connections import ConnectionSettingError, EnvironmentTransport
 from sentinel.notify.message import Message, Undelivered
 
 
@@ -20,7 +21,7 @@ class Webhooks:
 
     @cached_property
     def _client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient()
+        return httpx.AsyncClient(transport=EnvironmentTransport())
 
     async def aclose(self) -> None:
         if "_client" in vars(self):
@@ -48,6 +49,8 @@ class Webhooks:
                     raise _refusal(response)
         except TimeoutError:
             raise Undelivered(f"The receiver did not answer within {seconds:g} s.") from None
+        except ConnectionSettingError as error:
+            raise Undelivered(str(error)) from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError) as error:
             raise Undelivered(f"The receiver cannot be reached: {_cause(error)}.") from None
 

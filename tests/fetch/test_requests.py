@@ -183,6 +183,15 @@ def test_a_private_authority_is_trusted_however_its_file_was_saved(secure_site, 
     assert text(fetch(secure_site.url(), ca_file=file)) == PAGE
 
 
+def test_an_intermediate_is_trusted_without_its_root_and_vouches_only_for_its_own(tmp_path):
+    root = trustme.CA()
+    intermediate, file = root.create_child_ca(), tmp_path / "ca.pem"
+    intermediate.cert_pem.write_to_path(file)
+    with Site().secure(intermediate) as own, Site().secure(root.create_child_ca()) as other:
+        assert text(fetch(own.serve("/", PAGE), ca_file=file)) == PAGE
+        assert "not trusted" in fetch(other.serve("/", PAGE), ca_file=file).reason
+
+
 def test_trouble_with_a_certificate_is_named(secure_site, tmp_path):
     assert "certificate is not trusted" in fetch(secure_site.url()).reason
     assert "cannot be read" in fetch(secure_site.url(), ca_file=tmp_path / "none.pem").reason

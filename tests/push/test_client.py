@@ -47,7 +47,7 @@ def test_any_other_answer_is_an_error_that_names_it(site, reply, message):
 
 def test_a_crawlers_proxy_does_not_see_the_push(site, other_site, monkeypatch):
     monkeypatch.setenv("http_proxy", other_site.url())
-    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("no_proxy", "[fd00::1],fd00::/8")
     site.routes = InTurn((json.dumps(VERIFIED),))
     with Client(site.url()) as client:
         client.push("books", URL, b"<p>")
