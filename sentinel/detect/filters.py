@@ -16,6 +16,11 @@ STATES = re.compile(
 """Class names are mostly English, whatever the page's language."""
 BY_POSITION = re.compile(r":not\(:(?:first|last|nth)-")
 """This skips a header or a pager of one layout, and says nothing about the entries."""
+SKIPPING = re.compile(
+    r"(?<=[\w*)\]])(?::not\(:(?:first|last|nth)-[\w-]+(?:\([^()]*\))?\)"
+    r"|:nth-(?:last-)?(?:child|of-type)\(\s*n\s*\+\s*\d+\s*\))"
+)
+"""A whole condition that skips the first or last few, such as `:nth-child(n+2)`."""
 ON_MARKUP = re.compile(r"@(?:class|id|role|data-)|^\[(?:not\()?[\w./@]+\)?\]$")
 """An XPath filter that asks for a name or an element, and not for a value."""
 
@@ -61,6 +66,11 @@ def states_in(css: str) -> list[str]:
     if is_path(css):
         return [part for part in parts if STATES.search(part) or not ON_MARKUP.search(part)]
     return [part for part in parts if STATES.search(part) or "contains(" in part]
+
+
+def without_skipping(css: str) -> str:
+    """The selector without the conditions that skip a header or a pager by its position."""
+    return css if is_path(css) else SKIPPING.sub("", css)
 
 
 def widenings_of(css: str) -> Iterator[tuple[str, str]]:

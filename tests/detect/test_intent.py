@@ -142,3 +142,17 @@ def test_a_second_list_with_the_same_names_does_not_replace_one_that_has_gone():
     assert not decision.outcome.publishes
     (priced, *_) = (each for each in decision.candidates if each.records[0]["price"] == "$3.10")
     assert priced.confidence <= 0.1
+
+
+@pytest.mark.parametrize("skip", [":not(:last-child)", ":nth-last-child(n + 2)"])
+def test_a_new_record_in_the_place_of_a_skipped_pager_is_not_missed(skip):
+    wrapper = {**CARD_WRAPPER, "item": f".catalogue article{skip}"}
+    pager = '<article class="tool"><a href="?page=2">Older</a></article></section>'
+    source = Watched(wrapper, cards(OLD).replace("</section>", pager))
+    assert "misses 1 of" in source.check(cards([*OLD, NEW[0]])).reasons[0]
+
+
+def test_an_entry_that_was_always_skipped_by_its_position_raises_no_alarm():
+    wrapper = {**CARD_WRAPPER, "item": "article.tool:not(:first-child)"}
+    decision = Watched(wrapper, cards(OLD)).check(cards([NEW[0], *OLD]))
+    assert (decision.outcome, decision.records) == (Outcome.OK, only(OLD))

@@ -111,3 +111,16 @@ def test_a_name_that_only_resembles_page_furniture_is_none(name):
 @pytest.mark.parametrize("name", ["comments", "relatedPosts", "cookie_bar", "main-menu"])
 def test_page_furniture_is_known_by_whole_words(name):
     assert is_furniture(name, '<li><a href="{url}">{name}</a></li>')
+
+
+def test_another_list_is_not_shut_out_by_the_place_that_its_one_entry_has_today():
+    def page(entry, wanted, last=""):
+        gone = f"<section><h2>Sold</h2><ul>{each(entry, NEW[:1])}</ul></section>"
+        return site(
+            f"{gone}<section><h2>For sale</h2><ul>{each(entry, wanted)}{last}</ul></section>"
+        )
+
+    entry, advert = REDONE.replace(" {state}", ""), '<li class="promo">Join our club</li>'
+    wrapper = CARD_WRAPPER | {"item": "section:nth-of-type(2) article.tool"}
+    best = candidates(wrapper, page(CARD, OLD), page(entry, OLD, advert))[0]
+    assert rows_on(page(entry, OLD), best) == only(OLD)

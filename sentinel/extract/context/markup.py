@@ -55,6 +55,10 @@ def children(node: LexborNode) -> Iterator[LexborNode]:
     return (child for child in node.iter() if _is_shown_element(child))
 
 
+def child_tags(node: LexborNode) -> tuple[str | None, ...]:
+    return tuple(child.tag for child in children(node))
+
+
 def siblings(node: LexborNode, *, before: bool) -> Iterator[LexborNode]:
     """The elements on one side of `node`, nearest first."""
     at = node.prev if before else node.next

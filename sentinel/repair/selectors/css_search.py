@@ -164,7 +164,7 @@ def _conditions(
             if level == 1:
                 offered.append(Condition(cost + 0.3, f"{css} >", 1, index.flags(css)[index.parent]))
     if len(strays):
-        offered += _filters(index, first, strays, inner)
+        offered += [*_filters(index, first, strays, inner), *_edges(index, nodes)]
     return (
         replace(each, cost=each.cost + BY_CHANCE * _holds_by_chance(index, nodes, each))
         for each in offered
@@ -220,11 +220,15 @@ def _filters(
                 without[negated] = Condition(
                     FILTER_COST, negated, 0, index.flags(f"{tag}{negated}")
                 )
-    edges = [
-        Condition(POSITION + 2, css, 0, index.flags(f"{tag}{css}"))
-        for css in (":not(:first-child)", ":not(:last-child)")
-    ]
-    return [*has, *without.values(), *edges]
+    return [*has, *without.values()]
+
+
+def _edges(index: PageIndex, nodes: Indexes) -> Iterator[Condition]:
+    """Conditions that skip a list's own header or pager. Other lists they shut out by chance."""
+    tag = tag_token(index.nodes[nodes[0]])
+    elsewhere = ~np.isin(index.parent, index.parent[nodes])
+    for css in (":not(:first-child)", ":not(:last-child)"):
+        yield Condition(POSITION + 2, css, 0, index.flags(f"{tag}{css}") | elsewhere)
 
 
 def _full_path(index: PageIndex, nodes: Indexes) -> str | None:

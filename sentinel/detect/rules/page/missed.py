@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
 from sentinel.detect.comparison import Comparison, inside_records
+from sentinel.detect.filters import without_skipping
 from sentinel.detect.phrases import SET_APART, is_same_wording
 from sentinel.detect.rules.page.intent import filtered_out, meeting_the_filter, twins
 from sentinel.detect.rules.signals import broken, quote
 from sentinel.detect.value_types import kind_of, shape_of
 from sentinel.extract import Document
-from sentinel.extract.context.markup import is_hidden, name_of, path_of
+from sentinel.extract.context.markup import child_tags, is_hidden, name_of, path_of
 from sentinel.extract.context.surroundings import Surroundings
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.formats.data_tree import DataTree, Entry
@@ -112,6 +113,9 @@ def _paths_left_out(good: Extraction, tag: str) -> set[str]:
 def missed_entries(check: Comparison) -> Iterator[Verdict]:
     """New entries among the records that `item` does not match."""
     wanted = meeting_the_filter(check)
+    # A skipped header or pager may go, and leave its position to a record.
+    if (skipped := _skipped_entries(check.found)) and check.good:
+        wanted |= set() if _skipped_entries(check.good) else skipped
     if (check.markup_is_known and not wanted) or not check.good or check.found.wrapper.one_record:
         return
     others = set(twins(check.found)).difference(filtered_out(check, check.found.documents[0]))
@@ -121,6 +125,19 @@ def missed_entries(check: Comparison) -> Iterator[Verdict]:
         yield broken(
             f"`item` misses {len(missed)} of the list's entries, such as {quote(first.text)}."
         )
+
+
+def _skipped_entries(found: Extraction) -> set[Node]:
+    """The items' twins that only their position keeps out."""
+    css, document = found.wrapper.item, found.documents[0]
+    if (wider := without_skipping(css)) == css:
+        return set()
+    items = {node.mem_id: node for node in document.matches(css)}
+    skipped = {child_tags(node) for node in document.matches(wider) if node.mem_id not in items}
+    # A header of `th` cells is told apart without the cost of the page's tree.
+    if skipped.isdisjoint(map(child_tags, items.values())):
+        return set()
+    return set(document.select(wider)).intersection(twins(found))
 
 
 def _names(node: Node) -> tuple[str, ...]:
