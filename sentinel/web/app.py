@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from sentinel.web import api, ui
+from sentinel.web.base_path import BasePath
 from sentinel.web.context import Daemon, Running
 from sentinel.web.error_responses import handle_errors
 from sentinel.web.gauges import SourceGauges
 from sentinel.web.middleware import AccessControl
+from sentinel.web.rendering import Json
 
 operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
 
@@ -36,19 +38,24 @@ def metrics(daemon: Running) -> Response:
     return Response(daemon.metrics.as_text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
+async def openapi(request: Request) -> Response:
+    servers = {"servers": [{"url": request.state.root}]} if request.state.root else {}
+    return Json(request.app.openapi() | servers)
+
+
 def create_app(daemon: Daemon) -> FastAPI:
     """The daemon's app: the API, the web UI, the metrics and the probes."""
     app = FastAPI(
         title="Sentinel",
         summary="Verified records from web pages, their changes, and the repairs that await you.",
         version=version("wrapper-sentinel"),
-        # FastAPI's own documentation pages load scripts from other hosts.
-        docs_url=None,
-        redoc_url=None,
+        # This leaves out FastAPI's documentation pages too, which load scripts from other hosts.
+        openapi_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
     daemon.metrics.registry.register(SourceGauges(daemon.workspace))
+    app.add_route("/openapi.json", openapi)
     routers = (api.router, operations, ui.router)
     return _assembled(app, daemon, routers, lambda: daemon.workspace.config.listen[0])
 
@@ -62,6 +69,9 @@ def create_monitoring_app(worker: Daemon, host: str) -> FastAPI:
 def _assembled(
     app: FastAPI, daemon: Daemon, routers: Iterable[APIRouter], host: Callable[[], str]
 ) -> FastAPI:
+    def public_url() -> str:
+        return daemon.workspace.config.operations.public_url or ""
+
     app.state.daemon = daemon
     for router in routers:
         app.include_router(router)
@@ -70,5 +80,7 @@ def _assembled(
         AccessControl,
         daemon.tokens,
         lambda: (host().lower(), *daemon.workspace.config.allowed_hosts),
+        public_url,
     )
+    app.add_middleware(BasePath, app.routes, public_url)
     return app

@@ -35,11 +35,18 @@ HEADERS = {
 class AccessControl:
     """Middleware that refuses what a caller may not do, and adds the security headers."""
 
-    def __init__(self, app: ASGIApp, tokens: Tokens, names: Callable[[], Collection[str]]) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        tokens: Tokens,
+        names: Callable[[], Collection[str]],
+        public_url: Callable[[], str],
+    ) -> None:
         """`names` gives the host names under which this server may be reached."""
         self._app = app
         self._tokens = tokens
         self._names = names
+        self._public_url = public_url
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -78,7 +85,8 @@ class AccessControl:
     def _foreign_host(self, request: Request) -> str | None:
         """Any site can point its own name at this address, and then counts as our origin."""
         name = _host_name(request.headers.get("host", ""))
-        if name == "localhost" or _is_address(name) or name in self._names():
+        public = urlsplit(self._public_url()).hostname
+        if name in ("localhost", public, *self._names()) or _is_address(name):
             return None
         return (
             f'This server does not answer to "{name}". If it should, add that to `allowed_hosts`.'
@@ -96,7 +104,9 @@ class AccessControl:
         elif site is None and origin is None:
             allowed = COOKIE not in request.cookies
         else:
-            allowed = site is None and (origin or "").partition("://")[2] == headers.get("host")
+            # A proxy may put its own idea of the host in `Host`.
+            ours = (headers.get("host"), urlsplit(self._public_url()).netloc.lower() or None)
+            allowed = site is None and (origin or "").partition("://")[2] in ours
         return None if allowed else "This request came from another site's page, and is refused."
 
 

@@ -39,6 +39,7 @@ def render(request: Request, template: str, **values: Any) -> HTMLResponse:
     role = getattr(request.state, "role", None)
     text = TEMPLATES.get_template(template).render(
         request=request,
+        root=request.state.root,
         live_url=partial(_live_url, request),
         has_access=role is not None,
         may_act=role is Role.OPERATOR,

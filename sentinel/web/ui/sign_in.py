@@ -19,7 +19,7 @@ OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 @router.get("/sign-in")
 async def sign_in_page(request: Request, daemon: Running, next: str = "/") -> Response:
-    if not daemon.tokens.required:
+    if not daemon.tokens.required or getattr(request.state, "signed_in", False):
         return _onward(next)
     return render(request, "sign_in.html", next=next, refused=False)
 
@@ -38,16 +38,22 @@ async def sign_in(request: Request, daemon: Running) -> Response:
     name = quote(form.get("name", "")[:LONGEST_NAME], safe="")
     for cookie, value in ((COOKIE, daemon.tokens.new_session(role)), (NAME_COOKIE, name)):
         response.set_cookie(
-            cookie, value, SESSION_SECONDS, httponly=True, samesite="lax", secure=secure
+            cookie,
+            value,
+            SESSION_SECONDS,
+            path=request.state.root or "/",
+            httponly=True,
+            samesite="lax",
+            secure=secure,
         )
     return response
 
 
 @router.post("/sign-out")
-async def sign_out() -> Response:
+async def sign_out(request: Request) -> Response:
     response = _onward("/sign-in")
     for cookie in (COOKIE, NAME_COOKIE):
-        response.delete_cookie(cookie)
+        response.delete_cookie(cookie, request.state.root or "/")
     return response
 
 

@@ -1,6 +1,8 @@
 // What every page has: requests, notices, buttons that call the API, keys, and live sections.
 "use strict";
 
+// The path of `public_url`. `send` and `leave` put it before the addresses that they are given.
+const ROOT = document.body.dataset.root;
 const REFRESH_MS = 5000;
 // An answer leads to the next review, which a key that was pressed twice must not answer unseen.
 const KEYS_ASLEEP_MS = 400;
@@ -12,7 +14,7 @@ const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 /** The answer as JSON or text. A refusal is thrown, with the server's message. */
 async function send(address, body, method = "POST") {
   const options = { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(address, options).catch(() => {
+  const response = await fetch(ROOT + address, options).catch(() => {
     throw new Error("Sentinel does not answer. Is the daemon running?");
   });
   const isJson = response.headers.get("Content-Type")?.includes("json");
@@ -37,7 +39,7 @@ function notify(text, bad = false) {
 /** Go to a page, and show the notice there. */
 function leave(address, text, bad = false) {
   sessionStorage.setItem("notice", JSON.stringify([text, bad]));
-  if (address) location.assign(address);
+  if (address) location.assign(ROOT + address);
   else location.reload();
 }
 

@@ -64,7 +64,7 @@ function settle(done) {
   approveButton.disabled = !done || !Number(count) || kind === "current";
 }
 
-const pagePath = (number) => `/api/v1${sourcePath}/snapshots/${number}/page`;
+const pagePath = (number) => `${ROOT}/api/v1${sourcePath}/snapshots/${number}/page`;
 /** Judged by what has loaded: a click on the last good page must not point at a node of today's. */
 const showsToday = () => frame.contentDocument?.location.pathname === pagePath(snapshot);
 
