@@ -66,6 +66,15 @@ def configure_logging(level: int = logging.INFO) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
 
 
+def warn(event: str, text: str) -> None:
+    """For work that the daemon shares with commands, most of which keep no log."""
+    log = structlog.get_logger()
+    if structlog.is_configured() and log.is_enabled_for(logging.WARNING):
+        log.warning(event, text=text)
+    else:
+        print(text, file=_lossy(sys.stderr))
+
+
 class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()

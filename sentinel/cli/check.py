@@ -11,6 +11,7 @@ from sentinel.cli.shared.workers import pool_class
 from sentinel.config import Config
 from sentinel.config.follow_chain import first_in_chain
 from sentinel.daemon.checker_setup import open_checker
+from sentinel.daemon.clock_watch import ClockWatch
 from sentinel.errors import SentinelError
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.workspace import Workspace, open_workspace
@@ -45,6 +46,7 @@ def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
 
 
 async def _check_all(workspace: Workspace, names: list[str]) -> list[Report | SentinelError]:
+    await ClockWatch(workspace).follow()
     async with open_checker(workspace, Metrics(), pool_class=pool_class()) as checker:
         with progress_bar() as progress:
             bar = progress.add_task("Checking", total=len(names))

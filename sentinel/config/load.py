@@ -75,7 +75,16 @@ def parse_config(text: str, path: Path) -> Config:
         shown = list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]
         raise ConfigError("\n".join(f"{path}: {problem}" for problem in shown))
     return Config(
-        path, database, listen, sources, defaults, allow_private, hosts, process, operations
+        path,
+        database,
+        listen,
+        sources,
+        defaults,
+        allow_private,
+        hosts,
+        process,
+        operations,
+        keys=frozenset(data),
     )
 
 

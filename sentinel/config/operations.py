@@ -102,6 +102,7 @@ class Retention(Settings):
     snapshots: int = Field(default=20, ge=1, strict=True)
     history: Duration = timedelta(days=90)
     changes: Duration = timedelta(days=30)
+    channels: Duration = timedelta(days=30)
 
 
 class Operations(Settings):

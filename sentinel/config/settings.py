@@ -243,6 +243,8 @@ class Config:
     """More names, in lower case, that the web server accepts in a Host header."""
     process: ProcessSettings = field(default_factory=ProcessSettings)
     operations: Operations = field(default_factory=Operations)
+    keys: frozenset[str] = frozenset()
+    """The top-level keys that the file has."""
 
     @cached_property
     def digest(self) -> str:

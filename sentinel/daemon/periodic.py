@@ -23,6 +23,8 @@ REPEAT_ERROR_SECONDS = 60
 """One line a minute shows that an outage lasts."""
 STALLED_SECONDS = 60
 """A process that has not looked for work in this time is not ready. Load alone delays it less."""
+CLOCK_SECONDS = 1
+"""How long the ticks can stop when the clock steps back."""
 
 log = structlog.get_logger()
 
@@ -42,6 +44,16 @@ class PeriodicTasks:
 
     def start(self) -> None:
         self._timer.start()
+        self.launch(self._timer, self._follow_clock)
+
+    async def _follow_clock(self) -> None:
+        """APScheduler waits for a time of day, which a clock that steps back puts off."""
+        while not self.stopping:
+            moment = now()
+            for job in self._timer.get_jobs():
+                if job.next_run_time > moment + job.trigger.interval:
+                    job.modify(next_run_time=moment)
+            await self.pause(CLOCK_SECONDS)
 
     async def stop(self) -> None:
         """Give running work a moment. A check that is cut off stores nothing, and stays due."""

@@ -4,6 +4,7 @@ import time
 
 import structlog
 
+from sentinel.daemon.clock_watch import ClockWatch
 from sentinel.daemon.dispatch import Dispatcher
 from sentinel.daemon.periodic import STALLED_SECONDS, PeriodicTasks
 from sentinel.service.maintenance import prune
@@ -37,6 +38,7 @@ class Scheduler:
         self._dispatcher = dispatcher
         self._grouper = grouper
         self._outbox = OutboxSender(workspace)
+        self._clock = ClockWatch(workspace)
         self._last_dispatch = float("-inf")
         tasks.every(DISPATCH_SECONDS, self._dispatch)
         tasks.every(OUTBOX_SECONDS, self._dispatch_messages)
@@ -54,6 +56,7 @@ class Scheduler:
 
     async def _dispatch(self) -> None:
         try:
+            await self._clock.follow()
             await self._dispatcher.dispatch()
         except StoreError:
             self._last_dispatch = float("-inf")

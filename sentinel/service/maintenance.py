@@ -12,6 +12,8 @@ from sqlalchemy import Connection
 from sentinel.config import load_config
 from sentinel.service.workspace import Refusal, Workspace, now
 from sentinel.store import backup, retention
+from sentinel.store.queries import outbox
+from sentinel.telemetry import warn
 
 T = TypeVar("T")
 
@@ -49,6 +51,11 @@ async def prune(workspace: Workspace) -> dict[str, int]:
             deleted.update(counts)
     while count := await step(retention.trim_reviews, history):
         deleted["reviews"] += count
+    for channel in await step(outbox.forget_removed, now() - limits.channels):
+        warn(
+            "notify.forgotten",
+            f'channel "{channel}" was removed, and nothing waits for it any more.',
+        )
     while count := await step(retention.trim_changes, feed):
         deleted["changes"] += count
     await step(retention.trim_notices)

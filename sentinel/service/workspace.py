@@ -13,11 +13,13 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config, Source, load_config, untrusted_source
 from sentinel.errors import SentinelError
+from sentinel.service.cut_config import removal_notice, removed_sources
 from sentinel.service.definitions import Definitions
 from sentinel.service.sync_config import apply_config
 from sentinel.store import Store
 from sentinel.store.queries import outbox, sources
 from sentinel.store.schema import StoredSource
+from sentinel.telemetry import warn
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -65,9 +67,12 @@ class Workspace:
             applied = sources.config_digest(db) == config.digest
         if apply and not applied:
             with self.store.write() as db:
+                gone = removed_sources(db, file)
                 config = definitions.joined(db)
                 apply_config(db, config, now())
-                outbox.subscribe(db, streams_of(config))
+                outbox.subscribe(db, streams_of(config), now())
+            if gone:
+                warn("config.sources_removed", removal_notice(file, gone))
         self.config, self._definitions = config, definitions
 
     async def redefine(self, change: Callable[[Connection], None], actor: str) -> None:

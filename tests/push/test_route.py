@@ -106,6 +106,20 @@ def test_a_clock_that_runs_ahead_does_not_keep_later_pages_out(stocked):
     assert stocked.push("books", URL, books.old_page(CHEAPER)).records == shop.records([CHEAPER])
 
 
+def test_pages_keep_their_order_on_a_clock_that_is_ahead_of_the_daemons(stocked, web):
+    stocked.push("books", URL, books.old_page(CHEAPER), fetched_at=ago(minutes=-60))
+    older = stocked.push("books", URL, books.old_page(BOOK), fetched_at=ago(minutes=-50))
+    assert (older.records, web.records()[0]["price"]) == (None, CHEAPER[2])
+    newer = stocked.push("books", URL, books.old_page(BOOK), fetched_at=ago(minutes=-70))
+    assert newer.records == shop.records([BOOK])
+
+
+def test_a_page_is_taken_right_after_the_clock_has_stepped_back(stocked, time_machine):
+    time_machine.move_to(ago(hours=1))
+    assert stocked.push("books", URL, books.old_page(CHEAPER)).records == shop.records([CHEAPER])
+    assert stocked.push("books", URL, books.old_page(BOOK), fetched_at=ago(hours=1)).records is None
+
+
 @pytest.mark.parametrize("body", [b"", b"%PDF-1.7", shop.notice()], ids=["empty", "pdf", "notice"])
 def test_a_page_without_the_data_gives_no_records_and_keeps_its_last_ones(stocked, web, body):
     result = stocked.push("books", URL, body)

@@ -98,3 +98,23 @@ def test_open_requests_count_until_they_end_or_their_process_falls_silent(url):
         assert await other.claim("a:80", ZERO, 3, 3) is None
 
     with_queue(url, work)
+
+
+def test_turns_and_jobs_from_before_the_servers_clock_stepped_back_hold_nothing_up(postgres, url):
+    async def work(queue):
+        minute = timedelta(minutes=1)
+        assert await HostSlots(queue, "dead", HOUR).claim("a:80", minute, 1, 1) is None
+        await queue.add(["abandoned"])
+        for statement in (
+            "UPDATE host_turns SET last_request = last_request + interval '1 hour'",
+            "UPDATE procrastinate_jobs SET status = 'doing'",
+            "UPDATE procrastinate_events SET at = at + interval '1 hour'",
+        ):
+            postgres.execute(url, statement)
+        slots = HostSlots(queue, "alive", minute)
+        assert await slots.claim("a:80", minute, 1, 1) is None
+        assert await slots.claim("a:80", minute, 1, 1) > ZERO
+        await queue.drop_abandoned(minute, datetime.now(UTC))
+        assert await queue.pending() == set()
+
+    with_queue(url, work)

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TypeVar
 
 from sentinel.decide import decide
@@ -45,7 +45,8 @@ class _OverLimitSnapshot:
     digests: tuple[str, str]
     """Of the settings and of the snapshot."""
     reason: str
-    until: datetime
+    until: float
+    """By the monotonic clock."""
 
 
 class RepairBacklog:
@@ -111,7 +112,7 @@ class Judge:
         settings, at = lease.settings, now()
         digests, most = (settings.digest, digest), settings.max_records
         last = self._over_limit.get(settings.name)
-        if last and last.digests == digests and at < last.until:
+        if last and last.digests == digests and time.monotonic() < last.until:
             return decide(state, Failure(last.reason), at)
         try:
             await refuse_oversized(self._routine, snapshot, state.wrapper, most)
@@ -130,7 +131,7 @@ class Judge:
             raise
         except SentinelError as error:
             if isinstance(error, OverLimit):
-                until = at + REFUSAL_HOLDS
+                until = time.monotonic() + REFUSAL_HOLDS.total_seconds()
                 self._over_limit[settings.name] = _OverLimitSnapshot(digests, str(error), until)
             return decide(state, Failure(str(error)), at)
         allowed = tuple(each for each in decision.candidates if len(each.records) <= most)

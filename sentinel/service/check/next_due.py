@@ -50,5 +50,5 @@ def next_due(
 
 
 def trusted_validators(last: LastVerifiedFetch | None, now: datetime) -> Mapping[str, str] | None:
-    is_recent = last is not None and now - last.downloaded_at < LONGEST_WITHOUT_DOWNLOAD
+    is_recent = last is not None and abs(now - last.downloaded_at) < LONGEST_WITHOUT_DOWNLOAD
     return last.validators if last and is_recent else None

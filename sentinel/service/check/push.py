@@ -55,9 +55,8 @@ class PushQueue:
         self._turns = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     async def ingest(self, name: str, push: Push) -> PageResult:
-        settings, url, arrived = _settings_of(self._workspace, name), _address(push.url), now()
-        # A clock that runs ahead must not keep later versions out.
-        at = min(push.fetched_at or arrived, arrived)
+        settings, url = _settings_of(self._workspace, name), _address(push.url)
+        at = push.fetched_at or now()
         with self._place(name):
             if (await self._workspace.read(source_named, name)).paused:
                 raise Refusal(f'source "{name}" is paused. Resume it first.')

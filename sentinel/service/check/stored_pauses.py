@@ -27,12 +27,14 @@ class StoredPauses(LocalPacer):
         return await super().claim(host, gap, most)
 
     async def pause(self, host: Host, until: datetime) -> None:
-        await super().pause(host, until)
-        await self._workspace.write(host_pauses.extend, host, until, now())
+        # A refresh that began earlier would not have this pause.
+        async with self._reading:
+            await super().pause(host, until)
+            await self._workspace.write(host_pauses.extend, host, until, now())
 
     async def _refresh(self) -> None:
         async with self._reading:
             if self._stale_at < time.monotonic():
-                for host, until in (await self._workspace.read(host_pauses.load)).items():
-                    await super().pause(host, until)
+                # The store has the last word: a pause is shortened there when the clock steps back.
+                self._pauses = await self._workspace.read(host_pauses.load)
                 self._stale_at = time.monotonic() + REFRESH_SECONDS

@@ -153,6 +153,7 @@ def backlogs(db: Connection) -> list[ChannelBacklog]:
             None if each.lease else each.busy_until,
         )
         for each in outbox.subscriptions(db)
+        if each.removed_at is None
     ]
     found.sort(key=lambda each: (each.channel, bool(each.error), _age(each)))
     return list({each.channel: each for each in found}.values())

@@ -9,7 +9,11 @@ from datetime import timedelta
 from sentinel.store.cluster.job_queue import Queue
 
 _CLOCK = "extract(epoch FROM clock_timestamp())"
-_OTHERS = f"FROM jsonb_each(turns.open) WHERE key <> %(process)s AND (value->>1)::float > {_CLOCK}"
+# What seems to have been written in the future is from before the clock stepped back.
+_OTHERS = f"""
+    FROM jsonb_each(turns.open)
+    WHERE key <> %(process)s AND (value->>1)::float - {_CLOCK} BETWEEN 0 AND %(seconds)s
+"""
 _CLAIM = f"""
     INSERT INTO host_turns AS turns
     VALUES (%(host)s, clock_timestamp(), jsonb_build_object(
@@ -17,7 +21,8 @@ _CLAIM = f"""
     ON CONFLICT (host) DO UPDATE
     SET last_request = clock_timestamp(),
         open = (SELECT coalesce(jsonb_object_agg(key, value), '{{}}') {_OTHERS}) || excluded.open
-    WHERE (turns.last_request + %(gap)s <= clock_timestamp() OR %(gap)s = interval '0')
+    WHERE (turns.last_request + %(gap)s <= clock_timestamp() OR %(gap)s = interval '0'
+           OR turns.last_request > clock_timestamp())
       AND (SELECT coalesce(sum((value->>0)::int), 0) {_OTHERS}) + %(open)s <= %(most)s
     RETURNING host
 """

@@ -36,7 +36,8 @@ _DROP_ABANDONED = """
     DELETE FROM procrastinate_jobs job
     WHERE status = 'doing'
       AND EXISTS (SELECT FROM procrastinate_events
-                  WHERE job_id = job.id AND type = 'started' AND at < now() - %(age)s)
+                  WHERE job_id = job.id AND type = 'started'
+                    AND at NOT BETWEEN now() - %(age)s AND now() + %(age)s)
       AND NOT EXISTS (SELECT FROM sources
                       WHERE name = job.args->>'source' AND leased_until >= %(now)s)
 """

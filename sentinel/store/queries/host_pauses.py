@@ -1,8 +1,8 @@
 """The hosts that have asked for no requests, and until when."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from sentinel.store.schema import FACTS
 
@@ -26,6 +26,13 @@ def extend(db: Connection, host: tuple[str, int], until: datetime, now: datetime
     gone = [_name(other) for other, end in stored.items() if end <= now or other == host]
     db.execute(delete(FACTS).where(FACTS.c.name.in_(gone)))
     db.execute(insert(FACTS).values(name=_name(host), value=until.isoformat()))
+
+
+def shorten(db: Connection, by: timedelta) -> None:
+    for host, until in load(db).items():
+        db.execute(
+            update(FACTS).where(FACTS.c.name == _name(host)), {"value": (until - by).isoformat()}
+        )
 
 
 def _name(host: tuple[str, int]) -> str:

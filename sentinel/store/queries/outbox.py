@@ -43,14 +43,27 @@ def between(db: Connection, after: int, until: int, limit: int) -> list[StoredNo
     return rows_as(StoredNotice, db, query.order_by(NOTICES.c.id).limit(limit))
 
 
-def subscribe(db: Connection, wanted: Collection[Key]) -> None:
-    """Keep just these subscriptions. A new one starts at the present."""
-    stored = {(channel, stream) for channel, stream in db.execute(_KEYS)}
-    for key in stored.difference(wanted):
-        db.execute(delete(SUBSCRIPTIONS).where(_is(key)))
-    for channel, stream in set(wanted) - stored:
+def subscribe(db: Connection, wanted: Collection[Key], now: datetime) -> None:
+    """Mark all others as removed. A new one starts at the present, and a known one where it was."""
+    stored = {(each.channel, each.stream): each.removed_at for each in subscriptions(db)}
+    for key, removed_at in stored.items():
+        if (key in wanted) == bool(removed_at):
+            db.execute(
+                update(SUBSCRIPTIONS).where(_is(key)), {"removed_at": None if removed_at else now}
+            )
+    for channel, stream in set(wanted) - set(stored):
         start = {"cursor": newest(db, stream), "incidents": [], "failures": 0}
         db.execute(insert(SUBSCRIPTIONS), {"channel": channel, "stream": stream, **start})
+
+
+def has_channels(db: Connection) -> bool:
+    return db.execute(_KEYS.where(SUBSCRIPTIONS.c.removed_at.is_(None))).first() is not None
+
+
+def forget_removed(db: Connection, before: datetime) -> list[str]:
+    """Give up the places of the channels that were removed before then. Returns their names."""
+    gone = delete(SUBSCRIPTIONS).where(SUBSCRIPTIONS.c.removed_at <= before)
+    return sorted(set(db.scalars(gone.returning(SUBSCRIPTIONS.c.channel))))
 
 
 def subscriptions(db: Connection) -> list[StoredSubscription]:

@@ -35,8 +35,9 @@ def replace(
         return
     before = db.scalars(_LINES, {"source": source.id}).all()
     _write(db, source.id, before, lines)
-    sources.note_records(db, source.id, len(lines), digest)
-    change_feed.add(db, source.id, differences(before, lines, key), key, wrapper_version, now)
+    found = differences(before, lines, key)
+    sources.note_records(db, source.id, len(lines), digest, now if found else None)
+    change_feed.add(db, source.id, found, key, wrapper_version, now)
 
 
 def differences(

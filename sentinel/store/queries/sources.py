@@ -121,6 +121,12 @@ def definitions(db: Connection) -> dict[str, dict[str, Any]]:
     return {row.name: row.definition for row in db.execute(query.order_by(SOURCES.c.id))}
 
 
+def declared_in_file(db: Connection) -> set[str]:
+    """The names in the config file that was applied last."""
+    in_file = SOURCES.c.settings_digest.is_not(None) & SOURCES.c.definition.is_(None)
+    return set(db.scalars(select(SOURCES.c.name).where(in_file)))
+
+
 def paused(db: Connection) -> set[str]:
     return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.paused)))
 
@@ -204,8 +210,11 @@ def reject(db: Connection, source: StoredSource, wrappers: Sequence[Wrapper]) ->
     _update(db, source.id, rejected=(*source.rejected, *wrappers))
 
 
-def note_records(db: Connection, source_id: int, count: int, digest: str) -> None:
-    _update(db, source_id, record_count=count, records_digest=digest)
+def note_records(
+    db: Connection, source_id: int, count: int, digest: str, changed_at: datetime | None = None
+) -> None:
+    changed = {"changed_at": changed_at} if changed_at else {}
+    _update(db, source_id, record_count=count, records_digest=digest, **changed)
 
 
 def note_crawl(db: Connection, source_id: int, crawl: Crawl | None) -> None:

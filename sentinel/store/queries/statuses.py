@@ -104,8 +104,8 @@ class Status:
 
 
 def is_overdue(fetched_at: datetime, due_at: datetime, now: datetime) -> bool:
-    """Whether a check is later than the time between two checks."""
-    return now - due_at > max(LEAST_GRACE, due_at - fetched_at)
+    """Whether a check is later than the time between two checks, or the clock has stepped back."""
+    return now - due_at > max(LEAST_GRACE, due_at - fetched_at) or fetched_at - now > LEAST_GRACE
 
 
 @dataclass(frozen=True)

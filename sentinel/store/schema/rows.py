@@ -86,6 +86,8 @@ class StoredSource(SQLModel):
     """When the published records were last fetched."""
     record_count: int
     records_digest: str | None
+    changed_at: datetime | None
+    """When the published records last changed."""
 
     template_group: str | None = Field(index=True)
     frame_digest: str | None
@@ -112,6 +114,8 @@ class StoredPage(SQLModel):
     trouble: Trouble | None = json_column(Trouble, nullable=True)
     checked_at: datetime | None
     """When its newest version was fetched, or a fetch failed."""
+    dated_at: datetime | None
+    """When a pushed page's newest version was fetched, by the client's clock."""
     snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id", index=True)
     shortcut: LastVerifiedFetch | None = json_column(LastVerifiedFetch, nullable=True)
 
@@ -209,3 +213,15 @@ class StoredSubscription(SQLModel):
     lease: str | None
     busy_until: datetime | None
     """The end of the lease, or of the pause after a failure."""
+    removed_at: datetime | None
+    """Since when the config has lacked it. It goes on from `cursor` if it comes back."""
+
+
+class StoredRefusal(SQLModel):
+    """A message that was set aside, so that those after it can pass."""
+
+    id: int = Field(primary_key=True)
+    channel: str
+    message: dict[str, Any] = json_column(None)
+    error: str
+    refused_at: datetime

@@ -15,6 +15,7 @@ from sentinel.store.schema.rows import (
     StoredCheck,
     StoredNotice,
     StoredPage,
+    StoredRefusal,
     StoredReview,
     StoredSource,
     StoredSubscription,
@@ -37,6 +38,10 @@ class _Notice(StoredNotice, table=True):
 
 class _Subscription(StoredSubscription, table=True):
     __tablename__ = "subscriptions"
+
+
+class _Refusal(StoredRefusal, table=True):
+    __tablename__ = "refused_messages"
 
 
 class _Source(StoredSource, table=True):
@@ -189,6 +194,7 @@ PAGE_RECORDS: Table = metadata.tables["page_records"]
 CHANGES: Table = metadata.tables["changes"]
 NOTICES: Table = metadata.tables["notices"]
 SUBSCRIPTIONS: Table = metadata.tables["subscriptions"]
+REFUSALS: Table = metadata.tables["refused_messages"]
 HOSTS: Table = metadata.tables["hosts"]
 FRAMES: Table = metadata.tables["frames"]
 COUNTERS: Table = metadata.tables["counters"]

@@ -26,6 +26,7 @@ from sentinel.service.check.ingest import count_and_log
 from sentinel.service.check.judge import Judge
 from sentinel.service.check.load_state import load_source
 from sentinel.service.check.pages.batch import Batch, Visit
+from sentinel.service.check.pages.push_order import newer_by
 from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
@@ -81,17 +82,19 @@ class PageIngester:
         """Take in the version of one page that was current at that time."""
         read = lease.workspace.read
         known = await read(source_pages.find, lease.source.id, url)
-        if known and known.checked_at and at <= known.checked_at:
+        dated_at, at = at, min(at, now())
+        if known and (lead := newer_by(known, dated_at, now())) <= timedelta():
             is_repeat = await read(_is_newest, known, fetched)
             # One fetch that is sent twice must not confirm a repair.
             if is_repeat and known.outcome:
                 return await read(_result, lease.source, url)
-            if not is_repeat and at < known.checked_at:
+            if not is_repeat and lead < timedelta():
                 report = (await read(_result, lease.source, url)).report
                 outdated = replace(report, outcome=Outcome.UNAVAILABLE, reasons=(OUTDATED,))
                 return PageResult(outdated, None)
-            at = known.checked_at
+            dated_at, at = known.dated_at or dated_at, known.checked_at or at
         page = await lease.save(_pushed_page, lease, url)
+        page.dated_at = dated_at
         report = await self.ingest(lease, [Visit(page, fetched, at)], now())
         result = await read(_result, lease.source, url)
         is_repair = report.outcome is Outcome.REPAIRED and result.records is not None

@@ -39,16 +39,18 @@ class RecordTotals:
     def __init__(self, source: StoredSource, key: Sequence[str]) -> None:
         self._source_id, self._key = source.id, key
         self.count, self._digest = source.record_count, source.records_digest or ""
+        self._changed_at: datetime | None = None
 
     def replace(
         self, db: Connection, page: StoredPage, records: Sequence[Record], version: int | None
     ) -> None:
         if page_records.replace(db, page, records, self._key, version, now()):
             self.count += len(records) - page.record_count
+            self._changed_at = now()
             self._digest = sha256(to_json([self._digest, page.id, records]).encode()).hexdigest()
 
     def save(self, db: Connection) -> None:
-        sources.note_records(db, self._source_id, self.count, self._digest)
+        sources.note_records(db, self._source_id, self.count, self._digest, self._changed_at)
 
 
 def crawl_of(source: StoredSource) -> Crawl:
@@ -135,6 +137,7 @@ def _save_page(
     page, decision, latest = visit.page, visit.decision, visit.latest
     columns: dict[str, object] = {
         "checked_at": visit.at,
+        "dated_at": page.dated_at,
         "due_at": page_due(settings, visit, now()),
     }
     snapshot_id = page.snapshot_id if latest else None
