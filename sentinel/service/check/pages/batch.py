@@ -6,7 +6,7 @@ from datetime import datetime
 from sentinel.decide import advance
 from sentinel.decide.pages.profile import restarted, widened
 from sentinel.fetch import Fetched, NotModified
-from sentinel.model import Decision, Failure, Outcome, Snapshot, SourceState
+from sentinel.model import Decision, Failure, Outcome, Snapshot, SourceState, Wrapper
 from sentinel.service.check.load_state import LoadedSource
 from sentinel.store.schema import LastVerifiedFetch, StoredPage
 
@@ -45,6 +45,11 @@ class Visit:
     @property
     def good_snapshot(self) -> int | None:
         return self.page.good_snapshot_id if self.page.baseline else None
+
+    def predates(self, wrapper: Wrapper | None) -> bool:
+        """Whether the page has good records, and has never given any under this wrapper."""
+        own = self.page.baseline
+        return bool(own and wrapper and not any(each.is_for(wrapper) for each in own.contexts))
 
     def state_in(self, source: SourceState) -> SourceState:
         """The source's wrappers, with this page's own past."""

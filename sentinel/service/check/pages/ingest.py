@@ -129,6 +129,11 @@ class PageIngester:
         is_alone = crawl_of(lease.source).pages == 1 and (
             state.baseline or not batch.state.baseline
         )
+        if visit.predates(state.wrapper):
+            # The rules ask for it under a wrapper that is new to the page, and need no search.
+            read = lease.workspace.read
+            good_page = await read(baselines.good_page, lease.source.id, visit.good_snapshot)
+            state = replace(state, good_page=good_page)
         among_others = partial(decide_page, profile=batch.state.baseline, settle=settle)
         job = decide if is_alone else among_others
         visit.decision = await self._judge.decide(
