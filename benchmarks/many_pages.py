@@ -4,12 +4,16 @@ uv run python -m benchmarks.many_pages --pages 100000
 """
 
 import argparse
+import json
 import resource
 import subprocess
 import sys
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,16 +33,46 @@ LINKS_IN_A_SITEMAP = 50_000
 OTHER_SOURCES = 5
 OTHERS_EVERY_SECONDS = 2
 SAMPLE_SECONDS = 0.5
+PROGRESS_SECONDS = 60
+
+say = partial(print, flush=True)
+
+
+def family(pid: int) -> list[psutil.Process]:
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    return []
 
 
 def megabytes(pid: int) -> float:
     """Resident, of a process and all that it started."""
     total = 0
-    with suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(pid)
-        for process in (parent, *parent.children(recursive=True)):
+    for process in family(pid):
+        with suppress(psutil.NoSuchProcess):
             total += process.memory_info().rss
     return total / 10**6
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and all that it started, living or ended."""
+    total = 0.0
+    for process in family(pid):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def peak_while(is_running: Callable[[], bool], pid: int, site: Site) -> float:
+    """The most memory that a process takes. Prints its progress now and then."""
+    peak, first, told = 0.0, len(site.requests), time.monotonic()
+    while is_running():
+        peak = max(peak, megabytes(pid))
+        if time.monotonic() - told > PROGRESS_SECONDS:
+            told, requests = time.monotonic(), len(site.requests) - first
+            say(f"  {requests:,} requests, {cpu_seconds(pid):.0f} s of CPU, {peak:.0f} MB")
+        time.sleep(SAMPLE_SECONDS)
+    return peak
 
 
 def project_in(folder: str, name: str, site: Site) -> Project:
@@ -55,19 +89,24 @@ def sitemap_source(site: Site, urls: list[str]) -> dict[str, Any]:
     return dict(catalogue.source(sitemap=index, every="1w"))
 
 
+def measured(project: Project, *arguments: str) -> tuple[float, float]:
+    """The CPU seconds and the peak memory of a command, with its workers. It writes to `out`."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command = [sys.executable, "-m", "sentinel", "--config", str(project.config), *arguments]
+    with (project.folder / "out").open("wb") as out, subprocess.Popen(command, stdout=out) as run:
+        peak = peak_while(lambda: run.poll() is None, run.pid, project.site)
+    if run.returncode:
+        raise SystemExit(f"`{arguments[0]}` failed on {project.folder.name}.")
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, peak
+
+
 def first_check(project: Project, *tables: dict[str, Any]) -> tuple[float, float]:
-    """The CPU seconds and the peak memory of `sentinel check`, with its workers."""
+    """Without the CPU of starting and of reading the config, which a daemon pays only once."""
     project.write(*tables)
     project.run("status")
-    before, peak = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), 0.0
-    command = [sys.executable, "-m", "sentinel", "--config", str(project.config), "check"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, megabytes(process.pid))
-            time.sleep(SAMPLE_SECONDS)
-    if process.returncode:
-        raise SystemExit(f"The check of {project.folder.name} failed.")
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, peak
+    start, _ = measured(project, "validate")
+    cpu, peak = measured(project, "check")
+    return cpu - start, peak
 
 
 def redesign(project: Project, site: Site, table: dict[str, Any], pages: int) -> None:
@@ -80,25 +119,56 @@ def redesign(project: Project, site: Site, table: dict[str, Any], pages: int) ->
     ]
     project.write(table, *others)
     catalogue.serve(site, range(pages), catalogue.new_design)
-    started, peak = now(), 0.0
+    started = now()
     with project.stored() as (db, source):
         source_pages.make_due(db, source.id, started)
         sources.reschedule(db, source.id, started)
     with Process(project.config, "run") as daemon, open_workspace(project.config) as workspace:
-        while has_due_pages(workspace, source.id, started) and daemon.address:
-            peak = max(peak, megabytes(daemon.process.pid))
-            time.sleep(SAMPLE_SECONDS)
+        pid = daemon.process.pid
+        start = cpu_seconds(pid) if daemon.address else 0
+        is_crawling = partial(has_due_pages, workspace, source.id, started)
+        peak = peak_while(lambda: daemon.process.poll() is None and is_crawling(), pid, site)
+        cpu, minutes = cpu_seconds(pid) - start, (now() - started).total_seconds() / 60
         searches = sum(event["searches"] for event in daemon.events("pages.searched"))
-    lines = project.lines("export", "books")
-    right = sum(
-        line["record"] == catalogue.product(n) and line["wrapper_version"] > 1
-        for n, line in enumerate(lines)
-    )
+        say(
+            f"redesign: {1000 * cpu / pages:.1f} ms a page, {peak:.0f} MB, {searches} searches, "
+            f"{minutes:.1f} minutes"
+        )
+        report_lateness(site, paths)
+        for form in ("jsonl", "csv"):
+            report_download(daemon, site, form)
+
+
+def report_lateness(site: Site, paths: list[str]) -> None:
     # The first gap is shorter or longer by the source's jitter.
-    gaps = [b.at - a.at for path in paths for a, b in pairwise(site.hits(path)[1:])]
-    late = max(gaps, default=OTHERS_EVERY_SECONDS) - OTHERS_EVERY_SECONDS
-    print(f"redesign: {right:,} of {pages:,} pages right, {searches} searches, {peak:.0f} MB")
-    print(f"other sources: {len(gaps)} checks, at most {late:.2f} s late")
+    gaps = (b.at - a.at for path in paths for a, b in pairwise(site.hits(path)[1:]))
+    late = sorted(gap - OTHERS_EVERY_SECONDS for gap in gaps) or [0]
+    missed = sum(int(each // OTHERS_EVERY_SECONDS) for each in late if each > 0)
+    say(
+        f"other sources: {len(late):,} checks, {missed} missed, 99% within "
+        f"{late[len(late) * 99 // 100]:.2f} s, at most {late[-1]:.2f} s late"
+    )
+
+
+def report_download(daemon: Process, site: Site, form: str) -> None:
+    before = megabytes(daemon.process.pid)
+    with ThreadPoolExecutor() as threads:
+        text = threads.submit(daemon.get, f"/api/v1/sources/books/records?format={form}")
+        peak = peak_while(lambda: not text.done(), daemon.process.pid, site)
+    lines = len(text.result().splitlines())
+    say(f"records route, {form}: {lines:,} lines, {max(0, peak - before):.0f} MB more")
+
+
+def report_exports(project: Project, pages: int) -> None:
+    for form in ("csv", "jsonl"):
+        cpu, peak = measured(project, "export", "books", "--format", form)
+        say(f"export, {form}: {cpu:.1f} s of CPU, {peak:.0f} MB")
+    with (project.folder / "out").open() as out:
+        right = sum(
+            line["record"] == catalogue.product(n) and line["wrapper_version"] > 1
+            for n, line in enumerate(map(json.loads, out))
+        )
+    say(f"{right:,} of {pages:,} pages are right under the new wrapper")
 
 
 def has_due_pages(workspace: Workspace, source_id: int, until: datetime) -> bool:
@@ -121,18 +191,17 @@ def main() -> None:
         def report(name: str, count: int, *tables: dict[str, Any]) -> Project:
             project = project_in(folder, name, site)
             cpu, peak = first_check(project, *tables)
-            print(
-                f"{name}: {1000 * (cpu - start) / count:.1f} ms a page, {peak:.0f} MB", flush=True
-            )
+            say(f"{name}: {1000 * (cpu - start) / count:.1f} ms a page, {peak:.0f} MB")
             return project
 
-        singles = (catalogue.source(f"p{n}", url=url) for n, url in enumerate(urls[:fewer]))
-        report(f"{fewer} sources of one page", fewer, *singles)
+        singles = (catalogue.source(f"p{n}", url=url) for n, url in enumerate(urls[: fewer // 5]))
+        report(f"{fewer // 5} sources of one page", fewer // 5, *singles)
         report(f"one source of {fewer} pages", fewer, sitemap_source(site, urls[:fewer]))
         table = sitemap_source(site, urls)
         project = report(f"one source of {pages} pages", pages, table)
         if not options.no_redesign:
             redesign(project, site, table, pages)
+            report_exports(project, pages)
 
 
 if __name__ == "__main__":
