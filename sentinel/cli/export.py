@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -7,9 +7,9 @@ import click
 from sentinel.cli.shared.output import CONTROL_CHARACTERS, print_json, warn
 from sentinel.cli.shared.views import ago
 from sentinel.service.output.csv_export import as_csv
-from sentinel.service.output.published import Published, published
+from sentinel.service.output.published import Published, in_stretches, load_published
 from sentinel.service.output.serialize import record_lines
-from sentinel.service.workspace import open_workspace
+from sentinel.service.workspace import open_workspace, source_named
 
 
 @click.command()
@@ -24,22 +24,17 @@ def command(path: Path, names: tuple[str, ...], form: str, as_json: bool) -> Non
     if as_json and form == "csv":
         raise click.UsageError("Give either --json or --format csv.")
     with open_workspace(path) as workspace:
-        tables = _with_warnings(published(workspace, names))
-        if form == "csv":
-            _print_csv(list(tables))
-            return
-        for table in tables:
-            for line in record_lines(table):
-                print_json(line)
-
-
-def _with_warnings(tables: Iterable[Published]) -> Iterator[Published]:
-    last = None
-    for table in tables:
-        if table.status is not last:
-            _warn_of(table)
-        last = table.status
-        yield table
+        chosen = dict.fromkeys(names or workspace.active_names())
+        with workspace.store.read() as db:
+            sources = [source_named(db, name) for name in chosen]
+            for source in sources:
+                _warn_of(load_published(db, source, limit=0))
+            if form == "csv":
+                _print_csv(as_csv(db, sources))
+                return
+            for table in (table for source in sources for table in in_stretches(db, source)):
+                for line in record_lines(table):
+                    print_json(line)
 
 
 def _warn_of(table: Published) -> None:
@@ -51,8 +46,8 @@ def _warn_of(table: Published) -> None:
         warn(f"{status.source}: {state}; its records are from {ago(status.fetched_at)}.")
 
 
-def _print_csv(tables: list[Published]) -> None:
-    output = as_csv(tables)
-    if sys.stdout.isatty():
-        output = CONTROL_CHARACTERS.sub("\ufffd", output.replace("\r\n", "\n"))
-    click.echo(output.encode(errors="backslashreplace"), nl=False)
+def _print_csv(pieces: Iterable[str]) -> None:
+    for piece in pieces:
+        if sys.stdout.isatty():
+            piece = CONTROL_CHARACTERS.sub("\ufffd", piece.replace("\r\n", "\n"))
+        click.echo(piece.encode(errors="backslashreplace"), nl=False)

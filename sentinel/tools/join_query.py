@@ -77,7 +77,7 @@ def _sources(wanted: Sequence[Atom], inputs: Inputs, others: Sequence[str]) -> d
         for atom in wanted:
             if atom.relation not in names:
                 raise _unknown(atom, [*others, *names], "No source has that name.")
-        sources = list(published(workspace, [atom.relation for atom in wanted]))
+        sources = published(workspace, [atom.relation for atom in wanted])
     relations = {}
     for each in sources:
         status = each.status

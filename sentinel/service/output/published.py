@@ -54,20 +54,21 @@ class Changes:
     """Where to resume."""
 
 
-def published(workspace: Workspace, names: Sequence[str] = ()) -> Iterator[Published]:
-    """The records of these sources, or of all that are not paused, as of one moment.
-
-    A source of many pages comes in several stretches.
-    """
+def published(workspace: Workspace, names: Sequence[str] = ()) -> list[Published]:
+    """The records of these sources, or of all that are not paused, as of one moment."""
     chosen = dict.fromkeys(names or workspace.active_names())
     with workspace.store.read() as db:
-        for source in [source_named(db, name) for name in chosen]:
-            if source.crawl is None or not source.record_count:
-                yield load_published(db, source)
-                continue
-            table = load_published(db, source, limit=1)
-            for stretch in page_records.stretches(db, source.id):
-                yield replace(table, records=[each.record for each in stretch], of_pages=stretch)
+        return [load_published(db, source_named(db, name)) for name in chosen]
+
+
+def in_stretches(db: Connection, source: StoredSource) -> Iterator[Published]:
+    """All of a source's records. Those of many pages come a bounded number at a time."""
+    if source.crawl is None or not source.record_count:
+        yield load_published(db, source)
+        return
+    table = load_published(db, source, limit=1)
+    for stretch in page_records.stretches(db, source.id):
+        yield replace(table, records=[each.record for each in stretch], of_pages=stretch)
 
 
 def load_published(
@@ -78,10 +79,11 @@ def load_published(
     else:
         of_pages = page_records.load(db, source.id, limit, skip=start)
         rows = [each.record for each in of_pages]
-    if rows:
+    if rows and not of_pages:
         fields = tuple(rows[0])
     elif wrapper := wrapper_versions.wrapper(db, source.id, source.wrapper_version):
-        fields = tuple(wrapper.fields)
+        # A page that has failed since an edit still has the fields of the wrapper before.
+        fields = tuple(dict.fromkeys([*wrapper.fields, *(rows[0] if rows else ())]))
     else:
         fields = tuple(next(iter(source.declaration.examples), ()))
     status = of_source(db, source.id)

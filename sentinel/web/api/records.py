@@ -1,15 +1,26 @@
 """The published records, and the feed of changes to them."""
 
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from tempfile import SpooledTemporaryFile
+from typing import IO, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Response
+from fastapi.responses import StreamingResponse
+from sqlalchemy import Connection
 
 from sentinel.errors import SentinelError
 from sentinel.service.output.csv_export import as_csv
-from sentinel.service.output.published import CursorGone, Published, load_published, read_changes
+from sentinel.service.output.published import (
+    CursorGone,
+    Published,
+    in_stretches,
+    load_published,
+    read_changes,
+)
 from sentinel.service.output.serialize import change_line, origin_line, record_lines
 from sentinel.service.workspace import now, source_named
+from sentinel.store.schema import StoredSource
 from sentinel.web.api import schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in
 from sentinel.web.context import Running
@@ -20,6 +31,8 @@ router = APIRouter(tags=["records"])
 FILE_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 DIGEST_LENGTH = 16
 """Enough for a cursor to notice that the records have changed."""
+PIECE_BYTES = 2**20
+"""How much of a file is in memory at once."""
 
 
 @router.get(
@@ -41,11 +54,11 @@ def list_records(
     start = number_in(position) or 0
     with daemon.workspace.store.read() as db:
         source = source_named(db, name)
-        table = load_published(db, source, start, limit if format == "json" else None)
+        if format != "json":
+            return _as_file(db, source, format)
+        table = load_published(db, source, start, limit)
     if after and digest != table.digest[:DIGEST_LENGTH]:
         raise CursorGone("the records have changed since the page before. Start again.")
-    if format != "json":
-        return _as_file(table, format)
     end = start + len(table.records)
     page = {
         "items": list(record_lines(table)),
@@ -67,14 +80,34 @@ def list_changes(
     return Json({"items": [change_line(*event) for event in found.events], "next": str(found.last)})
 
 
-def _as_file(table: Published, form: str) -> Response:
+def _as_file(db: Connection, source: StoredSource, form: str) -> Response:
     if form == "csv":
-        body = as_csv([table]).encode(errors="backslashreplace")
+        pieces = (text.encode(errors="backslashreplace") for text in as_csv(db, [source]))
     else:
-        body = b"".join(json_bytes(line) + b"\n" for line in record_lines(table))
-    saved_as = f"attachment; filename*=UTF-8''{quote(table.status.source)}.{form}"
-    headers = _headers(table) | {"Content-Disposition": saved_as}
-    return Response(body, headers=headers, media_type=FILE_TYPES[form])
+        tables = in_stretches(db, source)
+        pieces = (json_bytes(line) + b"\n" for table in tables for line in record_lines(table))
+    file = _spooled(pieces)
+    headers = _headers(load_published(db, source, limit=0)) | {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(source.name)}.{form}",
+        "Content-Length": str(file.tell()),
+    }
+    return StreamingResponse(_read_back(file), headers=headers, media_type=FILE_TYPES[form])
+
+
+def _spooled(pieces: Iterable[bytes]) -> IO[bytes]:
+    """Written out before any of it is sent, so that a slow client holds no transaction open."""
+    file = SpooledTemporaryFile(PIECE_BYTES)  # noqa: SIM115
+    # Not `writelines`, which would keep all of it in memory until its end.
+    for piece in pieces:
+        file.write(piece)
+    return file
+
+
+def _read_back(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while piece := file.read(PIECE_BYTES):
+            yield piece
 
 
 def _age(table: Published) -> int | None:

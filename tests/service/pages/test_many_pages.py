@@ -7,9 +7,11 @@ import json
 import pytest
 from sqlalchemy import func, select
 
+from sentinel.store.queries.pages import page_records
 from sentinel.store.schema import SNAPSHOTS
 from tests.support import catalogue
 from tests.support.catalogue import new_design, product, serve, source
+from tests.support.inline import InlinePool
 
 ALL = range(8)
 
@@ -33,6 +35,25 @@ def test_every_line_names_its_page(shop, site):
     assert [line["url"] for line in shop.lines("changes")] == urls
     table = csv.DictReader(io.StringIO(shop.run("export", "--format", "csv").stdout))
     assert [row["url"] for row in table] == urls
+
+
+def test_every_reader_gets_all_records_though_they_come_in_stretches(shop, monkeypatch):
+    monkeypatch.setattr(page_records, "ROWS_AT_ONCE", 3)
+    names = [product(n)["name"] for n in ALL]
+    assert [record["name"] for record in shop.records()] == names
+    table = csv.DictReader(io.StringIO(shop.run("export", "--format", "csv").stdout))
+    assert [row["name"] for row in table] == names
+    answers = shop.lines("query", "q(N) :- books(N, P, A).", "-r", "20")
+    assert sorted(answer["values"][0] for answer in answers) == sorted(names)
+
+
+def test_csv_has_a_new_field_though_the_first_page_has_failed_since_the_edit(shop, site):
+    fields = catalogue.WRAPPER["fields"] | {"footer": "footer"}
+    shop.write(source(urls=serve(site, ALL), fields=fields))
+    site.serve("/p/0", "down", 500)
+    shop.check()
+    table = csv.DictReader(io.StringIO(shop.run("export", "--format", "csv").stdout))
+    assert [bool(row["footer"]) for row in table] == [n > 0 for n in ALL]
 
 
 def test_a_changed_page_is_one_event_and_its_old_version_is_dropped(shop, site):
@@ -90,6 +111,20 @@ def test_a_redesign_of_more_pages_than_a_batch_is_one_repair(project, site):
         product(n, **{"price": "$30.50"} if n == 37 else {}) for n in numbers
     ]
     assert (project.authors(), stale(project)) == (["config", "repair"], [])
+
+
+def test_a_page_that_a_repair_has_mended_costs_no_search_worker(shop, site):
+    class NoSearches(InlinePool):
+        async def run(self, job, /, *args, **options):
+            assert options == {"may_search": False}
+            return await super().run(job, *args, **options)
+
+    serve(site, range(3), new_design)
+    assert shop.check()["outcome"] == "repaired"
+    serve(site, ALL, new_design)
+    shop.pool_class = NoSearches
+    assert shop.check()["reasons"] == []
+    assert {line["wrapper_version"] for line in shop.lines("export")} == {2}
 
 
 def test_both_versions_work_while_a_redesign_arrives_page_by_page(shop, site):
