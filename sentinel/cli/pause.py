@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from sentinel.cli.shared.output import json_option, print_json, say
+from sentinel.cli.shared.views import actor
 from sentinel.service.output.serialize import status_line
 from sentinel.service.sources.manage import set_paused
 from sentinel.service.workspace import open_workspace
@@ -18,7 +19,7 @@ def switch(paused: bool, summary: str) -> click.Command:
     def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
         with open_workspace(path) as workspace:
             for name in workspace.active_names(names):
-                status = set_paused(workspace, name, paused)
+                status = set_paused(workspace, name, paused, actor())
                 if as_json:
                     print_json(status_line(status))
                 else:

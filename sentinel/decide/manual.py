@@ -6,6 +6,7 @@ from sentinel.decide.inspection import Inspection
 from sentinel.decide.verdict import verdict_on
 from sentinel.detect.baseline import start_baseline
 from sentinel.detect.comparison import Comparison
+from sentinel.detect.notes import notes_on
 from sentinel.detect.verify import verify
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
@@ -48,7 +49,7 @@ def commit(
     verdict = verify(found, state.policy)
     if not verdict.healthy:
         return _refused(state, *verdict.reasons)
-    return _committed(page, found, *found.conversion.notes)
+    return _committed(page, found, *notes_on(found, state.policy.key, page.baseline))
 
 
 def share_fix(state: SourceState, broken: Wrapper, fix: Wrapper, snapshot: Snapshot) -> Decision:

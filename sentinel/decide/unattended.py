@@ -13,6 +13,7 @@ from sentinel.detect.absence.no_data import Absence, Cause
 from sentinel.detect.absence.truncation import CUT_OFF
 from sentinel.detect.baseline import extend_baseline
 from sentinel.detect.comparison import Comparison
+from sentinel.detect.notes import notes_on
 from sentinel.detect.rules.page.empty_list import (
     empty_notice,
     is_empty_list,
@@ -182,7 +183,7 @@ def _with_new_next_link(page: Inspection, healthy: Extraction) -> CheckedCandida
 
 def _publish(page: Inspection, found: Extraction) -> Decision:
     baseline = extend_baseline(found, page.compare(found))
-    notes = tuple(found.conversion.notes)
+    notes = notes_on(found, page.state.policy.key, page.baseline)
     if found.wrapper != page.state.wrapper:
         notes = ("The page is back in the layout of an earlier wrapper version.", *notes)
     return Decision(Outcome.OK, notes, found.records, found.wrapper, baseline)

@@ -11,7 +11,15 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config, Source
 from sentinel.model import Wrapper
-from sentinel.store.queries import baselines, outbox, records, reviews, sources, wrapper_versions
+from sentinel.store.queries import (
+    baselines,
+    feed_keys,
+    outbox,
+    records,
+    reviews,
+    sources,
+    wrapper_versions,
+)
 from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import Author, Crawl, Declaration, ReviewStatus, StoredSource
 
@@ -67,6 +75,7 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
     source = sources.find(db, settings.name) or sources.add(
         db, settings.name, Declaration(declared.url, declared.encoding)
     )
+    feed_keys.switch(db, source, settings.key, edit.now)
     before = source.declaration
     due_at = edit.now
     if declared != before or _field_names(declared.wrapper) != _field_names(before.wrapper):

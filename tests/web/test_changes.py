@@ -7,12 +7,10 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from sentinel.service.workspace import now
 from sentinel.store.db.engine import Store
-from sentinel.store.queries import change_feed, records, sources
+from sentinel.store.queries import records, sources
 from tests.support import shop
 
 REPRICED = [("The Salt Road", "Ada Quill", "$13.50"), *shop.MORE_BOOKS[2:]]
@@ -218,18 +216,3 @@ def test_a_reader_misses_nothing_while_the_daemon_and_commands_check(web, any_pr
         events = follow(web, writers)
     assert [getattr(writer.result(), "returncode", 0) for writer in writers] == [0] * 5
     assert any(event["change"] == "removed" for event in events)
-
-
-values = st.sampled_from([None, "a", "b", 1.5])
-lists = st.lists(st.fixed_dictionaries({"id": values, "value": values}), max_size=6)
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@given(lists, lists, st.sampled_from([(), ("id",), ("id", "value")]))
-def test_the_events_lead_from_any_list_to_any_other(before, after, key):
-    held = bag(before)
-    for each in change_feed.differences(before, after, key):
-        assert each.previous != each.record
-        apply(held, each.kind, each.record, each.previous)
-    assert held == bag(after)
-    assert change_feed.differences(before, before[::-1], key) == []

@@ -14,6 +14,7 @@ from sentinel.detect.agreement import is_same_value
 from sentinel.detect.baseline import extend_baseline, start_baseline
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.field_profile import SAMPLE
+from sentinel.detect.notes import notes_on
 from sentinel.detect.rules import FLAWS, MISREADINGS, NOT_THE_DATA, meaning
 from sentinel.detect.rules.page.empty_list import empty_notice, is_filtered_empty, values_set_apart
 from sentinel.detect.verify import signals_of, worst
@@ -80,7 +81,7 @@ class PageInspection(Inspection):
         has_past = own and own.rows and found.wrapper.has_fields_of(own.wrapper)
         past = Comparison(found, own, state.policy, state.frame) if own and has_past else None
         learn = extend_baseline if past and past.proven else start_baseline
-        notes = tuple(found.conversion.notes)
+        notes = notes_on(found, state.policy.key, self.profile)
         return Decision(Outcome.OK, notes, found.records, found.wrapper, learn(found, past))
 
 

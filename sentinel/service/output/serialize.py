@@ -9,7 +9,14 @@ from sentinel.service.output.published import Published
 from sentinel.service.review.queue import Review
 from sentinel.service.workspace import now
 from sentinel.store.queries.statuses import Status
-from sentinel.store.schema import StoredChange, StoredCheck, StoredPage, StoredSource, StoredVersion
+from sentinel.store.schema import (
+    StoredAction,
+    StoredChange,
+    StoredCheck,
+    StoredPage,
+    StoredSource,
+    StoredVersion,
+)
 
 Line = dict[str, Any]
 
@@ -105,6 +112,18 @@ def review_line(review: Review) -> Line:
         "reasons": stored.reasons,
         "candidates": [candidate_line(candidate) for candidate in stored.candidates],
         "pages": [page_line(page) for page in review.pages],
+        "answer": action_line(review.source, review.answer) if review.answer else None,
+    }
+
+
+def action_line(source: str, action: StoredAction) -> Line:
+    return {
+        "source": source,
+        "action": action.kind,
+        "actor": action.actor,
+        "acted_at": timestamp(action.acted_at),
+        "review": action.review_id,
+        "wrapper_version": action.wrapper_version,
     }
 
 

@@ -15,9 +15,9 @@ from sentinel.service.review.many_pages import newest_version, publish_page
 from sentinel.service.review.preview import snapshot_of
 from sentinel.service.review.queue import Review, load_open_review, load_review, rest_of_incident
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now
-from sentinel.store.queries import check_log, reviews, snapshots, sources
+from sentinel.store.queries import actions, check_log, reviews, snapshots, sources
 from sentinel.store.queries.reviews import Waiting
-from sentinel.store.schema import Author, ReviewStatus, StoredReview
+from sentinel.store.schema import ActionKind, Author, ReviewStatus, StoredReview
 from sentinel.workers.runner import OverLimit, Runner
 
 
@@ -101,6 +101,7 @@ class Reviewer:
                 offered = load_open_review(db, review_id).stored.candidates
                 sources.reject(db, lease.source, [candidate.wrapper for candidate in offered])
                 reviews.close(db, review_id, ReviewStatus.REJECTED, now())
+                actions.add(db, lease.source.id, ActionKind.REJECTED, self._actor, now(), review_id)
                 return load_review(db, review_id)
 
             return await lease.commit(store)
@@ -182,13 +183,21 @@ class Reviewer:
         except OverLimit as error:
             raise Refusal(str(error)) from None
         action, settings = ManualAction(self._actor, status, author), case.lease.settings
-        if settings.has_many_pages:
-            return await case.lease.commit(
-                publish_page, settings, case.loaded, decision, case.snapshot, case.fetch, action
-            )
-        return await case.lease.commit(
-            lambda db: publish(db, case.loaded, decision, case.snapshot, case.fetch, now(), action)
-        )
+        source, kind = case.lease.source, ActionKind.EDITED
+        if status is not ReviewStatus.SUPERSEDED:
+            kind = ActionKind(status)
+
+        def store(db: Connection) -> Report:
+            published = (case.loaded, decision, case.snapshot, case.fetch)
+            if settings.has_many_pages:
+                report = publish_page(db, settings, *published, action)
+            else:
+                report = publish(db, *published, now(), action)
+            version = report.wrapper_version
+            actions.add(db, source.id, kind, self._actor, now(), source.review_id, version)
+            return report
+
+        return await case.lease.commit(store)
 
     async def _source_of(self, review_id: int) -> str:
         return (await self._workspace.read(load_open_review, review_id)).source

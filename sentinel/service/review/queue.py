@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from sentinel.service.workspace import NotFound, Refusal, Workspace
-from sentinel.store.queries import reviews, statuses
+from sentinel.store.queries import actions, reviews, statuses
 from sentinel.store.queries.pages import page_states
 from sentinel.store.queries.reviews import Waiting
-from sentinel.store.schema import ReviewStatus, StoredPage, StoredReview
+from sentinel.store.schema import ActionKind, ReviewStatus, StoredAction, StoredPage, StoredReview
 
 PAGES_SHOWN = 4
 """Enough to see whether a wrapper holds beyond one page, and few enough to read."""
@@ -30,6 +30,13 @@ class Review:
     stored: StoredReview
     pages: tuple[StoredPage, ...] = ()
     """Some of the broken pages, if the review is open and its source has many."""
+    answer: StoredAction | None = None
+    """The one that closed it, if a person did."""
+
+    @property
+    def why_closed(self) -> str:
+        why, answer = WHY_CLOSED[self.stored.status], self.answer
+        return f"{why}, by {answer.actor} at {answer.acted_at:%Y-%m-%d %H:%M %Z}" if answer else why
 
 
 def open_reviews(workspace: Workspace) -> list[Review]:
@@ -54,7 +61,9 @@ def with_source(db: Connection, stored: StoredReview) -> Review:
     status = statuses.of_source(db, stored.source_id)
     is_open = stored.status is ReviewStatus.OPEN
     pages = page_states.in_order(db, status.id, "suspect", PAGES_SHOWN) if is_open else ()
-    return Review(status.source, status.group, stored, tuple(pages))
+    last = None if is_open else actions.last_on_review(db, status.id, stored.id)
+    answer = last if last and last.kind is not ActionKind.REOPENED else None
+    return Review(status.source, status.group, stored, tuple(pages), answer)
 
 
 def load_open_review(db: Connection, review_id: int) -> Review:
@@ -63,7 +72,7 @@ def load_open_review(db: Connection, review_id: int) -> Review:
         return review
     latest = statuses.of_source(db, review.stored.source_id).review
     way_out = f" See review {latest}." if latest else ""
-    raise Refusal(f"review {review_id} is closed: {WHY_CLOSED[review.stored.status]}.{way_out}")
+    raise Refusal(f"review {review_id} is closed: {review.why_closed}.{way_out}")
 
 
 def incidents(db: Connection) -> list[list[Waiting]]:

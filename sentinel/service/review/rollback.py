@@ -11,6 +11,7 @@ from sentinel.service.leases import Leases
 from sentinel.service.review.many_pages import withdraw
 from sentinel.service.workspace import NotFound, Refusal, Workspace, now, source_named
 from sentinel.store.queries import (
+    actions,
     baselines,
     check_log,
     reviews,
@@ -18,7 +19,7 @@ from sentinel.store.queries import (
     sources,
     wrapper_versions,
 )
-from sentinel.store.schema import Author, ReviewStatus, StoredSource, StoredVersion
+from sentinel.store.schema import ActionKind, Author, ReviewStatus, StoredSource, StoredVersion
 from sentinel.workers.runner import Runner
 
 
@@ -108,7 +109,12 @@ async def roll_back(
             sources.reschedule(db, source.id, time)
             return report
 
-        return await lease.commit(store)
+        def store_and_note(db: Connection) -> Report:
+            report, source, kind = store(db), lease.source, ActionKind.ROLLED_BACK
+            actions.add(db, source.id, kind, actor, now(), None, report.wrapper_version)
+            return report
+
+        return await lease.commit(store_and_note)
 
 
 def _target(history: History, current: StoredVersion, to: int | None) -> StoredVersion:

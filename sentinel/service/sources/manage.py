@@ -13,9 +13,9 @@ from sentinel.model import Candidate
 from sentinel.service.check.checker import Checker
 from sentinel.service.review import page_jobs
 from sentinel.service.workspace import Refusal, Workspace, now, source_named
-from sentinel.store.queries import sources, statuses
+from sentinel.store.queries import actions, sources, statuses
 from sentinel.store.queries.statuses import Status
-from sentinel.store.schema import Declaration
+from sentinel.store.schema import ActionKind, Declaration
 from sentinel.workers.runner import Runner
 
 
@@ -56,13 +56,15 @@ async def remove_source(workspace: Workspace, name: str, actor: str) -> Status:
     return await workspace.read(status_of, name)
 
 
-def set_paused(workspace: Workspace, name: str, paused: bool) -> Status:
+def set_paused(workspace: Workspace, name: str, paused: bool, actor: str) -> Status:
     """Pause or resume a source. One that is resumed is due at once."""
     workspace.settings_of(name)
     with workspace.store.write() as db:
         source = source_named(db, name)
         if source.paused != paused:
             sources.set_paused(db, source.id, paused, now())
+            kind = ActionKind.PAUSED if paused else ActionKind.RESUMED
+            actions.add(db, source.id, kind, actor, now())
         return statuses.of_source(db, source.id)
 
 

@@ -1,10 +1,11 @@
 """The change feed. Its events are numbered without gaps, in the order of their commits."""
 
-from collections import Counter, defaultdict, deque
+import json
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
@@ -30,9 +31,18 @@ class Difference:
     """One record that was added, changed or removed."""
 
     kind: ChangeKind
+    key: Record | None
+    """None if only its content identifies it."""
     record: Record
     """For a removal, the record that went."""
     previous: Record | None = None
+
+
+class Entry(NamedTuple):
+    """A published record, and the key under which a consumer holds it."""
+
+    key: Record | None
+    record: Record
 
 
 def differences(
@@ -48,23 +58,34 @@ def differences(
     # Where nothing has gone, all is new however its links are read.
     bare = {id(each): without(each, tokens) for each in (*before, *after)} if before else {}
 
-    def content(record: Record) -> Hashable:
-        return _content(bare.get(id(record), record))
+    def content(entry: Entry) -> Hashable:
+        return entry.key is None, _content(bare.get(id(entry.record), entry.record))
 
-    def identity(record: Record) -> Hashable:
-        return _identity(bare.get(id(record), record), key)
+    def identity(entry: Entry) -> Hashable:
+        return _content(key_of(bare.get(id(entry.record), entry.record), key) or {})
 
-    gone: dict[Hashable, deque[Record]] = defaultdict(deque)
-    for record in unmatched(before, after, content):
-        gone[identity(record)].append(record)
-    arrived = [
-        Difference(ChangeKind.CHANGED, record, namesakes.popleft())
-        if (namesakes := gone.get(identity(record)))
-        else Difference(ChangeKind.ADDED, record)
-        for record in unmatched(after, before, content)
+    old, new = _entries(before, key), _entries(after, key)
+    gone = list(unmatched(old, new, content))
+    by_key = {identity(each): each for each in gone if each.key}
+    arrived = []
+    for each in unmatched(new, old, content):
+        if each.key and (was := by_key.pop(identity(each), None)):
+            arrived.append((was, Difference(ChangeKind.CHANGED, *each, was.record)))
+        else:
+            arrived.append((each, Difference(ChangeKind.ADDED, *each)))
+    changed = {id(was) for was, _ in arrived}
+    removed = [Difference(ChangeKind.REMOVED, *each) for each in gone if id(each) not in changed]
+    return [*removed, *(difference for _, difference in arrived)]
+
+
+def rekeyed(records: Sequence[Record], old: Sequence[str], new: Sequence[str]) -> list[Difference]:
+    """The differences that move these records from one `key` to another."""
+    pairs = zip(_entries(records, old), _entries(records, new), strict=True)
+    moved = [(was, now) for was, now in pairs if was.key or now.key]
+    return [
+        *(Difference(ChangeKind.REMOVED, *was) for was, _ in moved),
+        *(Difference(ChangeKind.ADDED, *now) for _, now in moved),
     ]
-    removed = [Difference(ChangeKind.REMOVED, old) for left in gone.values() for old in left]
-    return [*removed, *arrived]
 
 
 def key_of(record: Record, key: Sequence[str]) -> Record | None:
@@ -73,11 +94,16 @@ def key_of(record: Record, key: Sequence[str]) -> Record | None:
     return values if any(value is not None for value in values.values()) else None
 
 
+def namesakes(records: Sequence[Record], of: Sequence[Record], key: Sequence[str]) -> list[Record]:
+    """Those of the records whose key one of the others has."""
+    wanted = {_content(values) for record in of if (values := key_of(record, key))}
+    return [each for each in records if _content(key_of(each, key) or {}) in wanted]
+
+
 def add(
     db: Connection,
     source_id: int,
     found: Sequence[Difference],
-    key: Sequence[str],
     wrapper_version: int | None,
     now: datetime,
     url: str | None = None,
@@ -87,7 +113,7 @@ def add(
     last = take_numbers(db, "changes", len(found))
     shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
     rows = [
-        {"id": number, "key": key_of(each.record, key), "url": url, **vars(each), **shared}
+        {"id": number, "url": url, **vars(each), **shared}
         for number, each in enumerate(found, last - len(found) + 1)
     ]
     db.execute(_ADD, rows)
@@ -150,8 +176,18 @@ def unmatched(
 
 
 def _content(record: Record) -> Hashable:
-    return frozenset((name, hashable(value)) for name, value in record.items())
+    # To Python, True is 1.
+    return frozenset((name, hashable(v), isinstance(v, bool)) for name, v in record.items())
 
 
-def _identity(record: Record, key: Sequence[str]) -> Hashable:
-    return _content(key_of(record, key) or record)
+def _entries(records: Sequence[Record], key: Sequence[str]) -> list[Entry]:
+    """A key stands for one record: of several, the first as JSON, which no reordering changes."""
+    keys = [key_of(record, key) for record in records]
+    places: dict[Hashable, list[int]] = {}
+    for place, values in enumerate(keys):
+        if values:
+            places.setdefault(_content(values), []).append(place)
+    for rivals in (each for each in places.values() if len(each) > 1):
+        for place in sorted(rivals, key=lambda n: json.dumps(records[n], sort_keys=True))[1:]:
+            keys[place] = None
+    return list(map(Entry, keys, records))

@@ -37,20 +37,23 @@ def replace(
     _write(db, source.id, before, lines)
     found = differences(before, lines, key)
     sources.note_records(db, source.id, len(lines), digest, now if found else None)
-    change_feed.add(db, source.id, found, key, wrapper_version, now)
+    change_feed.add(db, source.id, found, wrapper_version, now)
 
 
 def differences(
     before: Sequence[str], lines: Sequence[str], key: Sequence[str]
 ) -> list[change_feed.Difference]:
     """How two lists of records differ, each record being a line of JSON."""
-    # Most lines stay, and those need not be read.
-    gone = _parsed(change_feed.unmatched(before, lines))
+    # Most lines stay, and only those that share a key with one that does not need comparing.
+    gone_lines = list(change_feed.unmatched(before, lines))
+    gone = _parsed(gone_lines)
     arrived = _parsed(change_feed.unmatched(lines, before))
     tokens = changing_tokens(gone, arrived) if gone else set()
     if tokens and len(gone) < len(before):
         tokens = changing_tokens(_parsed(before), _parsed(lines))
-    return change_feed.differences(gone, arrived, key, tokens)
+    stayed = _parsed(change_feed.unmatched(before, gone_lines)) if key else []
+    shared = change_feed.namesakes(stayed, [*gone, *arrived], key)
+    return change_feed.differences([*gone, *shared], [*arrived, *shared], key, tokens)
 
 
 def _write(db: Connection, source_id: int, before: Sequence[str], lines: Sequence[str]) -> None:

@@ -217,6 +217,10 @@ def note_records(
     _update(db, source_id, record_count=count, records_digest=digest, **changed)
 
 
+def note_feed_key(db: Connection, source_id: int, key: tuple[str, ...]) -> None:
+    _update(db, source_id, feed_key=key)
+
+
 def note_crawl(db: Connection, source_id: int, crawl: Crawl | None) -> None:
     _update(db, source_id, crawl=crawl)
 

@@ -4,6 +4,7 @@ Statements go through SQLAlchemy Core, which costs a tenth of the ORM.
 """
 
 from sentinel.store.schema.rows import (
+    StoredAction,
     StoredChange,
     StoredCheck,
     StoredNotice,
@@ -15,6 +16,7 @@ from sentinel.store.schema.rows import (
     StoredVersion,
 )
 from sentinel.store.schema.tables import (
+    ACTIONS,
     BASELINES,
     CHANGES,
     CHECKS,
@@ -36,16 +38,19 @@ from sentinel.store.schema.tables import (
     metadata,
 )
 from sentinel.store.schema.values import (
+    ActionKind,
     Author,
     ChangeKind,
     Crawl,
     Declaration,
     LastVerifiedFetch,
     NoticeKind,
+    OfferedFix,
     ReviewStatus,
 )
 
 __all__ = [
+    "ACTIONS",
     "BASELINES",
     "CHANGES",
     "CHECKS",
@@ -64,13 +69,16 @@ __all__ = [
     "SOURCE_PAGES",
     "SUBSCRIPTIONS",
     "VERSIONS",
+    "ActionKind",
     "Author",
     "ChangeKind",
     "Crawl",
     "Declaration",
     "LastVerifiedFetch",
     "NoticeKind",
+    "OfferedFix",
     "ReviewStatus",
+    "StoredAction",
     "StoredChange",
     "StoredCheck",
     "StoredNotice",

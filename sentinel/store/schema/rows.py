@@ -18,12 +18,14 @@ from sentinel.model import (
 )
 from sentinel.store.columns import JsonText
 from sentinel.store.schema.values import (
+    ActionKind,
     Author,
     ChangeKind,
     Crawl,
     Declaration,
     LastVerifiedFetch,
     NoticeKind,
+    OfferedFix,
     ReviewStatus,
 )
 
@@ -71,6 +73,7 @@ class StoredSource(SQLModel):
     trouble: Trouble | None = json_column(Trouble, nullable=True)
     review_id: int | None
     """The review of the present trouble: open, or rejected."""
+    offered_fix: OfferedFix | None = json_column(OfferedFix, nullable=True)
     announced: bool
     """Whether the last notice of this source said that it broke."""
     shortcut: LastVerifiedFetch | None = json_column(LastVerifiedFetch, nullable=True)
@@ -88,6 +91,8 @@ class StoredSource(SQLModel):
     records_digest: str | None
     changed_at: datetime | None
     """When the published records last changed."""
+    feed_key: tuple[str, ...] | None = json_column(tuple[str, ...], nullable=True)
+    """The `key` under which the change feed knows the published records."""
 
     template_group: str | None = Field(index=True)
     frame_digest: str | None
@@ -168,6 +173,25 @@ class StoredReview(SQLModel):
     snapshot_id: int | None = Field(sa_type=BIG_ID, foreign_key="snapshots.id", index=True)
     opened_at: datetime
     updated_at: datetime
+    cause: str | None = None
+    """What sets its trouble apart from others on the same template."""
+    first_snapshot_id: int | None = Field(None, sa_type=BIG_ID, index=True)
+    """The page that it opened on. An answer that names no other is taken to have seen this."""
+
+
+class StoredAction(SQLModel):
+    """What a person, or a program of theirs, did to a source."""
+
+    id: int = Field(primary_key=True)
+    source_id: int = Field(foreign_key="sources.id")
+    kind: ActionKind = choice_column(ActionKind)
+    actor: str
+    acted_at: datetime
+    review_id: int | None
+    wrapper_version: int | None
+    """The version that published, if it changed what is published."""
+    check_id: int | None = Field(sa_type=BIG_ID)
+    """The row of `checks` that logged this."""
 
 
 class StoredChange(SQLModel):

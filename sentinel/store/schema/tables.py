@@ -11,6 +11,7 @@ from sentinel.model import (
 )
 from sentinel.store.schema.rows import (
     BIG_ID,
+    StoredAction,
     StoredChange,
     StoredCheck,
     StoredNotice,
@@ -73,6 +74,11 @@ class _Change(StoredChange, table=True):
 
 class _Review(StoredReview, table=True):
     __tablename__ = "reviews"
+
+
+class _Action(StoredAction, table=True):
+    __tablename__ = "actions"
+    __table_args__ = (Index(None, "source_id", "id"),)
 
 
 class _Baseline(SQLModel, table=True):
@@ -185,6 +191,7 @@ SOURCES: Table = metadata.tables["sources"]
 VERSIONS: Table = metadata.tables["wrapper_versions"]
 CHECKS: Table = metadata.tables["checks"]
 REVIEWS: Table = metadata.tables["reviews"]
+ACTIONS: Table = metadata.tables["actions"]
 BASELINES: Table = metadata.tables["baselines"]
 SNAPSHOTS: Table = metadata.tables["snapshots"]
 PAGES: Table = metadata.tables["pages"]

@@ -23,6 +23,21 @@ class Author(StrEnum):
     ROLLBACK = "rollback"
 
 
+class ActionKind(StrEnum):
+    """What a person did to a source."""
+
+    APPROVED = "approved"
+    SHARED = "shared"
+    """Applied the fix that was approved for another source."""
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    REOPENED = "reopened"
+    EDITED = "edited"
+    ROLLED_BACK = "rolled_back"
+    PAUSED = "paused"
+    RESUMED = "resumed"
+
+
 class ChangeKind(StrEnum):
     ADDED = "added"
     CHANGED = "changed"
@@ -68,6 +83,23 @@ class LastVerifiedFetch:
     validators: Mapping[str, str]
     public: bool = True
     """Whether a public address served it, so that its links may lead to no private one."""
+
+
+@dataclass(frozen=True)
+class OfferedFix:
+    """A fix that a person approved for a whole incident, kept for a source that may break yet."""
+
+    origin: str
+    """The source that it was approved for."""
+    origin_version: int | None
+    """The version that it became there. The offer ends with that version."""
+    review_id: int
+    actor: str
+    broken: Wrapper
+    fix: Wrapper
+    replaces: int | None
+    """The version of this source that it is meant for."""
+    until: datetime
 
 
 @dataclass(frozen=True)

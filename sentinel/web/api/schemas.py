@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sentinel.model import Health, Outcome, Record
 from sentinel.store.queries.pages.page_states import PageState
 from sentinel.store.queries.statuses import Origin
-from sentinel.store.schema import Author, ChangeKind, ReviewStatus
+from sentinel.store.schema import ActionKind, Author, ChangeKind, ReviewStatus
 
 T = TypeVar("T")
 
@@ -191,6 +191,18 @@ class Check(Shape):
     snapshot: int | None
 
 
+class Action(Shape):
+    """What a person, or a program of theirs, did to a source."""
+
+    source: str
+    action: ActionKind
+    actor: str
+    acted_at: datetime
+    review: int | None
+    wrapper_version: int | None
+    """The version that published, if it changed what is published."""
+
+
 class Version(Shape):
     """A version of a source's wrapper."""
 
@@ -237,6 +249,8 @@ class Review(Shape):
     """Best first, and numbered from 1."""
     pages: list[Page]
     """Some of the broken pages, if the review is open and its source has many."""
+    answer: Action | None
+    """The one that closed it, if a person did."""
 
 
 class Preview(Shape):

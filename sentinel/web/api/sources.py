@@ -9,10 +9,10 @@ from fastapi import APIRouter, Query
 from pydantic import AfterValidator
 
 from sentinel.errors import SentinelError
-from sentinel.service.output.serialize import candidate_line, check_line, status_line
+from sentinel.service.output.serialize import action_line, candidate_line, check_line, status_line
 from sentinel.service.sources import manage
 from sentinel.service.workspace import source_named
-from sentinel.store.queries import check_log, statuses
+from sentinel.store.queries import actions, check_log, statuses
 from sentinel.store.queries.statuses import Filter, State
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
@@ -74,13 +74,13 @@ async def remove_source(daemon: Running, actor: Actor, name: str) -> Json:
 
 
 @router.post("/sources/{name}/pause", response_model=schemas.Source)
-def pause_source(daemon: Running, name: str) -> Json:
-    return Json(status_line(manage.set_paused(daemon.workspace, name, True)))
+def pause_source(daemon: Running, actor: Actor, name: str) -> Json:
+    return Json(status_line(manage.set_paused(daemon.workspace, name, True, actor)))
 
 
 @router.post("/sources/{name}/resume", response_model=schemas.Source)
-def resume_source(daemon: Running, name: str) -> Json:
-    return Json(status_line(manage.set_paused(daemon.workspace, name, False)))
+def resume_source(daemon: Running, actor: Actor, name: str) -> Json:
+    return Json(status_line(manage.set_paused(daemon.workspace, name, False, actor)))
 
 
 @router.post("/sources/{name}/checks", response_model=schemas.Report)
@@ -104,6 +104,16 @@ def list_checks(
         source = source_named(db, name)
         found = check_log.newest_first(db, source.id, limit + 1, before, notable=notable)
     return page_of(found, limit, partial(check_line, name), lambda check: check.id)
+
+
+@router.get("/sources/{name}/actions", response_model=Collection[schemas.Action])
+def list_actions(
+    daemon: Running, name: str, after: After = None, limit: Limit = USUAL_LIMIT
+) -> Json:
+    """Each answer, edit, rollback and pause, with who and when. Newest first."""
+    with daemon.workspace.store.read() as db:
+        found = actions.newest_first(db, source_named(db, name).id, limit + 1, number_in(after))
+    return page_of(found, limit, partial(action_line, name), lambda action: action.id)
 
 
 @router.post("/suggestions", response_model=Collection[schemas.Suggestion])

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from sentinel.service.output.published import load_published
 from sentinel.service.review.queue import count_incidents
 from sentinel.service.review.rollback import load_history
+from sentinel.service.review.timeline import load_timeline
 from sentinel.service.sources.manage import suggest_wrappers
 from sentinel.store.queries import change_feed, check_log
 from sentinel.store.queries.pages import page_states
@@ -56,7 +57,7 @@ def source_page(
         numbers = PageNumbers(page, source.record_count, RECORDS_PER_PAGE)
         table = load_published(db, source, numbers.start, numbers.size)
         counts = check_log.recent_counts(db, source.id, CHART_CHECKS)
-        timeline = check_log.newest_first(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
+        timeline = load_timeline(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
         events = change_feed.latest(db, source.id, LATEST_CHANGES)
         waiting = count_incidents(db)
         listed = _page_list(db, source.id, state, pages) if source.crawl else None

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from sentinel.config import Source
 from sentinel.decide.pages.health import held, is_broken
+from sentinel.detect.notes import never_filled
 from sentinel.model import Decision, Outcome
 from sentinel.service.check.pages.batch import Batch
 from sentinel.service.check.pages.due import push_due
@@ -26,7 +27,9 @@ def source_decision(
     problem = _silence(settings, crawl, time) if settings.push else crawl.list_problem
     is_down = is_broken(crawl.failing, crawl.checked)
     if not (problem or is_down):
-        return Decision(Outcome.OK, reasons)
+        profile = batch.state.baseline
+        notes = never_filled(profile.wrapper, profile.reference) if profile else ()
+        return Decision(Outcome.OK, (*reasons, *notes))
     reasons = (*filter(None, [problem]), *reasons, *(finding.reasons if finding else ()))
     saw_break = is_down and any(visit.is_broken for visit in batch.visits)
     decision = held(batch.state, before, reasons, time, saw_break=saw_break)

@@ -72,7 +72,7 @@ def replace(
         place = {"source_id": page.source_id, "page_id": page.id}
         db.execute(_ADD, [{**place, "position": n, "data": line} for n, line in enumerate(lines)])
     found = records.differences(before, lines, key)
-    change_feed.add(db, page.source_id, found, key, wrapper_version, now, page.url)
+    change_feed.add(db, page.source_id, found, wrapper_version, now, page.url)
     return True
 
 

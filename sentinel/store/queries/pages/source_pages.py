@@ -115,9 +115,12 @@ def retry_failing(
 
 
 def published_by(
-    db: Connection, source_id: int, versions: Collection[int], after: int
+    db: Connection, source_id: int, versions: Collection[int] | None, after: int
 ) -> list[StoredPage]:
-    query = _OF_SOURCE.where(_PAGE.published_version.in_(versions), _PAGE.id > after)
+    """Some of the pages whose records come from these versions, or from any."""
+    version = _PAGE.published_version
+    chosen = version.is_not(None) if versions is None else version.in_(versions)
+    query = _OF_SOURCE.where(chosen, _PAGE.id > after)
     return rows_as(
         StoredPage, db, query.order_by(_PAGE.id).limit(REMOVED_AT_ONCE), source=source_id
     )
