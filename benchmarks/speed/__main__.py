@@ -1,151 +1,110 @@
-"""The CPU of one check, beside the floor and the tools that Sentinel replaces.
+"""The CPU of a check of the next real snapshot, beside the floor and other tools.
 
-uv run python -m benchmarks.speed [--beside CHECKOUT]
+uv run --group bench python -m benchmarks.speed CORPUS/../score.py [--beside CHECKOUT]
 
-Every tool gets the same pages from the same server, equally often. Sentinel's figure is that of
-the daemon and all its workers, on their own schedule, divided by the checks that they stored.
-With --beside, a changed page is measured in this tree and in another checkout instead.
+Every tool gets the corpus's timelines from the same server. Sentinel's figure is that of the
+daemon and all its workers, divided by the snapshots.
 """
 
 import argparse
 import statistics
-import time
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from benchmarks.fit.pairs import DEFAULT_CORPUS
-from benchmarks.speed import others
-from benchmarks.speed.daemon import Reading, Sources, running
-from benchmarks.speed.pages import Specimen, edited_pages, histories
+from benchmarks.fit.pairs import load_timelines
+from benchmarks.speed import histories, others
+from benchmarks.speed.histories import History
+from benchmarks.speed.replay import Replay, replay
 from benchmarks.speed.site import Sites
 
-KINDS = {"changed": "changed", "same": "same bytes", "etag": "304"}
-EVERY = 2
-ROUNDS = 5
-RIVALS_ROUNDS = 2
-FORMATIVE_ROUNDS = 5
-"""Until then a baseline still grows."""
-RIVALS = {"urlwatch": others.urlwatch, "Scrapy and Spidermon": others.scrapy}
+WORKLOADS = {
+    "whole": histories.whole,
+    "healthy": histories.between_redesigns,
+    "same": histories.same_bytes,
+    "304": histories.not_modified,
+}
+FLOOR, SENTINEL = "The floor", "Sentinel"
+PEERS = {"urlwatch": others.urlwatch, "Scrapy with Spidermon": others.scrapy}
 
 
-def sources_on(sites: Sites, specimens: Sequence[Specimen], kind: str, prefix: str) -> Sources:
-    return {
-        name: (sites.url(kind, number, name), specimen.wrapper)
-        for number, specimen in enumerate(specimens)
-        for name in [f"{prefix}-{kind}-{number}"]
-    }
+def seconds_of(tool: others.Tool, workload: Sequence[History]) -> float:
+    """The other tools cannot repair, so each snapshot comes with its right wrapper."""
+    with Sites([history.specimen for history in workload], hosts=len(workload)) as sites:
+        rounds = [
+            [
+                (sites.url(each.kind, place, each.name, place), each.wrapper_at(number))
+                for place, each in enumerate(workload)
+                if number < len(each.sides)
+            ]
+            for number in range(max(len(history.sides) for history in workload))
+        ]
+        return others.in_own_process(tool, rounds)
 
 
-def other_cost(tool: others.Tool, sources: Sources, rounds: int) -> float:
-    return others.milliseconds_per_check(tool, [list(sources.values())] * (rounds + 1))
-
-
-def sentinel_cost(
-    sources: Sources, kind: str, rounds: int, every: int, warm_up: int, checkout: Path | None = None
-) -> Reading:
-    with running(
-        sources, {"every": f"{every}s", "host_delay": "0s"}, checkout=checkout
-    ) as sentinel:
-        sentinel.settle()
-        time.sleep(warm_up * every)
-        first = sentinel.read()
-        time.sleep(rounds * every)
-        used = sentinel.read() - first
-        outcomes = Counter(line["outcome"] for line in sentinel.checks())
-    assert set(outcomes) == {"ok"}, outcomes
-    if kind == "changed":
-        assert used.snapshots == used.checks <= used.changes, used
-    else:
-        assert used.snapshots == used.changes == 0, used
-    # A daemon that falls behind would check the cheap pages more often than the others.
-    if used.checks < 0.95 * rounds * len(sources):
-        raise SystemExit("The daemon did not keep up. Use a calmer machine, or raise --every.")
-    return used
-
-
-def compare(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
+def compare(
+    workload: Sequence[History], tools: Mapping[str, others.Tool], options: argparse.Namespace
+) -> None:
     """Prints the median of the repeats. The tools take turns, so noise reaches all alike."""
-    costs: dict[tuple[str, str], list[float]] = defaultdict(list)
-    kinds, rounds, every, warm_up = list(KINDS), ROUNDS, options.every, FORMATIVE_ROUNDS
-    if options.histories:
-        kinds, every, warm_up = ["changed"], 1, 0
-        rounds = min(len(specimen.bodies) for specimen in specimens) - FORMATIVE_ROUNDS
-    with Sites(specimens) as sites:
-        for repeat in range(options.repeats):
-            for kind in kinds:
-                for name, tool in {"floor": others.floor, **RIVALS}.items():
-                    # Only urlwatch does less for a page that has not changed.
-                    if kind == "changed" or name == "urlwatch":
-                        sources = sources_on(sites, specimens, kind, f"{tool.__name__}{repeat}")
-                        few = name in RIVALS and not options.histories
-                        cost = other_cost(tool, sources, RIVALS_ROUNDS if few else rounds)
-                        costs[name, kind].append(cost)
-                sources = sources_on(sites, specimens, kind, f"sentinel{repeat}")
-                first = warm_up if kind == "changed" else 0
-                used = sentinel_cost(sources, kind, rounds, every, first)
-                costs["Sentinel", kind].append(used.milliseconds_per_check)
-                if kind == "changed":
-                    for part, cpu in _parts(used).items():
-                        costs[f"- {part}", kind].append(1000 * cpu / used.checks)
-    size = statistics.mean(len(specimen.version(0)) for specimen in specimens) / 1000
-    print(f"{len(specimens)} sources, whose pages have {size:.0f} KB on average.")
-    print("| tool | page | CPU a check | range | times the floor |\n|---|---|---|---|---|")
-    floor = statistics.median(costs["floor", "changed"])
-    for (name, kind), found in costs.items():
-        cost = statistics.median(found)
-        print(
-            f"| {name} | {KINDS[kind]} | {cost:.2f} ms | {min(found):.2f} to {max(found):.2f} "
-            f"| {cost / floor:.2f} |"
-        )
+    seconds: dict[str, list[float]] = defaultdict(list)
+    for _ in range(options.repeats):
+        for name, tool in tools.items():
+            seconds[name].append(seconds_of(tool, workload))
+        if options.beside:
+            seconds[str(options.beside)].append(replay(workload, options.beside).used.cpu)
+        run = replay(workload)
+        used = run.used
+        searching = used.cpu - used.daemon_cpu - used.routine_cpu
+        seconds[SENTINEL].append(used.cpu)
+        seconds["- the daemon"].append(used.daemon_cpu)
+        seconds["- routine workers"].append(used.routine_cpu)
+        seconds["- search workers"].append(searching)
+    _print(workload, seconds, run)
 
 
-def compare_checkouts(specimens: Sequence[Specimen], options: argparse.Namespace) -> None:
-    """Prints the cost of a changed page here and there. They take turns at going first."""
-    trees = [None, options.beside.resolve()]
-    ratios = []
-    print("| tree | CPU a check | daemon | routine workers | searches |\n|---|---|---|---|---|")
-    for repeat in range(options.repeats):
-        costs = {}
-        for tree in reversed(trees) if repeat % 2 else trees:
-            # The same names give both trees the same pages, and the same moments to ask.
-            with Sites(specimens) as sites:
-                sources = sources_on(sites, specimens, "changed", f"sentinel{repeat}")
-                used = sentinel_cost(
-                    sources, "changed", ROUNDS, options.every, FORMATIVE_ROUNDS, tree
-                )
-            costs[tree] = used.milliseconds_per_check
-            cpus = (used.cpu, *_parts(used).values())
-            cells = " | ".join(f"{1000 * cpu / used.checks:.2f} ms" for cpu in cpus)
-            print(f"| {tree or 'this one'} | {cells} |", flush=True)
-        ratios.append(costs[trees[0]] / costs[trees[1]])
+def _print(workload: Sequence[History], seconds: Mapping[str, list[float]], run: Replay) -> None:
+    sides = [side for history in workload for side in history.sides[1:]]
+    size = statistics.mean(len(side.page.body) for side in sides) / 1000
+    print(f"{len(sides)} snapshots of {len(workload)} sources, of {size:.0f} KB on average.")
+    print("| tool | CPU a snapshot | range | times the floor |\n|---|---|---|---|")
+    costs = {name: 1000 * statistics.median(each) / len(sides) for name, each in seconds.items()}
+    for name, cost in costs.items():
+        least, most = (1000 * pick(seconds[name]) / len(sides) for pick in (min, max))
+        print(f"| {name} | {cost:.1f} ms | {least:.1f} to {most:.1f} | {cost / costs[FLOOR]:.1f} |")
+    if peers := [costs[name] for name in PEERS if name in costs]:
+        print(f"Sentinel costs {costs[SENTINEL] / min(peers):.2f} times the cheaper peer.")
     print(
-        f"A changed page costs {statistics.median(ratios):.2f} times what it does in {trees[1]} "
-        f"({min(ratios):.2f} to {max(ratios):.2f})."
+        f"It made {run.used.checks} checks and {run.searches} searches, and asked a person "
+        f"{run.reviews} times. {run.healthy_searches} of {run.healthy} healthy checks searched "
+        f"({run.healthy_searches / run.healthy:.1%}).\n",
+        flush=True,
     )
-
-
-def _parts(used: Reading) -> dict[str, float]:
-    rest = used.cpu - used.daemon_cpu - used.routine_cpu
-    return {"daemon": used.daemon_cpu, "routine workers": used.routine_cpu, "searches": rest}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", type=Path, default=DEFAULT_CORPUS)
+    parser.add_argument("scorer", type=Path, help="the corpus's score.py, for the floor")
+    parser.add_argument("--corpus", type=Path, help="by default, the one beside the scorer")
+    parser.add_argument("--only", choices=WORKLOADS, action="append", help="a workload")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--every", type=int, default=EVERY, help="seconds between rounds")
-    parser.add_argument("--histories", action="store_true", help="real snapshots, in their order")
+    parser.add_argument("--no-peers", action="store_true", help="needs no `bench` group")
     parser.add_argument("--beside", type=Path, help="another checkout, with its own .venv")
     options = parser.parse_args()
+    if not options.scorer.is_file():
+        parser.error(f"{options.scorer} is no file.")
+    corpus = options.corpus or options.scorer.parent / "corpus"
+    if not (timelines := load_timelines(corpus)):
+        parser.error(f"{corpus} has no timelines/*/timeline.json. Give the corpus with --corpus.")
     if options.beside:
+        options.beside = options.beside.resolve()
         if not (options.beside / ".venv/bin/python").exists():
             parser.error(f"{options.beside} has no .venv. Run `make install` there.")
-        compare_checkouts(edited_pages(options.corpus), options)
-    elif options.histories:
-        compare([each for each in histories(options.corpus) if len(each.bodies) > 40], options)
-    else:
-        compare(edited_pages(options.corpus), options)
+    tools: dict[str, others.Tool] = {FLOOR: partial(others.floor, options.scorer)}
+    tools |= {} if options.no_peers else PEERS
+    for name in options.only or WORKLOADS:
+        print(f"## {name}")
+        compare(WORKLOADS[name](timelines), tools, options)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
+from datetime import UTC, datetime, timedelta
 from operator import sub
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,11 +13,12 @@ from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
-from sqlalchemy import Engine, create_engine, text
+from sqlalchemy import Engine, create_engine, text, update
 
 from sentinel.config.toml.writer import wrapper_toml
 from sentinel.model import Wrapper
 from sentinel.store.queries import template_groups
+from sentinel.store.schema import SOURCES
 from sentinel.template.frames import by_host
 from tests.support.processes import Process
 
@@ -59,6 +61,16 @@ class Installation:
     def count(self, query: str) -> int:
         with self._store.connect() as db:
             return db.scalar(text(query)) or 0
+
+    def make_due(self, names: Collection[str]) -> None:
+        with self._store.begin() as db:
+            chosen = update(SOURCES).where(SOURCES.c.name.in_(names))
+            db.execute(chosen.values(due_at=datetime.now(UTC)))
+
+    def put_off_all(self) -> None:
+        """No source is checked unasked, not even one in trouble."""
+        with self._store.begin() as db:
+            db.execute(update(SOURCES).values(due_at=datetime.now(UTC) + timedelta(days=1)))
 
     def read(self) -> Reading:
         tables = ("checks", "snapshots", "changes")

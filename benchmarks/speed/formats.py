@@ -1,4 +1,4 @@
-"""What a changed JSON source costs beside the same records in HTML, and as it grows.
+"""What the decision on a changed JSON source costs beside HTML, and as it grows.
 
 uv run python -m benchmarks.speed.formats
 """
@@ -8,22 +8,19 @@ import json
 import statistics
 import time
 from datetime import UTC, datetime
-from functools import partial
 from random import Random
 from string import ascii_lowercase
 
-from benchmarks.speed.__main__ import FORMATIVE_ROUNDS, ROUNDS, sentinel_cost, sources_on
 from benchmarks.speed.pages import MARK, Specimen
-from benchmarks.speed.site import Sites
 from sentinel.decide import advance, decide
 from sentinel.extract import parse_wrapper
 from sentinel.model import Outcome, Page, Snapshot, SourceState
 
 FIELDS = ("name", "town", "spaces", "url")
 FEW, MANY = 100, 1000
-SOURCES = 6
 DECISIONS = 20
-EVERY = 2
+FORMATIVE_ROUNDS = 5
+"""Until then a baseline still grows."""
 STAMP = "STAMP"
 
 
@@ -76,29 +73,18 @@ def decision_cost(specimen: Specimen) -> float:
     return 1000 * statistics.mean(spent[FORMATIVE_ROUNDS:])
 
 
-def check_cost(specimen: Specimen, every: int) -> float:
-    """The milliseconds of a daemon and its workers, from the request to the stored changes."""
-    with Sites([specimen] * SOURCES) as sites:
-        sources = sources_on(sites, [specimen] * SOURCES, "changed", "formats")
-        used = sentinel_cost(sources, "changed", ROUNDS, every, FORMATIVE_ROUNDS)
-    return used.milliseconds_per_check
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--every", type=int, default=EVERY, help="seconds between rounds")
     options = parser.parse_args()
     specimens = [as_html(FEW), as_json(FEW), as_json(MANY)]
     names = " | ".join(specimen.name for specimen in specimens)
-    print(f"| CPU of | {names} | JSON to HTML | ten times the records |\n{'|---' * 6}|")
-    whole = partial(check_cost, every=options.every)
-    for title, cost in (("the decision alone", decision_cost), ("a whole check", whole)):
-        # They take turns, so noise reaches all alike.
-        runs = [[cost(specimen) for specimen in specimens] for _ in range(options.repeats)]
-        cells = [f"{statistics.median(each):.1f} ms" for each in zip(*runs, strict=True)]
-        cells += [f"{statistics.median(run[n] / run[n - 1] for run in runs):.2f}" for n in (1, 2)]
-        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+    print(f"| {names} | JSON to HTML | ten times the records |\n{'|---' * 5}|")
+    # They take turns, so noise reaches all alike.
+    runs = [[decision_cost(specimen) for specimen in specimens] for _ in range(options.repeats)]
+    cells = [f"{statistics.median(each):.1f} ms" for each in zip(*runs, strict=True)]
+    cells += [f"{statistics.median(run[n] / run[n - 1] for run in runs):.2f}" for n in (1, 2)]
+    print(f"| {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

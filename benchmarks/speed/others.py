@@ -3,14 +3,17 @@
 The first round is not counted. It pays for imports, connections and the first stored version.
 """
 
+import asyncio
 import json
 import multiprocessing
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,23 +25,20 @@ Tool = Callable[[Sequence[Round], Path], float]
 """Returns the CPU seconds of all rounds but the first."""
 
 
-def milliseconds_per_check(tool: Tool, rounds: Sequence[Round]) -> float:
+def in_own_process(tool: Tool, rounds: Sequence[Round]) -> float:
     fresh = multiprocessing.get_context("spawn")
     with TemporaryDirectory() as folder, ProcessPoolExecutor(1, fresh) as process:
-        seconds = process.submit(tool, rounds, Path(folder)).result()
-    return 1000 * seconds / sum(map(len, rounds[1:]))
+        return process.submit(tool, rounds, Path(folder)).result()
 
 
-def floor(rounds: Sequence[Round], folder: Path) -> float:
-    """Fetch, select, insert. It verifies nothing, keeps no page and makes no link absolute."""
+def floor(scorer: Path, rounds: Sequence[Round], folder: Path) -> float:
+    """Fetch, the scorer's `extract`, and one insert. It verifies nothing and keeps no page."""
     import httpx
-    from selectolax.lexbor import LexborHTMLParser
 
-    def value(item: Any, spec: Field) -> str | None:
-        node = item.css_first(spec.css) if spec.css else item
-        return node and (node.attributes.get(spec.attr) if spec.attr else node.text())
-
-    client = httpx.Client(trust_env=False)
+    sys.path.insert(0, str(scorer.parent))
+    extract = import_module(scorer.stem).extract
+    tables = {id(wrapper): wrapper.to_dict() for jobs in rounds for _, wrapper in jobs}
+    client = httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connections=None))
     db = sqlite3.connect(folder / "floor.db", isolation_level=None)
     db.executescript(
         "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; CREATE TABLE checks (url, records)"
@@ -46,10 +46,7 @@ def floor(rounds: Sequence[Round], folder: Path) -> float:
 
     def check_all(jobs: Round) -> None:
         for url, wrapper in jobs:
-            items = LexborHTMLParser(client.get(url).content).css(wrapper.item)
-            fields = wrapper.fields.items()
-            records = [{name: value(item, spec) for name, spec in fields} for item in items]
-            assert records
+            records = extract(client.get(url).content, tables[id(wrapper)], url)
             db.execute("INSERT INTO checks VALUES (?, ?)", (url, json.dumps(records)))
 
     return _timed(check_all, rounds)
@@ -94,6 +91,7 @@ def scrapy(rounds: Sequence[Round], folder: Path) -> float:
 
     os.environ["no_proxy"] = "*"
     clock: list[float] = []
+    parsed = asyncio.Semaphore(0)
 
     def value(item: Any, spec: Field) -> str | None:
         node = next(iter(item.css(spec.css)), None) if spec.css else item
@@ -106,14 +104,18 @@ def scrapy(rounds: Sequence[Round], folder: Path) -> float:
 
         async def start(self) -> AsyncIterator[Request]:
             for jobs in rounds:
+                clock.append(time.process_time())
                 for url, wrapper in jobs:
                     yield Request(url, dont_filter=True, cb_kwargs={"wrapper": wrapper})
+                # A source's snapshots must come in their order.
+                for _ in jobs:
+                    await parsed.acquire()
 
         def parse(self, response: Any, wrapper: Wrapper) -> Iterator[dict[str, str | None]]:
-            clock.append(time.process_time())
             fields = {n: f for n, f in wrapper.fields.items() if not f.css or _lxml_reads(f.css)}
             for item in response.css(wrapper.item):
                 yield {name: value(item, spec) for name, spec in fields.items()}
+            parsed.release()
 
     schema = {"minProperties": 1, "additionalProperties": {"type": ["string", "null"]}}
     process = CrawlerProcess(
@@ -128,9 +130,9 @@ def scrapy(rounds: Sequence[Round], folder: Path) -> float:
     )
     process.crawl(crawler := process.create_crawler(Corpus))
     process.start()
-    assert len(clock) == sum(map(len, rounds))
+    assert crawler.stats.get_value("response_received_count") == sum(map(len, rounds))
     assert crawler.stats.get_value("spidermon/validation/items")
-    return time.process_time() - clock[len(rounds[0])]
+    return time.process_time() - clock[1]
 
 
 _READABLE: dict[str | None, bool] = {None: False}

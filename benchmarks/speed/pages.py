@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from string import ascii_lowercase
 
-from benchmarks.fit.pairs import Side, load_pairs, load_series, restyled
+from benchmarks.fit.pairs import Side, load_pairs, restyled
 from sentinel.model import Page, Row, Wrapper
 from sentinel.sampling import evenly
 
@@ -36,19 +36,14 @@ def edited_pages(corpus: Path) -> list[Specimen]:
     for pair in load_pairs(corpus):
         assert pair.old.wrapper
         marked = _marked(pair.old)
-        redesigned = restyled(_without_tables(replace(pair.old.page, body=marked))).body
-        specimens.append(Specimen(pair.name, pair.old.wrapper, (marked,), redesigned))
+        other = redesigned(replace(pair.old.page, body=marked))
+        specimens.append(Specimen(pair.name, pair.old.wrapper, (marked,), other))
     return specimens
 
 
-def histories(corpus: Path) -> list[Specimen]:
-    """Each listing's real snapshots in their order, without those that change no record."""
-    specimens = []
-    for name, wrapper, pages in load_series(corpus):
-        rows = [Side(page, wrapper).rows() for page in pages]
-        news = [page.body for n, page in enumerate(pages) if n == 0 or rows[n] != rows[n - 1]]
-        specimens.append(Specimen(name, wrapper, tuple(news)))
-    return specimens
+def redesigned(page: Page) -> bytes:
+    """The page with other tags and class names."""
+    return restyled(_without_tables(page)).body
 
 
 def _without_tables(page: Page) -> Page:

@@ -8,13 +8,12 @@ import asyncio
 import multiprocessing
 import resource
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from multiprocessing.connection import Connection
 from typing import Any, Self, cast
 
 from benchmarks.speed.pages import Specimen
-from tests.support.postgres import free_port
 
 PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n%s\r\n"
 ETAG = b'ETag: "1"\r\n'
@@ -30,15 +29,15 @@ def host(number: int) -> str:
 
 class Sites:
     def __init__(self, specimens: Sequence[Specimen], hosts: int = 1) -> None:
-        self._port = free_port()
+        self._port = 0
         self._pipe, theirs = multiprocessing.Pipe()
         self._process = multiprocessing.Process(
-            target=_serve, args=(specimens, hosts, self._port, theirs), daemon=True
+            target=_serve, args=(specimens, hosts, theirs), daemon=True
         )
 
     def __enter__(self) -> Self:
         self._process.start()
-        self._pipe.recv()
+        self._port = self._pipe.recv()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -49,14 +48,20 @@ class Sites:
         return f"http://{host(host_number)}:{self._port}/{kind}/{specimen}/{source}"
 
     def redesign(self, sources: Iterable[str]) -> None:
-        self._ask(set(sources))
+        self._ask(redesigned=sources)
+
+    def repeat(self, sources: Iterable[str]) -> None:
+        """The next request of each gets the version that the last one got."""
+        self._ask(repeated=sources)
 
     def requests(self) -> dict[str, list[float]]:
         """When each source's page was asked for, by the wall clock."""
-        return self._ask(set())
+        return self._ask()
 
-    def _ask(self, redesigned: set[str]) -> dict[str, list[float]]:
-        self._pipe.send(redesigned)
+    def _ask(
+        self, redesigned: Iterable[str] = (), repeated: Iterable[str] = ()
+    ) -> dict[str, list[float]]:
+        self._pipe.send((set(redesigned), set(repeated)))
         return cast(dict[str, list[float]], self._pipe.recv())
 
 
@@ -66,6 +71,7 @@ class _Pages:
         self._starts: dict[str, int] = {}
         self.requests: dict[str, list[float]] = defaultdict(list)
         self.redesigned: set[str] = set()
+        self.repeats: Counter[str] = Counter()
 
     def answer(self, head: bytes) -> bytes:
         path = head.split(b" ", 2)[1].decode()
@@ -74,7 +80,8 @@ class _Pages:
         _, kind, number, source = path.split("/")
         specimen, times = self._specimens[int(number)], self.requests[source]
         start = self._starts.setdefault(source, len(self._starts) * VERSIONS_APART)
-        version = start * (len(specimen.bodies) == 1) + len(times) * (kind == "changed")
+        served = len(times) - self.repeats[source]
+        version = start * (len(specimen.bodies) == 1) + served * (kind == "changed")
         times.append(time.time())
         if kind == "etag" and b"if-none-match" in head.lower():
             return NOT_MODIFIED
@@ -96,17 +103,21 @@ class _Client(asyncio.Protocol):
             self._transport.write(self._pages.answer(head))
 
 
-def _serve(specimens: Sequence[Specimen], hosts: int, port: int, pipe: Connection) -> None:
+def _serve(specimens: Sequence[Specimen], hosts: int, pipe: Connection) -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     pages, loop = _Pages(specimens), asyncio.new_event_loop()
 
     def obey() -> None:
-        pages.redesigned |= pipe.recv()
+        redesigned, repeated = pipe.recv()
+        pages.redesigned |= redesigned
+        pages.repeats.update(repeated)
         pipe.send(dict(pages.requests))
 
-    addresses = [host(number) for number in range(hosts)]
-    loop.run_until_complete(loop.create_server(lambda: _Client(pages), addresses, port))
+    port = 0
+    for number in range(hosts):
+        listening = loop.create_server(lambda: _Client(pages), host(number), port)
+        port = loop.run_until_complete(listening).sockets[0].getsockname()[1]
     loop.add_reader(pipe.fileno(), obey)
-    pipe.send("ready")
+    pipe.send(port)
     loop.run_forever()

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TypeVar
 
+import structlog
+
 from sentinel.decide import decide
 from sentinel.decide.inspection import RepairNeeded, SearchNeeded
 from sentinel.errors import SentinelError
@@ -29,6 +31,8 @@ LONGEST_POSTPONEMENT_SECONDS = 600
 """A few slow searches must not push the rest far into the future."""
 FIRST_GUESS_SECONDS = 0.5
 """About what the search of an ordinary page takes. Measured times soon replace it."""
+
+log = structlog.get_logger()
 
 
 class BacklogFull(Exception):
@@ -158,6 +162,7 @@ class Judge:
             page = state.good_page or await lease.workspace.read(
                 baselines.good_page, lease.source.id, good_snapshot
             )
+            log.info("search.started", source=lease.source.name)
             return await self._searches.run(job, replace(state, good_page=page), *args)
 
     async def repair(self, job: Callable[..., T], *args: object) -> T:
