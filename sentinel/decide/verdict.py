@@ -43,6 +43,10 @@ def faults_of_candidate(page: Inspection, found: Extraction) -> tuple[tuple[str,
 def is_cut_off(page: Inspection) -> bool:
     unclosed = [each for each in page.documents if not each.is_closed]
     contexts = page.baseline.contexts if unclosed and page.baseline else ()
+    if len({each.page.closed for each in contexts}) > 1:
+        # A layout that never had its end tags excuses only a page in that layout.
+        shown = tuple(each for each in contexts if page.extract(each.wrapper).rows)
+        contexts = shown or contexts[:1]
     usual = PageIdentity(closed=bool(contexts) and all(each.page.closed for each in contexts))
     stated = page.snapshot.stated_ends
     return any(

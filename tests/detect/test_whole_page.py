@@ -9,12 +9,14 @@ from sentinel.model import Outcome, Page, Snapshot
 from tests.support.pages import (
     CARD,
     CARD_WRAPPER,
+    TABLE_WRAPPER,
     Watched,
     cards,
     each,
     only,
     site,
     snapshot,
+    table,
     tools,
 )
 
@@ -62,6 +64,18 @@ def test_a_partial_page_or_another_one_is_waited_out(page, reason):
 def test_a_page_that_leaves_out_its_optional_end_tags_is_whole():
     page = cards(OLD[:8]).replace("</body></html>", "")
     assert Watched(CARD_WRAPPER, cards(OLD)).check(page).outcome is Outcome.OK
+
+
+def test_a_layout_that_never_had_its_end_tags_may_come_back_after_a_repair():
+    unclosed = table(OLD).partition("</table>")[0]
+    source = Watched(TABLE_WRAPPER, unclosed)
+    assert source.settle(cards(OLD)).outcome is Outcome.REPAIRED
+    cut = up_to(cards(OLD), OLD[8])
+    for page in (cut, cut.replace('"tool"', '"redesigned"')):
+        assert "cut off" in source.settle(page).reasons[0]
+    decision = source.check(unclosed)
+    assert (decision.outcome, decision.records) == (Outcome.OK, only(OLD))
+    assert "cut off" in source.check(cut).reasons[0]
 
 
 def test_a_new_title_over_the_known_records_is_no_other_page():
