@@ -165,6 +165,9 @@ class Source(ManyPages):
     def _comes_round(cls, cron: str) -> str:
         cron = CRON_MACROS.get(cron.strip().lower(), cron)
         try:
+            # CronSim would take a sixth field for seconds, where other dialects mean the year.
+            if (count := len(cron.split())) != 5:
+                raise CronSimError(f"five fields are needed, and it has {count}")
             next(CronSim(cron, datetime.now(UTC)))
         except (CronSimError, StopIteration) as error:
             cause = str(error).lower() or "it never comes round"

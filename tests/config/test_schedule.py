@@ -58,3 +58,9 @@ def test_a_check_in_the_repeated_hour_is_not_followed_by_a_second_run():
 @pytest.mark.parametrize("weekday", ["0", "7", "SUN"])
 def test_sunday_is_as_in_crontab(weekday):
     assert schedule(cron=f"0 0 * * {weekday}").next_after(START).strftime("%a") == "Sun"
+
+
+@pytest.mark.parametrize("cron", ["* * * * * *", "0 3 * * * 2027", "0 0 3 * * ? *", "0 3 * *"])
+def test_cron_has_five_fields(cron):
+    with pytest.raises(ValueError, match=f"five fields are needed, and it has {len(cron.split())}"):
+        schedule(cron=cron)
