@@ -1,6 +1,7 @@
 """A page's bytes as text, read as a browser reads them, and the signs that this went wrong."""
 
 import codecs
+from functools import cache
 
 import webencodings
 from w3lib.encoding import html_to_unicode
@@ -27,6 +28,14 @@ def codec_named(label: str) -> str | None:
     except (LookupError, ValueError):
         return None
     return codecs.lookup(label).name
+
+
+@cache
+def label_of(codec: str) -> str | None:
+    """The name under which browsers know one of Python's codecs, if they do."""
+    names = sorted(set(webencodings.LABELS.values()))
+    wanted = codecs.lookup(codec).name
+    return next((name for name in names if codec_named(name) == wanted), None)
 
 
 def decode(page: Page) -> str:

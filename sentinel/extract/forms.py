@@ -4,14 +4,16 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from urllib.parse import unquote, urlencode
+from urllib.parse import unquote
 
 from sentinel.extract.document import Document
-from sentinel.extract.encoding import codec_of
+from sentinel.extract.encoding import codec_named, codec_of, label_of
 from sentinel.extract.tree import Node
 
 CONTROLS = ("input", "button", "select", "textarea")
 BUTTONS = ("submit", "image")
+MULTIPART, PLAIN_TEXT = "multipart/form-data", "text/plain"
+LINE_END = re.compile(r"\r\n?|\n")
 EVENT_TARGET, EVENT_ARGUMENT = "__EVENTTARGET", "__EVENTARGUMENT"
 """The fields in which ASP.NET's script says which link was clicked."""
 POSTBACK = re.compile(
@@ -30,10 +32,14 @@ class Submission:
     values: tuple[tuple[str, str], ...] = field(repr=False)
     posts: bool = True
     codec: str = "utf-8"
+    enctype: str = ""
 
     @property
-    def encoded(self) -> str:
-        return urlencode(self.values, encoding=self.codec, errors="xmlcharrefreplace")
+    def encoded(self) -> list[tuple[bytes, bytes]]:
+        def encode(text: str) -> bytes:
+            return LINE_END.sub("\r\n", text).encode(self.codec, "xmlcharrefreplace")
+
+        return [(encode(name), encode(value)) for name, value in self.values]
 
 
 def best_form(document: Document, names: Collection[str]) -> Node | None:
@@ -54,7 +60,10 @@ def fill(document: Document, form: Node, values: Values) -> Submission:
     """The form with these values over its own. Unless they name a button, the first is pressed."""
     controls = _controls(form)
     buttons = [node for kind in BUTTONS for node in controls if _kind(node) == kind]
-    pressed = next((node for node in buttons if node.attrs.get("name") in values), None)
+    named = [node for node in buttons if node.attrs.get("name") in values]
+    # Buttons often share a name, and each may have a `formaction` of its own.
+    meant = (node for node in named if node.attrs.get("value") == values[node.attrs["name"] or ""])
+    pressed = next(meant, next(iter(named), None))
     if pressed is None and not values.get(EVENT_TARGET):
         pressed = next(iter(buttons), None)
     return _submission(document, form, pressed, values)
@@ -69,7 +78,7 @@ def click(document: Document, node: Node) -> Submission | None:
         if not (event or is_button):
             continue
         forms = document.select("form")
-        around = [form for form in forms if _scope(form).contains(each)]
+        around = [form for form in forms if _owns(form, each)]
         if not around or is_disabled(each):
             return None
         if event and not is_button:
@@ -89,18 +98,28 @@ def pairs_of(values: Values) -> Iterator[tuple[str, str]]:
 
 
 def _submission(document: Document, form: Node, pressed: Node | None, values: Values) -> Submission:
-    def setting(name: str) -> str | None:
-        return (pressed and pressed.attrs.get(f"form{name}")) or form.attrs.get(name)
+    def setting(name: str) -> str:
+        overrides = pressed.attrs if pressed else {}
+        return (overrides.get(f"form{name}", form.attrs.get(name)) or "").strip()
 
-    presets = (pair for pair in _presets(form, pressed) if pair[0] not in values)
-    codec = codec_of(document.page)
-    is_unicode = "utf" in f"{codec} {form.attrs.get('accept-charset')}".lower()
+    codec, action = _codec(document, form), setting("action")
+    presets = (pair for pair in _presets(form, pressed, codec) if pair[0] not in values)
     return Submission(
-        document.attribute_value("href", setting("action")) or document.page.url,
+        (action and document.attribute_value("href", action)) or document.page.url,
         (*presets, *pairs_of(values)),
-        posts=(setting("method") or "").strip().lower() == "post",
-        codec="utf-8" if is_unicode else codec,
+        posts=setting("method").lower() == "post",
+        codec=codec,
+        enctype=setting("enctype").lower(),
     )
+
+
+def _codec(document: Document, form: Node) -> str:
+    """The first that a browser knows of those in `accept-charset`, or else the page's."""
+    labels = (form.attrs.get("accept-charset") or "").replace(",", " ").split()
+    known = (codec for codec in map(codec_named, labels) if codec and label_of(codec))
+    codec = next(known, None) or codec_of(document.page)
+    # No form is sent in UTF-16.
+    return "utf-8" if "utf" in codec else codec
 
 
 def _scope(form: Node) -> Node:
@@ -108,8 +127,14 @@ def _scope(form: Node) -> Node:
     return form if form.children or form.parent is None else form.parent
 
 
+def _owns(form: Node, control: Node) -> bool:
+    owner = control.attrs.get("form")
+    return owner == form.attrs.get("id") if owner else _scope(form).contains(control)
+
+
 def _controls(form: Node) -> list[Node]:
-    controls = (node for node in _scope(form).descendants() if node.tag in CONTROLS)
+    nodes = form.tree.nodes if form.attrs.get("id") else _scope(form).descendants()
+    controls = (node for node in nodes if node.tag in CONTROLS and _owns(form, node))
     return [node for node in controls if "disabled" not in node.attrs]
 
 
@@ -118,7 +143,7 @@ def _kind(node: Node) -> str:
     return (node.attrs.get("type") or usual).lower()
 
 
-def _presets(form: Node, pressed: Node | None) -> Iterator[tuple[str, str]]:
+def _presets(form: Node, pressed: Node | None, codec: str) -> Iterator[tuple[str, str]]:
     """What a browser sends of its own accord, such as a token against forged requests."""
     for node in _controls(form):
         name, kind, value = node.attrs.get("name"), _kind(node), node.attrs.get("value")
@@ -128,6 +153,8 @@ def _presets(form: Node, pressed: Node | None) -> Iterator[tuple[str, str]]:
             continue
         if kind == "image":
             yield from ((f"{name}.x", "1"), (f"{name}.y", "1"))
+        elif kind == "hidden" and name.lower() == "_charset_":
+            yield name, (label_of(codec) or codec).upper()
         elif kind in ("checkbox", "radio"):
             if "checked" in node.attrs:
                 yield name, value or "on"

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import socket
 import ssl
 from collections.abc import Iterator
@@ -20,6 +21,9 @@ STATUS_HINTS = {
     410: " If the page has moved, change `url`.",
     429: " Check less often, or raise `host_delay`.",
 }
+MALFORMED_HEADER = re.compile(r"""illegal header line: (?:bytearray\()?b['"]([^:='"]{0,60})""")
+NOT_HTTP = re.compile("illegal |Content-Length|Transfer-Encoding|continuation line")
+"""How h11 words a breach of the protocol, for which it has no error of its own."""
 
 
 class FetchError(SentinelError):
@@ -67,7 +71,12 @@ def explain(error: BaseException, *, proxied: bool) -> str:
         )
     if isinstance(cause, ssl.SSLError):
         return f"The TLS connection failed: {cause.reason or 'it was closed'}."
+    if line := MALFORMED_HEADER.match(str(error)):
+        # The header's value may be a cookie.
+        return f'The server sent a malformed header line, which starts with "{line[1]}".'
     detail = str(error)[:200].rstrip(".")
+    if isinstance(error, httpx.RemoteProtocolError) and NOT_HTTP.search(detail):
+        return f"The server's answer is not valid HTTP: {detail}."
     if isinstance(error, httpx.ProxyError):
         return f"The proxy refused the request: {detail}."
     if isinstance(error, httpx.ConnectError):

@@ -102,16 +102,15 @@ class Fetcher:
     ) -> Fetched | NotModified | Failure:
         """Fetch every page, or else `link`. `source` is the name under which a login is kept."""
         try:
-            revealed = request.revealed()
             client = SourceClient(
-                revealed, self._sender, self._robots, self._runner, kept_encodings or {}
+                request, self._sender, self._robots, self._runner, kept_encodings or {}
             )
         except SentinelError as error:
             return Failure(str(error))
         session = self._session(source, client)
 
         def redactor() -> Redactor:
-            return Redactor(request, revealed, session.jar if session else ())
+            return Redactor(request, client.request, session.jar if session else ())
 
         try:
             fetched = await (

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from sentinel.extract.forms import Submission
-from sentinel.fetch.http.client import SourceClient, is_same_site
+from sentinel.fetch.http.client import SourceClient
+from sentinel.fetch.http.headers import is_same_site
 from sentinel.fetch.http.parameters import with_parameter
 from sentinel.fetch.http.send import HttpRequest, HttpResponse, web_address
 from sentinel.pagination import ApiLink, Cursor, Onward

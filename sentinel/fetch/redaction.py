@@ -10,7 +10,7 @@ from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 from sentinel.config.fetching.env_vars import SECRET_NAME, named_texts, variable
 from sentinel.config.fetching.request import Request
-from sentinel.fetch.http.client import basic_credentials
+from sentinel.fetch.http.headers import basic_credentials
 from sentinel.model import Page
 
 SHORTEST_IN_PAGES = 8

@@ -228,3 +228,20 @@ def test_an_error_of_the_pacer_is_not_blamed_on_the_site(site):
 
     with pytest.raises(SentinelError, match="the store is gone"):
         fetch_each(polite(site.url()), pacer=Broken())
+
+
+@pytest.mark.parametrize(
+    ("agent", "means_us"),
+    [
+        ("Sentinel/0.1.0", True),
+        ("sentinel/7 (+https://shop.test/robot)", True),
+        ("SENTINEL*", True),
+        ("Sent", False),
+        ("Sentinel-News/1.0", False),
+        ("Other/1.0 Sentinel", False),
+    ],
+)
+def test_a_group_of_robots_txt_is_ours_by_its_product_token(site, agent, means_us):
+    site.serve("/robots.txt", f"User-agent: *\rAllow: /\r\rUser-agent: {agent}\rDisallow: /")
+    fetch(site.serve("/", "<p>Tea"), obey_robots=True)
+    assert len(site.hits("/")) == (0 if means_us else 1)

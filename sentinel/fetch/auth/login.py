@@ -8,8 +8,10 @@ from sentinel.extract.forms import Submission, pairs_of
 from sentinel.fetch.auth.login_form import fill_login, is_logged_in
 from sentinel.fetch.content_type import page_in
 from sentinel.fetch.failures import FetchError, RateLimited, as_fetch_error, status_text
-from sentinel.fetch.http.client import SourceClient, form_request, is_same_site
+from sentinel.fetch.http.client import SourceClient
 from sentinel.fetch.http.cookies import SourceCookies
+from sentinel.fetch.http.form_request import form_request
+from sentinel.fetch.http.headers import is_same_site
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, web_address
 from sentinel.model import Page
 from sentinel.workers.runner import Runner
@@ -88,7 +90,7 @@ class Session:
                 "that address as `login.url`."
             )
         # A password never goes in an address, whatever the form says.
-        outgoing = form_request(replace(form, posts=True, codec="utf-8"), response)
+        outgoing = form_request(replace(form, posts=True), response)
         return outgoing if found else replace(outgoing, public_only=login_page.public_only)
 
 

@@ -15,7 +15,7 @@ from sentinel.extract.encoding import decode
 from sentinel.fetch.content_type import page_in
 from sentinel.fetch.failures import FetchError, status_text
 from sentinel.fetch.http.client import SourceClient
-from sentinel.fetch.http.cookies import pairs_in
+from sentinel.fetch.http.cookies import pairs_in, scope_of
 from sentinel.fetch.http.decompress import TooLarge
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, web_address
 from sentinel.model import Page
@@ -122,15 +122,14 @@ class Tab:
     async def _share_cookies(self) -> None:
         client = self._client
         cookies: list[Any] = []
-        for name, _, value in (pair.partition("=") for pair in pairs_in(client.written_cookies)):
+        for name, _, value in (pair.partition("=") for pair in pairs_in(client.headers.cookies)):
             cookies.append({"name": name, "value": value, "url": str(client.start.join("/"))})
         for cookie in client.jar:
             cookies.append(
                 {
                     "name": cookie.name,
                     "value": cookie.value or "",
-                    # The standard library gives a name with no dot this ending.
-                    "domain": cookie.domain.replace("localhost.local", "localhost"),
+                    "domain": scope_of(cookie),
                     "path": cookie.path,
                     "secure": cookie.secure,
                     "httpOnly": any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly"))),

@@ -1,7 +1,6 @@
 """One source's requests: what each carries, and where redirects may take it."""
 
 import json
-from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
@@ -16,6 +15,8 @@ from sentinel.extract.forms import Submission
 from sentinel.fetch.content_type import page_in
 from sentinel.fetch.failures import FetchError, as_fetch_error
 from sentinel.fetch.http.cookies import SourceCookies, merged, pairs_in
+from sentinel.fetch.http.form_request import URLENCODED, form_request
+from sentinel.fetch.http.headers import SourceHeaders, is_same_site
 from sentinel.fetch.http.meta_refresh import may_refresh, refresh_target
 from sentinel.fetch.http.send import Budget, HttpRequest, HttpResponse, Sender, web_address
 from sentinel.fetch.politeness.robots import Robots
@@ -26,85 +27,34 @@ MOST_REDIRECTS = 10
 """Enough for a sign-on that passes through several hosts."""
 KEEP_METHOD = (307, 308)
 CONDITIONS = ("if-none-match", "if-modified-since")
-FORM = "application/x-www-form-urlencoded"
-ACCEPTED_TYPES = {
-    "json": "application/json",
-    "xml": "application/xml,text/xml,application/rss+xml,application/atom+xml",
-    "csv": "text/csv",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "ical": "text/calendar",
-}
-"""Many APIs answer with a page for people when they are asked for HTML."""
-
-
-def is_same_site(start: httpx.URL, url: httpx.URL) -> bool:
-    """Whether `url` may get what was written for `start`: its origin, or that over https."""
-    upgraded = url.scheme == "https" and start.port is None
-    return (url.host, url.port) == (start.host, start.port) and (
-        url.scheme == start.scheme or upgraded
-    )
-
-
-def basic_credentials(request: Request) -> str | None:
-    """The value for HTTP Basic authentication, from `auth` or from the URL."""
-    if request.auth:
-        pair = f"{request.auth.user}:{request.auth.password}"
-    elif "@" in request.url and (url := httpx.URL(request.url)).userinfo:
-        pair = f"{url.username}:{url.password}"
-    else:
-        return None
-    return b64encode(pair.encode(errors="surrogateescape")).decode()
-
-
-def form_request(form: Submission, shown_in: HttpResponse) -> HttpRequest:
-    """The request that submits a form, with the headers that checks against forgery look at."""
-    action, page = web_address(form.action), shown_in.url
-    origin = f"{page.scheme}://{page.netloc.decode()}"
-    headers = {"referer": str(page) if is_same_site(page, action) else f"{origin}/"}
-    content = form.encoded.encode()
-    if not form.posts:
-        return HttpRequest(action.copy_with(query=content), shown_in.public, headers=headers)
-    headers |= {"content-type": FORM, "origin": origin}
-    return HttpRequest(action, shown_in.public, "POST", content, headers)
 
 
 class SourceClient:
-    """The HTTP client of one source, whose `request` has its variables filled in."""
+    """The HTTP client of one source. Raises SentinelError if a variable is missing or unfit."""
 
     def __init__(
         self,
-        request: Request,
+        written: Request,
         sender: Sender,
         robots: Robots,
         runner: Runner,
         kept_encodings: KeptEncodings,
     ) -> None:
         self._runner = runner
-        self.request = request
+        self.request = written.revealed()
         self._kept_encodings = kept_encodings
         self._sender = sender
         self._robots = robots
-        self.start = web_address(request.url)
-        self._own_origins = [self.start]
-        if request.page_url:
-            self._own_origins.append(web_address(request.url_of_page(1)))
-        self._private = {name.lower(): text for name, text in request.headers.items()}
-        if request.format in ACCEPTED_TYPES:
-            self._private.setdefault("accept", f"{ACCEPTED_TYPES[request.format]},*/*;q=0.8")
-        if credentials := basic_credentials(request):
-            self._private["authorization"] = f"Basic {credentials}"
-        written = "; ".join(f"{name}={value}" for name, value in request.cookies.items())
-        self.written_cookies = merged(self._private.pop("cookie", ""), written)
+        self.headers = SourceHeaders(written, self.request)
+        self.start = self.headers.origins[0]
         self.jar = self.empty_jar()
 
     def empty_jar(self) -> SourceCookies:
-        login = self.request.login
-        return SourceCookies(
-            [*self._own_origins, web_address(login.url)] if login else self._own_origins
-        )
+        login, origins = self.request.login, self.headers.origins
+        return SourceCookies([*origins, web_address(login.url)] if login else origins)
 
     def is_own_origin(self, url: httpx.URL) -> bool:
-        return any(is_same_site(origin, url) for origin in self._own_origins)
+        return self.headers.is_own_origin(url)
 
     def page_in(self, response: HttpResponse) -> Page:
         """The response's page, labelled with the encoding that the source has set or kept."""
@@ -119,12 +69,12 @@ class SourceClient:
         if request.submit_form is not None:
             return HttpRequest(url, request.public_only)
         if request.post_form is not None:
-            content, kind = urlencode(request.post_form, doseq=True), FORM
+            content, kind = urlencode(request.post_form, doseq=True), URLENCODED
         elif request.post_json is not None:
             content, kind = json.dumps(request.post_json), "application/json"
         else:
             return HttpRequest(url, request.public_only)
-        headers = {"content-type": self._private.get("content-type", kind)}
+        headers = {"content-type": self.headers.sent_to(self.start).get("content-type", kind)}
         return HttpRequest(url, request.public_only, "POST", content.encode(), headers)
 
     def submitted(self, form: Submission, shown_in: HttpResponse) -> HttpRequest:
@@ -156,12 +106,16 @@ class SourceClient:
                 raise FetchError("The page redirects in a loop.")
             sent.append(prepared)
             if request.obey_robots and obey_robots:
-                gap = max(gap, await self._robots.check(request, prepared))
+                gap = max(gap, await self._robots.check(request, prepared, self.headers.general))
             response = await self._sender.send(request, prepared, budget, gap)
             self.jar.keep(response.raw)
             target = response.redirect() or (await self._refreshed(response) if refresh else None)
             if not target:
                 return response
+            # Only a page's scripts read the fragment, which outlasts a redirect that names none.
+            fragment = str(outgoing.url).partition("#")[2] if request.render else ""
+            if fragment and "#" not in str(target):
+                target = web_address(f"{target}#{fragment}")
             outgoing = _redirected(outgoing, response, target)
         raise _too_many_redirects()
 
@@ -179,13 +133,13 @@ class SourceClient:
     ) -> HttpResponse:
         """`follow` for a page in the browser, which has its own cookies and waits for no delay."""
         for _ in range(MOST_REDIRECTS + 1):
-            private = self._private if trusted and self.is_own_origin(outgoing.url) else {}
+            private = self.headers.sent_to(outgoing.url) if trusted else self.headers.general
             own = {name: text for name, text in outgoing.headers.items() if name != "user-agent"}
             if cookies := self._cookies_for_script(outgoing.url, own.pop("cookie", "")):
                 own["cookie"] = cookies
             prepared = replace(outgoing, headers=private | own)
             if is_page and self.request.obey_robots:
-                await self._robots.check(self.request, prepared)
+                await self._robots.check(self.request, prepared, self.headers.general)
             response = await self._sender.send(
                 self.request, prepared, budget, timedelta(), read_errors=True
             )
@@ -203,15 +157,15 @@ class SourceClient:
         """A browser shares cookies between the ports of a host, which are other origins."""
         if self.is_own_origin(url):
             return offered
-        ours = {*pairs_in(self.written_cookies), *(f"{c.name}={c.value}" for c in self.jar)}
+        ours = {*pairs_in(self.headers.cookies), *(f"{c.name}={c.value}" for c in self.jar)}
         barred = ours.difference(pairs_in(self.jar.header_for(url)))
         return "; ".join(pair for pair in pairs_in(offered) if pair not in barred)
 
     def _with_headers(self, outgoing: HttpRequest, validators: Mapping[str, str]) -> HttpRequest:
         is_own = self.is_own_origin(outgoing.url)
-        headers = {**(self._private if is_own else {}), **outgoing.headers}
+        headers = {**self.headers.sent_to(outgoing.url), **outgoing.headers}
         if cookies := merged(
-            self.written_cookies if is_own else "", self.jar.header_for(outgoing.url)
+            self.headers.cookies if is_own else "", self.jar.header_for(outgoing.url)
         ):
             headers["cookie"] = cookies
         if validators and validators.get("url") == self.digest_of(outgoing.url):

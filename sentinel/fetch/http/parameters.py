@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, unquote_plus
 
+from sentinel.fetch.http.form_request import with_form
 from sentinel.fetch.http.send import HttpRequest
 
 
@@ -16,6 +17,10 @@ def with_parameter(
     if outgoing.content is None or name in map(_name_of, query.split("&")):
         url = outgoing.url.copy_with(query=_in_pairs(query, name, value).encode())
         return replace(outgoing, url=url)
+    if form := outgoing.form:
+        values = [(key, str(value) if key == name else text) for key, text in form.values]
+        added = [] if name in dict(values) else [(name, str(value))]
+        return with_form(outgoing, replace(form, values=(*values, *added)))
     body = outgoing.content.decode()
     if is_json:
         body = json.dumps(_in_table(json.loads(body), name, value))

@@ -1,17 +1,21 @@
 """One request and its response, sent when the host is free and within the source's limits."""
 
 import asyncio
+import re
 import time
 from collections.abc import Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from importlib.metadata import version
+from string import punctuation
+from urllib.parse import quote
 
 import httpx
 
 from sentinel.config.fetching.request import Request
 from sentinel.errors import SentinelError
+from sentinel.extract.forms import Submission
 from sentinel.fetch.failures import FetchError, explain
 from sentinel.fetch.http.decompress import read_body
 from sentinel.fetch.http.ssrf import Network, PrivateAddress, literal_address
@@ -40,6 +44,8 @@ class HttpRequest:
     content: bytes | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     """With names in lower case."""
+    form: Submission | None = None
+    """The form that `content` was made from."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +68,22 @@ class HttpResponse:
         return self.raw.status_code
 
     def redirect(self) -> httpx.URL | None:
-        location = self.raw.headers.get("location") if self.status in REDIRECTS else None
-        return None if location is None else web_address(location, self.url)
+        if self.status not in REDIRECTS:
+            return None
+        named = {text for name, text in self.raw.headers.raw if name.lower() == b"location"}
+        if len(named - {b""}) > 1:
+            raise FetchError("The redirect has several `Location` headers that differ.")
+        return web_address(_link_in(max(named)), self.url) if named else None
+
+
+def _link_in(location: bytes) -> str:
+    """As a browser reads it: the server gets its own bytes back, whatever their encoding."""
+    try:
+        # Only so can the host be an international name.
+        link = location.decode()
+    except UnicodeDecodeError:
+        link = quote(location, safe=punctuation)
+    return re.sub(r"^[^?#]*", lambda path: path[0].replace("\\", "/"), link)
 
 
 @dataclass

@@ -1,7 +1,9 @@
 """robots.txt, as RFC 9309 has it."""
 
 import asyncio
+import re
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from weakref import WeakValueDictionary
@@ -28,6 +30,7 @@ MOST_READ = 512 * 1024
 MOST_DOWNLOADED = 10_000_000
 """As much as a page by default."""
 LONGEST_DELAY = timedelta(minutes=10)
+AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[: \t]+([\w-]+).*", re.IGNORECASE | re.MULTILINE)
 OVERRIDE = "If you have the site's permission, set `obey_robots = false`."
 
 Origin = tuple[str, bytes, bool]
@@ -56,13 +59,18 @@ class Robots:
         self._failures: dict[tuple[Origin, PoolKey], tuple[str, float]] = {}
         self._locks: WeakValueDictionary[Origin, asyncio.Lock] = WeakValueDictionary()
 
-    async def check(self, request: Request, outgoing: HttpRequest) -> timedelta:
-        """The crawl delay that comes before this request. Raises if it is not allowed."""
+    async def check(
+        self, request: Request, outgoing: HttpRequest, general: Mapping[str, str]
+    ) -> timedelta:
+        """The crawl delay that comes before this request. Raises if it is not allowed.
+
+        `general` are the source's headers that any site may get.
+        """
         origin = (outgoing.url.scheme, outgoing.url.netloc, request.public_only)
         rules = self._rules.get(origin)
         if rules is None or rules.expires < time.monotonic():
             async with self._locks.setdefault(origin, asyncio.Lock()):
-                rules = await self._renew(origin, request, outgoing)
+                rules = await self._renew(origin, request, outgoing, general)
         if rules.parsed is None:
             return timedelta()
         if not rules.parsed.can_fetch(str(outgoing.url), PRODUCT):
@@ -76,7 +84,9 @@ class Robots:
         delay, rules.used = rules.delay if rules.used else 0, True
         return timedelta(seconds=delay)
 
-    async def _renew(self, origin: Origin, request: Request, outgoing: HttpRequest) -> _Rules:
+    async def _renew(
+        self, origin: Origin, request: Request, outgoing: HttpRequest, general: Mapping[str, str]
+    ) -> _Rules:
         old, now = self._rules.get(origin), time.monotonic()
         if old and old.expires >= now:
             return old
@@ -88,7 +98,7 @@ class Robots:
         if failure_key in self._failures:
             raise FetchError(self._failures[failure_key][0])
         try:
-            parsed = await self._download(request, outgoing)
+            parsed = await self._download(request, outgoing, general)
         except RateLimited:
             raise
         except FetchError as error:
@@ -100,8 +110,12 @@ class Robots:
         self._rules[origin] = _Rules(parsed, now + KEEP_SECONDS, used=old is not None)
         return self._rules[origin]
 
-    async def _download(self, request: Request, page: HttpRequest) -> Protego | None:
-        outgoing = HttpRequest(page.url.join("/robots.txt"), page.public_only, headers=_agent(page))
+    async def _download(
+        self, request: Request, page: HttpRequest, general: Mapping[str, str]
+    ) -> Protego | None:
+        outgoing = HttpRequest(
+            page.url.join("/robots.txt"), page.public_only, headers=_agent(page.headers)
+        )
         budget = Budget(request.timeout.total_seconds(), MOST_DOWNLOADED)
         for _ in range(MOST_REDIRECTS + 1):
             try:
@@ -112,12 +126,12 @@ class Robots:
                 ) from None
             if not (target := response.redirect()):
                 return await _rules_in(response)
-            outgoing = HttpRequest(target, response.public)
+            outgoing = HttpRequest(target, response.public, headers=_agent(general))
         return None
 
 
-def _agent(page: HttpRequest) -> dict[str, str]:
-    return {name: text for name, text in page.headers.items() if name in ("user-agent", "host")}
+def _agent(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in headers.items() if name in ("user-agent", "host")}
 
 
 async def _rules_in(response: HttpResponse) -> Protego | None:
@@ -132,4 +146,13 @@ async def _rules_in(response: HttpResponse) -> Protego | None:
     if len(body) > MOST_READ:
         body = body[: body.rfind(b"\n", 0, MOST_READ) + 1]
     codec = "utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return await asyncio.to_thread(Protego.parse, body.decode(codec, "replace")) if body else None
+    return await asyncio.to_thread(_parse, body.decode(codec, "replace")) if body else None
+
+
+def _parse(text: str) -> Protego:
+    """Protego would miss "Sentinel/1.0", and take a group for "Sent" to mean us."""
+
+    def with_plain_token(line: re.Match[str]) -> str:
+        return f"User-agent: {PRODUCT if line[1].lower() == PRODUCT.lower() else 'another'}"
+
+    return Protego.parse(AGENT_LINE.sub(with_plain_token, "\n".join(text.splitlines())))
