@@ -13,6 +13,7 @@ from sentinel.notify import Undelivered
 from sentinel.service.output.outbox_delivery import backlogs, channels_named, deliver_due, send_test
 from sentinel.service.output.serialize import timestamp
 from sentinel.service.workspace import Refusal, now, open_workspace
+from sentinel.store.columns import to_json
 from sentinel.store.queries import outbox
 from sentinel.telemetry import configure_logging
 
@@ -52,7 +53,9 @@ def status(path: Path, as_json: bool) -> None:
     """Show what waits for each channel, and why. Exits with 1 if one is failing."""
     with open_workspace(path) as workspace, workspace.store.read() as db:
         channels_named(workspace.config, ())
-        found = backlogs(db)
+        found, set_aside = backlogs(db), len(outbox.refused(db))
+    if set_aside:
+        warn(f"Messages that were set aside: {set_aside:,}. `sentinel notify refused` shows them.")
     if as_json:
         for each in found:
             since, retry = timestamp(each.waiting_since), timestamp(each.retry_at)
@@ -90,9 +93,32 @@ def send(path: Path) -> None:
 @click.argument("name", metavar="CHANNEL")
 @click.pass_obj
 def skip(path: Path, name: str) -> None:
-    """Give up the message that a channel keeps refusing, so that later ones can pass."""
+    """Set aside the message that a channel keeps refusing, so that later ones can pass."""
     with open_workspace(path) as workspace, workspace.store.write() as db:
         channels_named(workspace.config, [name])
-        if not (dropped := outbox.drop_failed(db, name)):
+        if not (dropped := outbox.set_aside_failed(db, name, now())):
             raise Refusal(f'channel "{name}" has refused no message, so none was skipped.')
     say(f"Skipped {'one message' if dropped == 1 else f'{dropped} messages'}.")
+
+
+@command.command()
+@json_option
+@click.pass_obj
+def refused(path: Path, as_json: bool) -> None:
+    """Print the messages that were set aside, oldest first."""
+    with open_workspace(path) as workspace, workspace.store.read() as db:
+        found = outbox.refused(db)
+    if not found:
+        warn("No message was set aside.")
+    for each in found:
+        time, message = timestamp(each.refused_at), each.message
+        if as_json:
+            print_json(each.model_dump(exclude={"id"}) | {"refused_at": time})
+        else:
+            say(f"{time} {each.channel}: {each.error}", "red")
+            words = (
+                f"{message['title']}\n{message['text']}"
+                if message["text"]
+                else to_json(message["data"])
+            )
+            say(f"{words}\n")

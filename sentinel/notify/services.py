@@ -2,16 +2,27 @@
 
 import logging
 import re
+from functools import partial
+from http import HTTPStatus
+from typing import Any
 from urllib.parse import unquote
 
 import apprise
+from apprise.conversion import convert_between
 
-from sentinel.notify.message import Message, Undelivered
+from sentinel.notify.chat_text import fitted, inert
+from sentinel.notify.message import Blame, Message, Undelivered, seconds_in
+from sentinel.notify.service_answers import LastAnswer, watching
 
 SHORTEST_SECRET = 4
 """Shorter parts of an address are no secrets, and masking them would garble the error."""
 LONGEST_ERROR = 300
 """A service may send a whole page as its error."""
+TITLE_MARKUP = 20
+"""Room for what Apprise puts around a title that it joins to the text."""
+BAD_MESSAGE = {400, 413, 414, 415, 422}
+TRY_LATER = {408, 425, 429}
+TEXT = apprise.NotifyFormat.TEXT
 
 # Its log lines can quote a token. They come back through `notify`'s result instead.
 logging.getLogger("apprise").propagate = False
@@ -29,22 +40,46 @@ def service_at(url: str) -> apprise.Apprise:
 
 
 def post(url: str, message: Message, seconds: float) -> None:
-    result = service_at(url).notify(
-        _inert(message.text),
-        _inert(message.title),
-        message.tone,
-        body_format=apprise.NotifyFormat.TEXT,
-        timeout=seconds,
-    )
-    if not result:
-        said = next((entry.message for entry in result.logs()), result.status.name.lower())
-        raise Undelivered(f"Apprise says: {_without_parts_of(url, said)[:LONGEST_ERROR]}")
+    """Make one attempt. Raises Undelivered."""
+    service = service_at(url)
+    title, text = inert(message.title), message.text
+    for plugin in service:
+        _allow(plugin, seconds)
+        # With `overflow=split` in the address, the user has asked for it all.
+        if plugin.overflow_mode != apprise.OverflowMode.SPLIT:
+            plugin.overflow_mode = apprise.OverflowMode.TRUNCATE
+            text = fitted(text, partial(_fits, plugin, title))
+    with watching() as answer:
+        result = service.notify(inert(text), title, message.tone, body_format=TEXT, timeout=seconds)
+    if result:
+        return
+    said = next((entry.message for entry in result.logs()), result.status.name.lower())
+    cause = f"Apprise says: {_without_parts_of(url, said)[:LONGEST_ERROR]}"
+    if answer.status == HTTPStatus.TOO_MANY_REQUESTS:
+        cause = "The service answered 429."
+    raise Undelivered(cause, seconds_in(answer.retry_after), _blame(answer))
 
 
-def _inert(text: str) -> str:
-    """Text from a page must not call a whole chat room, as `@everyone` and `<!channel>` do."""
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
-    return re.sub(r"((?<!\w)@(?=[\w&!])|<(?=!))", "\\1\u200b", text)
+def _allow(plugin: apprise.NotifyBase, seconds: float) -> None:
+    """Replace Apprise's own timeouts of 4 s, unless the address sets others."""
+    for name in ("socket_connect_timeout", "socket_read_timeout"):
+        if name not in vars(plugin):
+            setattr(plugin, name, seconds)
+
+
+def _fits(plugin: Any, title: str, text: str) -> bool:
+    """Services count characters, UTF-16 units or bytes. The last are never fewer."""
+    sent = convert_between(TEXT, plugin.resolve_format(TEXT), inert(text))  # type: ignore[no-untyped-call]
+    shares_room = plugin.overflow_amalgamate_title or plugin.title_maxlen <= 0
+    taken = len(title.encode()) + TITLE_MARKUP if shares_room else 0
+    return bool(taken + len(sent.encode()) <= plugin.body_maxlen)
+
+
+def _blame(answer: LastAnswer) -> Blame:
+    if answer.status in BAD_MESSAGE:
+        return "message"
+    is_outage = answer.status is None or answer.status >= 500 or answer.status in TRY_LATER
+    return "receiver" if answer.was_asked and is_outage else "either"
 
 
 def _without_parts_of(url: str, text: str) -> str:

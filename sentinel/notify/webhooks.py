@@ -6,14 +6,13 @@ import os
 import ssl
 from contextlib import aclosing
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 
 import httpx
 from standardwebhooks import Webhook
 
 from sentinel.connections import ConnectionSettingError, EnvironmentTransport
-from sentinel.notify.message import Message, Undelivered
+from sentinel.notify.message import Message, Undelivered, seconds_in
 
 
 class Webhooks:
@@ -21,7 +20,8 @@ class Webhooks:
 
     @cached_property
     def _client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(transport=EnvironmentTransport())
+        # `post` limits the whole attempt. The client's own limit of 5 s would come first.
+        return httpx.AsyncClient(transport=EnvironmentTransport(), timeout=None)
 
     async def aclose(self) -> None:
         if "_client" in vars(self):
@@ -57,17 +57,8 @@ class Webhooks:
 
 def _refusal(response: httpx.Response) -> Undelivered:
     hint = " Redirects are not followed: give the final address." if response.is_redirect else ""
-    wait = _seconds_in(response.headers.get("retry-after", "0"))
+    wait = seconds_in(response.headers.get("retry-after", "0"))
     return Undelivered(f"The receiver answered {response.status_code}.{hint}", wait)
-
-
-def _seconds_in(retry_after: str) -> float:
-    try:
-        if retry_after.isdigit():
-            return float(retry_after)
-        return (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
-    except (ValueError, TypeError, OverflowError):
-        return 0
 
 
 def _cause(error: BaseException) -> str:

@@ -59,6 +59,7 @@ async def prune(workspace: Workspace) -> dict[str, int]:
     while count := await step(retention.trim_changes, feed):
         deleted["changes"] += count
     await step(retention.trim_notices)
+    await step(retention.trim_refusals, history)
     return dict(deleted)
 
 

@@ -12,6 +12,7 @@ from sentinel.store.schema import (
     CHANGES,
     CHECKS,
     NOTICES,
+    REFUSALS,
     REVIEWS,
     SNAPSHOTS,
     SOURCES,
@@ -136,3 +137,7 @@ def trim_changes(db: Connection, before: datetime) -> int:
 def trim_notices(db: Connection) -> int:
     delivered = NOTICES.c.id <= outbox.delivered_until(db, "notices")
     return db.execute(delete(NOTICES).where(delivered)).rowcount
+
+
+def trim_refusals(db: Connection, before: datetime) -> None:
+    db.execute(delete(REFUSALS).where(REFUSALS.c.refused_at < before))

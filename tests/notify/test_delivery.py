@@ -91,6 +91,11 @@ def test_a_message_that_is_always_refused_can_be_skipped(project, receiver):
     project.run("notify", "skip", "hook")
     project.run("notify", "send")
     assert versions(receiver) == [1]
+    (kept,) = project.lines("notify", "refused")
+    assert (kept["message"]["data"]["wrapper_version"], kept["error"]) == (
+        0,
+        "The receiver answered 400.",
+    )
 
 
 def test_several_senders_deliver_each_message_once_and_in_order(any_project, receiver):
@@ -181,3 +186,12 @@ def test_a_receiver_that_never_answers_is_given_up_on(project, receiver, monkeyp
     listen(project, receiver.channel())
     receiver.answering.clear()
     assert "did not answer within 0.2 s" in project.run("notify", "test").stdout
+
+
+def test_a_receiver_that_takes_seven_seconds_gets_each_message_once(project, receiver):
+    chat = {"name": "chat", "apprise": f"json://127.0.0.1:{receiver.server_port}/chat"}
+    listen(project, receiver.channel(), chat)
+    queue_repairs(project, 1)
+    receiver.delay = 7
+    assert one_round(project) == []
+    assert sorted(post.path for post in receiver.posts) == ["/chat", "/hook"]

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +29,8 @@ class Receiver(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.posts = []
         self.status, self.reply_headers = 200, {}
+        self.status_for = lambda body: self.status
+        self.delay = 0
         self.down = False
         """Set it to drop every connection."""
         self.answering = threading.Event()
@@ -64,11 +67,13 @@ class Receiver(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
+        body = self.rfile.read(int(self.headers["Content-Length"]))
         if len(body) < int(self.headers["Content-Length"]):
             return
+        status = self.server.status_for(body)
         self.server.posts.append(Post(self.path, dict(self.headers), body, status))
         self.server.answering.wait()
+        time.sleep(self.server.delay)
         with suppress(ConnectionError):
             self.send_response(status)
             for name, value in {"Content-Length": "0", **self.server.reply_headers}.items():

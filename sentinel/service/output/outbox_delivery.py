@@ -1,9 +1,10 @@
 """Delivers the outbox: in order, at least once, and by one process at a time for each channel."""
 
 import asyncio
+import math
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from uuid import uuid4
 
@@ -25,6 +26,8 @@ LONGEST_PAUSE_SECONDS = 600
 """A receiver that is back gets its messages within this time."""
 LONGEST_RETRY_AFTER_SECONDS = 3600
 """A mistaken header must not silence a channel for days."""
+ATTEMPTS_BEFORE_A_NOTE = {"message": 1, "either": 3}
+"""By where the blame lies. A failure with no clear cause may pass by itself."""
 
 log = structlog.get_logger()
 
@@ -79,6 +82,10 @@ class OutboxSender:
             ending |= {"message": None, "failures": 0, "error": None}
             return True
         except Undelivered as error:
+            if message and await self._passes_without(channel, message, error, failures + 1):
+                await self._workspace.write_rows(outbox.set_aside, key, lease, str(error), now())
+                log.error("notify.refused", channel=channel.name, id=message.id, error=str(error))
+                return True
             pause = pause_after(failures + 1, error.wait_seconds)
             ending |= {"failures": failures + 1, "error": str(error), "busy_until": now() + pause}
             seconds = pause.total_seconds()
@@ -90,6 +97,25 @@ class OutboxSender:
             raise
         finally:
             await self._workspace.write_rows(outbox.update_held, key, lease, **ending)
+
+    async def _passes_without(
+        self, channel: Channel, message: Message, error: Undelivered, failures: int
+    ) -> bool:
+        """Whether the channel takes a plain note about the message that it refuses.
+
+        Then the fault is in that message, and the people know of it. A program must miss nothing,
+        so a webhook's failures never get this far.
+        """
+        if failures < ATTEMPTS_BEFORE_A_NOTE.get(error.blame, math.inf):
+            return False
+        text = f'This service refused the message "{message.title}". See: sentinel notify refused'
+        try:
+            await self._sender.send(
+                channel, replace(message, title="A message was refused", text=text)
+            )
+        except Undelivered:
+            return False
+        return True
 
 
 def pause_after(failures: int, asked_seconds: float = 0) -> timedelta:

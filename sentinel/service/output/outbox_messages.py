@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from sentinel.config import Config
 from sentinel.config.operations import Channel
-from sentinel.notify import Message
+from sentinel.notify import Message, cut
 from sentinel.service.output.serialize import Line, change_line, timestamp
 from sentinel.store.queries import change_feed, outbox
 from sentinel.store.schema import NoticeKind, StoredNotice, StoredSubscription
@@ -183,10 +183,8 @@ def _changes_in_words(items: list[Line]) -> tuple[str, str]:
 
 
 def _shortened(lines: list[str]) -> list[str]:
-    shown = [
-        line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}..."
-        for line in lines[:MOST_LINES]
-    ]
+    # A line break in a value would let a page write lines that look like ours.
+    shown = [cut(" ".join(line.split()), LONGEST_LINE) for line in lines[:MOST_LINES]]
     return [*shown, f"And {len(lines) - MOST_LINES} more."] if len(lines) > MOST_LINES else shown
 
 

@@ -11,10 +11,12 @@ from sentinel.store.queries.change_feed import newest, take_numbers
 from sentinel.store.schema import (
     COUNTERS,
     NOTICES,
+    REFUSALS,
     SOURCES,
     SUBSCRIPTIONS,
     NoticeKind,
     StoredNotice,
+    StoredRefusal,
     StoredSubscription,
     metadata,
 )
@@ -114,13 +116,34 @@ def end_pauses(db: Connection) -> None:
     db.execute(update(SUBSCRIPTIONS).where(SUBSCRIPTIONS.c.lease.is_(None)).values(busy_until=None))
 
 
-def drop_failed(db: Connection, channel: str) -> int:
-    """Give up the messages that the channel has refused. Returns their number."""
-    stuck = update(SUBSCRIPTIONS).where(
-        SUBSCRIPTIONS.c.channel == channel, SUBSCRIPTIONS.c.failures > 0
-    )
-    fresh = stuck.values(message=None, failures=0, error=None, lease=None, busy_until=None)
-    return db.execute(fresh).rowcount
+def set_aside(db: Connection, key: Key, held: str, error: str, now: datetime) -> None:
+    """Move the message out of the way, unless the lease has passed to another process."""
+    _set_aside(db, _is(key) & (SUBSCRIPTIONS.c.lease == held), error, now)
+
+
+def set_aside_failed(db: Connection, channel: str, now: datetime) -> int:
+    """Move the messages that the channel has refused out of the way. Returns their number."""
+    stuck = (SUBSCRIPTIONS.c.channel == channel) & (SUBSCRIPTIONS.c.failures > 0)
+    return _set_aside(db, stuck, None, now)
+
+
+def refused(db: Connection) -> list[StoredRefusal]:
+    return rows_as(StoredRefusal, db, select(REFUSALS).order_by(REFUSALS.c.id))
+
+
+def _set_aside(db: Connection, which: ColumnElement[bool], error: str | None, now: datetime) -> int:
+    freed = update(SUBSCRIPTIONS).where(which).values(failures=0, lease=None, busy_until=None)
+    found = rows_as(StoredSubscription, db, freed.returning(SUBSCRIPTIONS))
+    for each in found:
+        if each.message:
+            kept = {"channel": each.channel, "message": each.message, "refused_at": now}
+            db.execute(insert(REFUSALS), kept | {"error": error or each.error})
+        db.execute(
+            update(SUBSCRIPTIONS)
+            .where(_is((each.channel, each.stream)))
+            .values(message=None, error=None)
+        )
+    return len(found)
 
 
 def _is(key: Key) -> ColumnElement[bool]:
