@@ -1,7 +1,8 @@
 """A page as inert HTML for a person to read and click, with a wrapper's nodes marked.
 
 The page is written anew from its tree. Only listed tags survive, all text is escaped, and no
-address, style or script is copied, so there is nothing in it to run or to load.
+address or script is copied, so there is nothing in it to run or to load. `safe_css` says which of
+its styles it keeps.
 """
 
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from html import escape
 
 from selectolax.lexbor import LexborNode
 
+from sentinel.extract.display.safe_css import PREFIX, safe_declarations, safe_stylesheet
 from sentinel.extract.display.safe_data import data_pieces
 from sentinel.extract.document import Document
 from sentinel.extract.rows import locate, match_items, member_nodes
@@ -17,13 +19,23 @@ from sentinel.extract.tree import Node
 from sentinel.model import Wrapper
 
 KEPT = frozenset(
-    """a b blockquote br caption cite code dd del dl dt em h1 h2 h3 h4 h5 h6 hr i ins li ol p pre s
-    small strong sub sup table tbody td tfoot th thead tr u ul""".split()  # noqa: SIM905
+    """a address article aside b blockquote br caption center cite code dd del dl dt em figcaption
+    figure footer h1 h2 h3 h4 h5 h6 header hr i ins li main nav ol p pre s section small strong sub
+    sup table tbody td tfoot th thead tr u ul""".split()  # noqa: SIM905
 )
 VOID = frozenset({"br", "hr"})
 LEFT_OUT = INVISIBLE | {"col", "colgroup", "iframe", "noembed", "noframes"}
 STAND_INS = {"img": "alt", "input": "value", "meta": "content"}
 """Elements with no text, and the attribute that is shown in their place."""
+AS_STYLES = {
+    "bgcolor": "background-color",
+    "color": "color",
+    "face": "font-family",
+    "valign": "vertical-align",
+}
+"""The attributes that older pages have in place of styles."""
+MOST_CSS = 600_000
+"""Characters of a page's style elements, and as many of its attributes: about a second's work."""
 MOST_NODES = 60_000
 """More would stall the reviewer's browser."""
 LONGEST_HINT = 120
@@ -40,7 +52,7 @@ def display(document: Document, wrapper: Wrapper | None = None) -> str:
     marks = _marks(document, wrapper) if wrapper else {}
     if document.format.is_data:
         return "".join(data_pieces(document, marks, MOST_NODES))
-    return "".join(_pieces(document, marks))
+    return "".join((*_stylesheets(document), *_pieces(document, marks)))
 
 
 def _marks(document: Document, wrapper: Wrapper) -> dict[int, dict[str, str]]:
@@ -59,7 +71,18 @@ def _marks(document: Document, wrapper: Wrapper) -> dict[int, dict[str, str]]:
     return marks
 
 
+def _stylesheets(document: Document) -> Iterator[str]:
+    room = MOST_CSS
+    for node in document.tree.nodes:
+        if node.tag == "style":
+            css = document.tree.sources[node.index].text()[:room]
+            room -= len(css)
+            media = escape(node.attrs.get("media") or "all")
+            yield f'<style media="{media}">{safe_stylesheet(css, KEPT)}</style>'
+
+
 def _pieces(document: Document, marks: dict[int, dict[str, str]]) -> Iterator[str]:
+    styles, room = {"": ""}, MOST_CSS
     # A stack and not recursion: pages can nest deeper than Python's stack.
     pending: list[LexborNode | str | None] = [document.root]
     while pending:
@@ -77,6 +100,10 @@ def _pieces(document: Document, marks: dict[int, dict[str, str]]) -> Iterator[st
         elif node and _is_shown(node, marks):
             tag = node.tag if node.tag in KEPT else "div" if node.tag in SEPARATING else "span"
             attributes = _attributes(node) | marks.get(node.index, {})
+            if (css := _style(node)) not in styles and len(css) <= room:
+                styles[css], room = safe_declarations(css), room - len(css)
+            if styles.get(css):
+                attributes["style"] = styles[css]
             written = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
             stand_in = node.attrs.get(STAND_INS.get(node.tag, "")) or ""
             yield f"<{tag}{written}>{escape(stand_in[:LONGEST_HINT])}"
@@ -89,13 +116,22 @@ def _is_shown(node: Node, marks: dict[int, dict[str, str]]) -> bool:
     return node.tag not in LEFT_OUT and (not unseen or node.index in marks)
 
 
+def _style(node: Node) -> str:
+    old = (f"{css}:{node.attrs[name]};" for name, css in AS_STYLES.items() if name in node.attrs)
+    return "".join(old) + (node.attrs.get("style") or "")
+
+
 def _attributes(node: Node) -> dict[str, str]:
     identity = f"#{node.attrs['id']}" if node.attrs.get("id") else ""
     hint = node.tag + identity + "".join(f".{name}" for name in node.classes)
     attributes = {"data-node": str(node.index), "title": hint[:LONGEST_HINT]}
     if node.tag not in KEPT:
         attributes["data-tag"] = node.tag[:LONGEST_HINT]
-    for name in ("colspan", "rowspan", "dir", "lang"):
+    if node.classes:
+        attributes["class"] = " ".join(PREFIX + name for name in node.classes)
+    if identity:
+        attributes["id"] = PREFIX + identity[1:]
+    for name in ("colspan", "rowspan", "dir", "lang", "align"):
         if (value := node.attrs.get(name)) and value.replace("-", "").isalnum():
             attributes[name] = value
     return attributes

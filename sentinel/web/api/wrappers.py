@@ -1,10 +1,8 @@
 """A source's wrapper: its versions, and trying and committing another."""
 
 import json
-from base64 import b64encode
 from dataclasses import asdict
 from functools import partial
-from hashlib import sha256
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query
@@ -28,8 +26,7 @@ PAGE_STYLE = "".join((STATIC / name).read_text("utf-8") for name in ("colours.cs
 # kept, so that the review page around it can listen for clicks.
 PAGE_POLICY = (
     "sandbox allow-same-origin; default-src 'none'; base-uri 'none'; form-action 'none'; "
-    f"style-src 'sha256-{b64encode(sha256(PAGE_STYLE.encode()).digest()).decode()}'; "
-    "frame-ancestors 'self'"
+    "style-src 'unsafe-inline'; frame-ancestors 'self'"
 )
 
 
@@ -87,7 +84,7 @@ async def show_saved_page(
     snapshot: Annotated[int, Path(ge=1, le=LARGEST_BIG_ID)],
     wrapper: Annotated[str | None, Query(description="As JSON. Its nodes are marked.")] = None,
 ) -> HTMLResponse:
-    """A snapshot's first page as HTML with no scripts, styles or addresses of its own."""
+    """A snapshot's first page as HTML with its safe styles, and no scripts or addresses."""
     previewer = await load_previewer(daemon.workspace, daemon.runner, name, snapshot)
     # A reader may ask for this, and a pattern can be costly even to compile.
     marked = await daemon.runner.run(parse_wrapper, _table_in(wrapper)) if wrapper else None
