@@ -14,6 +14,7 @@ from sentinel.store import migrations
 from sentinel.store.db.backend import LONGEST_WAIT_SECONDS, StoreError
 from sentinel.store.db.engine import Store
 from sentinel.store.db.sqlite import SCHEME, file_of
+from sentinel.store.queries import sessions
 from sentinel.store.schema import CHECKS, COUNTERS, FACTS, PAGES, SOURCES, SUBSCRIPTIONS, metadata
 
 MARK = "backup"
@@ -137,6 +138,8 @@ def _start_afresh(db: Connection) -> None:
     """Whoever held a lease is gone, and a backup's feed must not reuse the numbers it has lost."""
     db.execute(update(SOURCES).values(lease=None, leased_until=None))
     db.execute(update(SUBSCRIPTIONS).values(lease=None, busy_until=None))
+    # It may hold a session that was signed out since.
+    sessions.end_all(db)
     if db.execute(delete(FACTS).where(FACTS.c.name == MARK)).rowcount:
         beyond = int(time.time() * EVENTS_A_SECOND)
         db.execute(update(COUNTERS).where(COUNTERS.c.value < beyond).values(value=beyond))

@@ -18,14 +18,12 @@ from sentinel.web.rendering import Json
 operations = APIRouter(tags=["operations"], default_response_class=PlainTextResponse)
 
 
-@operations.head("/healthz", include_in_schema=False)
 @operations.get("/healthz")
 async def healthz() -> str:
     """The process answers."""
     return "ok\n"
 
 
-@operations.head("/readyz", include_in_schema=False)
 @operations.get("/readyz", responses={503: {"description": "Not ready."}})
 async def readyz(daemon: Running) -> Response:
     """The scheduler runs and can read the store."""
@@ -69,18 +67,10 @@ def create_monitoring_app(worker: Daemon, host: str) -> FastAPI:
 def _assembled(
     app: FastAPI, daemon: Daemon, routers: Iterable[APIRouter], host: Callable[[], str]
 ) -> FastAPI:
-    def public_url() -> str:
-        return daemon.workspace.config.operations.public_url or ""
-
     app.state.daemon = daemon
     for router in routers:
         app.include_router(router)
     handle_errors(app)
-    app.add_middleware(
-        AccessControl,
-        daemon.tokens,
-        lambda: (host().lower(), *daemon.workspace.config.allowed_hosts),
-        public_url,
-    )
-    app.add_middleware(BasePath, app.routes, public_url)
+    app.add_middleware(AccessControl, daemon, host)
+    app.add_middleware(BasePath, app.routes, lambda: daemon.public_url)
     return app

@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import secrets
 import time
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -15,7 +16,7 @@ COOKIE, NAME_COOKIE = "sentinel_session", "sentinel_name"
 LONGEST_NAME = 60
 """An actor's name is stored with each version, and shown in a table."""
 SESSION_SECONDS = 14 * 24 * 3600
-"""A session cannot be revoked alone, so it runs out."""
+"""Few people sign out, so a session runs out."""
 
 
 class Role(StrEnum):
@@ -60,17 +61,18 @@ class Tokens:
 
     def new_session(self, role: Role) -> str:
         """A session cookie. The role's token signs it, so changing a token ends its sessions."""
-        return self._session(role, str(int(time.time()) + SESSION_SECONDS))
+        return self._session(role, f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(16)}")
 
     def role_of_session(self, cookie: str) -> Role | None:
-        expiry = cookie.partition(".")[0]
-        signed = (role for role in self.by_role if _same(cookie, self._session(role, expiry)))
+        """By its signature and its time. The store knows whether it was signed out."""
+        claim, expiry = cookie.rpartition(".")[0], cookie.partition(".")[0]
+        signed = (role for role in self.by_role if _same(cookie, self._session(role, claim)))
         role = next(signed, None)
         return role if role and int(expiry) > time.time() else None
 
-    def _session(self, role: Role, expiry: str) -> str:
-        message = f"session {role} {expiry}".encode(errors="replace")
-        return f"{expiry}.{hmac.digest(self.by_role[role].encode(), message, 'sha256').hex()}"
+    def _session(self, role: Role, claim: str) -> str:
+        message = f"session {role} {claim}".encode(errors="replace")
+        return f"{claim}.{hmac.digest(self.by_role[role].encode(), message, 'sha256').hex()}"
 
 
 def _token(variable: str) -> str:

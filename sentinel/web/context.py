@@ -32,6 +32,10 @@ class Daemon:
     def pushes(self) -> PushQueue:
         return PushQueue(self.workspace, self.checker)
 
+    @property
+    def public_url(self) -> str:
+        return self.workspace.config.operations.public_url or ""
+
     def reviewer(self, actor: str) -> Reviewer:
         return Reviewer(self.workspace, self.runner, actor)
 

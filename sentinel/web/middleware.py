@@ -1,23 +1,26 @@
 """What every request passes first: the Host check, the CSRF check, the token and a size limit."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from http import HTTPStatus
 from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sentinel.web.auth import COOKIE, Role, Tokens
+from sentinel.store import StoreError
+from sentinel.store.queries import sessions
+from sentinel.web.auth import COOKIE, Role
+from sentinel.web.context import Daemon
 from sentinel.web.error_responses import error_response, is_for_person
 
 PROBES = ("/healthz", "/readyz")
 PUBLIC = ("/openapi.json", "/sign-in", "/sign-out")
-READING = ("GET", "HEAD")
 PUSH_PATH = re.compile(r"/api/v1/sources/[^/]+/pages")
 LARGEST_BODY = 1_000_000
 """In bytes. A body holds settings or selectors. A pushed page has its source's limit instead."""
@@ -35,18 +38,12 @@ HEADERS = {
 class AccessControl:
     """Middleware that refuses what a caller may not do, and adds the security headers."""
 
-    def __init__(
-        self,
-        app: ASGIApp,
-        tokens: Tokens,
-        names: Callable[[], Collection[str]],
-        public_url: Callable[[], str],
-    ) -> None:
-        """`names` gives the host names under which this server may be reached."""
+    def __init__(self, app: ASGIApp, daemon: Daemon, host: Callable[[], str]) -> None:
+        """`host` gives the name that this server listens on."""
         self._app = app
-        self._tokens = tokens
-        self._names = names
-        self._public_url = public_url
+        self._daemon = daemon
+        self._tokens = daemon.tokens
+        self._host = host
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -56,37 +53,54 @@ class AccessControl:
                     headers.setdefault(name, value)
             await send(message)
 
+        # The server leaves the body out, by the method in its own copy of the scope.
+        scope = {**scope, "method": "GET"} if scope["method"] == "HEAD" else scope
         request = Request(scope)
-        refusal = None if scope["path"] in PROBES else self._refusal(request)
+        try:
+            refusal = None if scope["path"] in PROBES else await self._refusal(request)
+        except StoreError as error:
+            refusal = error_response(request, HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         body = receive if _is_push(request) else _limited(receive)
         await (refusal or self._app)(scope, body, send_with_headers)
 
-    def _refusal(self, request: Request) -> Response | None:
+    async def _refusal(self, request: Request) -> Response | None:
         scheme, _, offered = request.headers.get("authorization", "").partition(" ")
         role = self._tokens.role_of_token(offered.strip()) if scheme.lower() == "bearer" else None
+        path = request.scope["path"]
+        is_static = path.startswith("/static/")
         # A browser sends no bearer token by itself, so another site cannot borrow one.
         if role is None:
             if problem := self._foreign_host(request) or self._foreign_page(request):
                 return error_response(request, HTTPStatus.FORBIDDEN, problem)
-            role = self._tokens.role_of_session(request.cookies.get(COOKIE, ""))
+            role = None if is_static else await self._role_of_session(request)
             request.state.signed_in = role is not None
         request.state.role = role = role if self._tokens.required else Role.OPERATOR
-        path = request.scope["path"]
-        if path in PUBLIC or path.startswith("/static/"):
+        if path in PUBLIC or is_static:
             return None
         if role is None:
             return _ask_for_token(request)
-        if role is Role.READER and request.method not in READING:
+        if role is Role.READER and request.method != "GET":
             return error_response(request, HTTPStatus.FORBIDDEN, "This token can only read.")
         if role is Role.PUSHER and not _is_push(request):
             return error_response(request, HTTPStatus.FORBIDDEN, "This token can only push pages.")
         return None
 
+    async def _role_of_session(self, request: Request) -> Role | None:
+        cookie = request.cookies.get(COOKIE, "")
+
+        def is_open() -> bool:
+            with self._daemon.workspace.store.read() as db:
+                return sessions.is_open(db, cookie)
+
+        role = self._tokens.role_of_session(cookie)
+        holds = role is not None and await run_in_threadpool(is_open)
+        return role if holds else None
+
     def _foreign_host(self, request: Request) -> str | None:
         """Any site can point its own name at this address, and then counts as our origin."""
         name = _host_name(request.headers.get("host", ""))
-        public = urlsplit(self._public_url()).hostname
-        if name in ("localhost", public, *self._names()) or _is_address(name):
+        ours = ("localhost", self._host().lower(), urlsplit(self._daemon.public_url).hostname)
+        if name in (*ours, *self._daemon.workspace.config.allowed_hosts) or _is_address(name):
             return None
         return (
             f'This server does not answer to "{name}". If it should, add that to `allowed_hosts`.'
@@ -98,14 +112,14 @@ class AccessControl:
         site, origin = headers.get("sec-fetch-site"), headers.get("origin")
         if site in ("same-origin", "none"):
             return None
-        if request.method in READING:
+        if request.method == "GET":
             # Following a link, as from an alert, is fine.
             allowed = site is None or headers.get("sec-fetch-dest") == "document"
         elif site is None and origin is None:
             allowed = COOKIE not in request.cookies
         else:
             # A proxy may put its own idea of the host in `Host`.
-            ours = (headers.get("host"), urlsplit(self._public_url()).netloc.lower() or None)
+            ours = (headers.get("host"), urlsplit(self._daemon.public_url).netloc.lower() or None)
             allowed = site is None and (origin or "").partition("://")[2] in ours
         return None if allowed else "This request came from another site's page, and is refused."
 
@@ -115,7 +129,7 @@ def _is_push(request: Request) -> bool:
 
 
 def _ask_for_token(request: Request) -> Response:
-    if request.method in READING and is_for_person(request):
+    if request.method == "GET" and is_for_person(request):
         query = request.scope["query_string"].decode("latin-1")
         place = quote(request.scope["path"]) + (f"?{query}" if query else "")
         return RedirectResponse(f"/sign-in?next={quote(place, safe='')}", HTTPStatus.SEE_OTHER)

@@ -5,6 +5,7 @@ import pytest
 
 from sentinel.web import auth
 from tests.support import shop
+from tests.support.web import Web
 
 FULL, READ = "full-token", "read-token"
 HTML = {"Accept": "text/html"}
@@ -66,6 +67,29 @@ def test_a_sign_in_leads_back_to_the_page_and_can_be_ended(locked):
     assert locked.http.get("/reviews", headers=HTML).status_code == 200
     locked.http.post("/sign-out", headers={"Origin": locked.address})
     assert locked.http.get("/reviews", headers=HTML).status_code == 303
+
+
+def test_a_sign_out_ends_that_session_for_good(locked, project):
+    kept, ended = (sign_in(locked).cookies[auth.COOKIE] for _ in range(2))
+    locked.http.post("/sign-out", headers={"Origin": locked.address})
+
+    def statuses(web):
+        sent = ({"Cookie": f"{auth.COOKIE}={cookie}"} for cookie in (kept, ended))
+        return [web.http.get("/api/v1/sources", headers=each).status_code for each in sent]
+
+    assert statuses(locked) == [200, 401]
+    locked.close()
+    with Web(project) as restarted:
+        assert statuses(restarted.start(project.source())) == [200, 401]
+
+
+def test_head_is_answered_like_get(healthy):
+    records = "/api/v1/sources/books/records"
+    for path in ("/", "/sources/books", records, f"{records}?format=csv", "/metrics", "/nothing"):
+        head, got = healthy.http.head(path), healthy.http.get(path)
+        assert (head.status_code, head.content) == (got.status_code, b"")
+        assert head.headers["Content-Type"] == got.headers["Content-Type"]
+    assert healthy.http.head(PAUSE).status_code == 405
 
 
 @pytest.mark.parametrize("place", ["//other.example", "/\\other.example", "https://other.example"])

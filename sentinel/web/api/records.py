@@ -1,6 +1,7 @@
 """The published records, and the feed of changes to them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import IO, Literal
 from urllib.parse import quote
@@ -18,7 +19,7 @@ from sentinel.service.output.published import (
     load_published,
     read_changes,
 )
-from sentinel.service.output.serialize import change_line, origin_line, record_lines
+from sentinel.service.output.serialize import Line, change_line, origin_line, record_lines
 from sentinel.service.workspace import now, source_named
 from sentinel.store.schema import StoredSource
 from sentinel.web.api import schemas
@@ -46,15 +47,17 @@ def list_records(
     format: Literal["json", "jsonl", "csv"] = "json",
     after: After = None,
     limit: Limit = 1000,
+    whole: bool = False,
 ) -> Response:
-    """The last good records, in page order. JSON comes in pages; JSON Lines and CSV come whole."""
-    if format != "json" and after:
-        raise SentinelError(f"format={format} gives all records at once. Leave `after` out.")
+    """The last good records, in page order. Only JSON without `whole` comes in pages."""
+    if after and (whole or format != "json"):
+        asked = "whole=true" if whole else f"format={format}"
+        raise SentinelError(f"{asked} gives all records at once. Leave `after` out.")
     position, _, digest = (after or "").partition("-")
     start = number_in(position) or 0
     with daemon.workspace.store.read() as db:
         source = source_named(db, name)
-        if format != "json":
+        if whole or format != "json":
             return _as_file(db, source, format)
         table = load_published(db, source, start, limit)
     if after and digest != table.digest[:DIGEST_LENGTH]:
@@ -63,11 +66,8 @@ def list_records(
     page = {
         "items": list(record_lines(table)),
         "next": f"{end}-{table.digest[:DIGEST_LENGTH]}" if end < source.record_count else None,
-        **origin_line(table),
-        "age_seconds": _age(table),
-        "changes_after": str(table.last_change),
     }
-    return Json(page, headers=_headers(table))
+    return Json(page | _about(table), headers=_headers(table))
 
 
 @router.get("/changes", response_model=schemas.Feed)
@@ -81,17 +81,25 @@ def list_changes(
 
 
 def _as_file(db: Connection, source: StoredSource, form: str) -> Response:
+    table = load_published(db, source, limit=0)
+    lines = (json_bytes(line) for each in in_stretches(db, source) for line in record_lines(each))
+    pieces: Iterable[bytes]
     if form == "csv":
         pieces = (text.encode(errors="backslashreplace") for text in as_csv(db, [source]))
+    elif form == "jsonl":
+        pieces = (line + b"\n" for line in lines)
     else:
-        tables = in_stretches(db, source)
-        pieces = (json_bytes(line) + b"\n" for table in tables for line in record_lines(table))
+        items = (b"," * bool(place) + line for place, line in enumerate(lines))
+        rest = json_bytes({"next": None} | _about(table)).removeprefix(b"{")
+        pieces = chain([b'{"items":['], items, [b"],", rest])
     file = _spooled(pieces)
-    headers = _headers(load_published(db, source, limit=0)) | {
+    headers = _headers(table) | {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(source.name)}.{form}",
         "Content-Length": str(file.tell()),
     }
-    return StreamingResponse(_read_back(file), headers=headers, media_type=FILE_TYPES[form])
+    return StreamingResponse(
+        _read_back(file), headers=headers, media_type=FILE_TYPES.get(form, Json.media_type)
+    )
 
 
 def _spooled(pieces: Iterable[bytes]) -> IO[bytes]:
@@ -108,6 +116,13 @@ def _read_back(file: IO[bytes]) -> Iterator[bytes]:
         file.seek(0)
         while piece := file.read(PIECE_BYTES):
             yield piece
+
+
+def _about(table: Published) -> Line:
+    return origin_line(table) | {
+        "age_seconds": _age(table),
+        "changes_after": str(table.last_change),
+    }
 
 
 def _age(table: Published) -> int | None:

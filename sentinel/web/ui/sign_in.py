@@ -1,12 +1,15 @@
 """Trades a token for a session cookie."""
 
 import re
+from datetime import timedelta
 from http import HTTPStatus
 from urllib.parse import parse_qsl, quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from sentinel.service.workspace import now
+from sentinel.store.queries import sessions
 from sentinel.web.auth import COOKIE, LONGEST_NAME, NAME_COOKIE, SESSION_SECONDS, Role
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
@@ -32,11 +35,13 @@ async def sign_in(request: Request, daemon: Running) -> Response:
         refusal = render(request, "sign_in.html", next=place, refused=True)
         refusal.status_code = HTTPStatus.FORBIDDEN
         return refusal
+    session, until = daemon.tokens.new_session(role), now() + timedelta(seconds=SESSION_SECONDS)
+    await daemon.workspace.write(sessions.start, session, now(), until)
     response = _onward(place)
     origin = request.headers.get("origin", "")
     secure = request.scope["scheme"] == "https" or origin.startswith("https:")
     name = quote(form.get("name", "")[:LONGEST_NAME], safe="")
-    for cookie, value in ((COOKIE, daemon.tokens.new_session(role)), (NAME_COOKIE, name)):
+    for cookie, value in ((COOKIE, session), (NAME_COOKIE, name)):
         response.set_cookie(
             cookie,
             value,
@@ -50,7 +55,9 @@ async def sign_in(request: Request, daemon: Running) -> Response:
 
 
 @router.post("/sign-out")
-async def sign_out(request: Request) -> Response:
+async def sign_out(request: Request, daemon: Running) -> Response:
+    if getattr(request.state, "signed_in", False):
+        await daemon.workspace.write(sessions.end, request.cookies[COOKIE])
     response = _onward("/sign-in")
     for cookie in (COOKIE, NAME_COOKIE):
         response.delete_cookie(cookie, request.state.root or "/")
