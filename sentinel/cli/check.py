@@ -5,7 +5,15 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.shared.output import json_option, print_json, print_table, progress_bar, warn
+from sentinel.cli.shared.output import (
+    json_option,
+    names_argument,
+    print_json,
+    print_table,
+    progress_bar,
+    tag_option,
+    warn,
+)
 from sentinel.cli.shared.views import outcome_cell, remarks
 from sentinel.cli.shared.workers import pool_class
 from sentinel.config import Config
@@ -19,20 +27,23 @@ from sentinel.telemetry import Metrics, configure_logging
 
 
 @click.command()
-@click.argument("names", metavar="[NAME]...", nargs=-1)
+@names_argument
+@tag_option
 @json_option
 @click.pass_obj
-def command(path: Path, names: tuple[str, ...], as_json: bool) -> None:
+def command(path: Path, names: tuple[str, ...], tags: tuple[str, ...], as_json: bool) -> None:
     """Check these sources, or all, now. Needs no daemon, and is safe beside one.
 
     Exits with 1 if a source is not healthy.
     """
     configure_logging(logging.ERROR)
     with open_workspace(path) as workspace:
-        chosen = workspace.active_names(names)
+        chosen = workspace.active_names(names, tags)
         results = asyncio.run(_check_all(workspace, chosen))
     reports = [result for result in results if isinstance(result, Report)]
-    if not chosen:
+    if not chosen and (names or tags):
+        warn("All of these sources are paused or removed.")
+    elif not chosen:
         warn(f"{path} has no sources. Add one to it, or run `sentinel add URL`.")
     elif as_json:
         for report in reports:

@@ -4,7 +4,13 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.shared.output import CONTROL_CHARACTERS, print_json, warn
+from sentinel.cli.shared.output import (
+    CONTROL_CHARACTERS,
+    names_argument,
+    print_json,
+    tag_option,
+    warn,
+)
 from sentinel.cli.shared.views import ago
 from sentinel.service.output.csv_export import as_csv
 from sentinel.service.output.published import Published, in_stretches, load_published
@@ -13,18 +19,21 @@ from sentinel.service.workspace import open_workspace, source_named
 
 
 @click.command()
-@click.argument("names", metavar="[NAME]...", nargs=-1)
+@names_argument
+@tag_option
 @click.option(
     "--format", "form", type=click.Choice(["jsonl", "csv"]), default="jsonl", show_default=True
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 @click.pass_obj
-def command(path: Path, names: tuple[str, ...], form: str, as_json: bool) -> None:
+def command(
+    path: Path, names: tuple[str, ...], tags: tuple[str, ...], form: str, as_json: bool
+) -> None:
     """Print the published records of these sources, or of all that are not paused."""
     if as_json and form == "csv":
         raise click.UsageError("Give either --json or --format csv.")
     with open_workspace(path) as workspace:
-        chosen = dict.fromkeys(names or workspace.active_names())
+        chosen = workspace.chosen(names, tags)
         with workspace.store.read() as db:
             sources = [source_named(db, name) for name in chosen]
             for source in sources:

@@ -22,6 +22,7 @@ COMMANDS = {
     "changes": "Print the change feed.",
     "pause": "Stop checking sources for now.",
     "resume": "Check paused sources again.",
+    "delete": "Delete a source that no file declares, with its history.",
     "review": "Decide on repairs that Sentinel is unsure of.",
     "wrappers": "List, show and roll back wrapper versions.",
     "replay": "Run a wrapper over stored snapshots.",

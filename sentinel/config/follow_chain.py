@@ -24,12 +24,13 @@ def first_in_chain(source: Source, sources: Mapping[str, Source]) -> Source:
     return source
 
 
-def follow_problems(sources: Mapping[str, Source]) -> Iterator[str]:
+def follow_problems(sources: Mapping[str, Source]) -> Iterator[tuple[str, str]]:
+    """The name of each source whose chain is broken, and why."""
     for source in sources.values():
         try:
             first_in_chain(source, sources)
         except ValueError as error:
-            yield f'source "{source.name}": {error}'
+            yield source.name, str(error)
 
 
 def _field_names(source: Source) -> list[str]:

@@ -1,7 +1,7 @@
 """Loads a config file: a Config, or an error with every problem in it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from sentinel.config.fetching.env_vars import MissingVariable
 from sentinel.config.follow_chain import follow_problems
+from sentinel.config.includes import Table, Tables, patterns_in, read_tables
 from sentinel.config.operations import Channel, Operations, Retention, fill_in_url
 from sentinel.config.problems import (
     EXPECTED,
@@ -43,37 +44,25 @@ def load_config(path: Path) -> Config:
     return parse_config(read_toml_text(path), path)
 
 
-def parse_config(text: str, path: Path) -> Config:
-    """Validate a config. `path` names it in errors, and the default database lies beside it."""
+def parse_config(text: str, path: Path, read: Callable[[Path], str] = read_toml_text) -> Config:
+    """Validate a config. `path` names it in errors, and the default database lies beside it.
+
+    `read` gives the text of an included file.
+    """
     data = parse_toml(text, path)
     try:
         refuse_unknown_keys(data, TOP_KEYS)
         database, listen = _database(data, path), listen_address(data.get("listen", LISTEN_ON))
-        defaults, tables = _defaults(data), _tables(data, "sources", "source")
+        defaults = _defaults(data)
         allow_private, hosts = _allow_private(data), _allowed_hosts(data)
         process, operations = _process_settings(data, path), _operations(data)
     except ValidationError as error:
         raise ConfigError("\n".join(f"{path}: {why}" for _, why in explain(error))) from error
     except ValueError as error:
         raise ConfigError(f"{path}: {error}") from error
-    sources: dict[str, Source] = {}
-    problems: list[str] = []
-    for place, table in tables:
-        try:
-            source = build_source(table, defaults, path)
-        except ValidationError as error:
-            for key, problem in explain(error):
-                inherited = key in defaults and key not in table
-                problems.append(f"{'[defaults]' if inherited else place}: {problem}")
-        except (ValueError, WrapperError) as error:
-            problems.append(f"{place}: {error}")
-        else:
-            if sources.setdefault(source.name, source) is not source:
-                problems.append(f"{place}: an earlier source has this `name`. Rename one of them.")
-    problems = problems or list(follow_problems(sources))
-    if problems:
-        shown = list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]
-        raise ConfigError("\n".join(f"{path}: {problem}" for problem in shown))
+    tables = read_tables(data, path, read)
+    presets = {name: _preset(table) for name, table in tables.presets.items()}
+    sources = _sources(tables, Table(path, ("defaults",), defaults), presets)
     return Config(
         path,
         database,
@@ -85,6 +74,8 @@ def parse_config(text: str, path: Path) -> Config:
         process,
         operations,
         keys=frozenset(data),
+        presets=presets,
+        include=patterns_in(data, path),
     )
 
 
@@ -95,6 +86,49 @@ def read_wrapper(path: Path) -> Wrapper:
         return wrapper_from_toml(data)
     except WrapperError as error:
         raise WrapperError(f"{path}: {error}") from error
+
+
+def _sources(
+    tables: Tables, defaults: Table, presets: Mapping[str, Mapping[str, Any]]
+) -> dict[str, Source]:
+    sources: dict[str, Source] = {}
+    written_in: dict[str, Table] = {}
+    problems: list[str] = []
+    for table in tables.sources:
+        try:
+            source = build_source(table.written, defaults.written, presets, defaults.file)
+        except ValidationError as error:
+            layers = tables.layers_of(table, defaults)
+            for key, problem in explain(error):
+                blamed = next((each for each in layers if key in each.written), table)
+                problems.append(f"{blamed.label}: {problem}")
+        except (ValueError, WrapperError) as error:
+            shared = tables.layers_of(table, defaults)[1:-1]
+            hints = (f" Its preset is in {each.label}." for each in shared)
+            problems.append(f"{table.label}: {error}{''.join(hints)}")
+        else:
+            sources.setdefault(source.name, source)
+            if (first := written_in.setdefault(source.name, table)) is not table:
+                where = "" if first.file == table.file else f", in {first.file},"
+                problems.append(
+                    f"{table.label}: an earlier source{where} has this `name`. Rename one of them."
+                )
+    problems = problems or [f"{written_in[n].label}: {why}" for n, why in follow_problems(sources)]
+    if problems:
+        raise ConfigError("\n".join(list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]))
+    return sources
+
+
+def _preset(table: Table) -> dict[str, Any]:
+    if "name" in table.written:
+        raise ConfigError(f"{table.label}: a preset has no `name`. Is a [[sources]] line missing?")
+    if "preset" in table.written:
+        raise ConfigError(f"{table.label}: a preset cannot have a `preset`. Remove it.")
+    try:
+        refuse_unknown_keys(table.written, SOURCE_KEYS)
+    except ValueError as error:
+        raise ConfigError(f"{table.label}: {error}") from error
+    return table.written
 
 
 def _database(data: Mapping[str, Any], path: Path) -> str:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Collection
 from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import partial
@@ -34,9 +35,12 @@ class Channel(Settings):
     apprise: str | None = Field(default=None, repr=False)
     events: Annotated[tuple[Topic, ...], OneOrMore] = Field(default=("incidents",), min_length=1)
     sources: Annotated[tuple[str, ...], OneOrMore] = Field(default=("*",), min_length=1)
+    tags: Annotated[tuple[str, ...], OneOrMore] = ()
+    """A source must have all of them."""
 
-    def wants(self, source: str) -> bool:
-        return any(fnmatchcase(source, pattern) for pattern in self.sources)
+    def wants(self, source: str, tags: Collection[str]) -> bool:
+        named = any(fnmatchcase(source, pattern) for pattern in self.sources)
+        return named and all(tag in tags for tag in self.tags)
 
     def address(self) -> str:
         """Raises if a variable is missing or unfit."""

@@ -16,7 +16,9 @@ TOP_KEYS = (
     "allowed_hosts",
     *ProcessSettings.model_fields,
     *Operations.model_fields,
+    "include",
     "defaults",
+    "presets",
     "sources",
 )
 WRAPPER_KEYS = ("item", "fields")

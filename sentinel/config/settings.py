@@ -37,6 +37,7 @@ from sentinel.extract.values.row_filter import filter_problem
 from sentinel.model import Format, Policy, Row, Wrapper
 
 NAME = re.compile(r"\w[\w.-]{0,199}")
+TAG = re.compile(r"\w[\w.:/-]{0,99}")
 PAGING_KEYS = ("next", "page_url", "page_param", "link_header")
 """The ways from page to page, of which a source has one at most."""
 DEFAULT_INTERVAL = timedelta(hours=1)
@@ -59,9 +60,11 @@ class ConfigError(SentinelError):
 
 
 class Source(ManyPages):
-    """One `[[sources]]` table, with `[defaults]` applied."""
+    """One `[[sources]]` table, with its preset and `[defaults]` applied."""
 
     name: str
+    preset: str | None = None
+    tags: Annotated[tuple[str, ...], OneOrMore] = ()
     wrapper: InstanceOf[Wrapper] | None = None
     """What the file writes as `item` and `fields`."""
     next: str | None = None
@@ -143,6 +146,16 @@ class Source(ManyPages):
                 'must be up to 200 letters, digits, "-", "_" and ".", such as "court-opinions".'
             )
         return name
+
+    @field_validator("tags")
+    @classmethod
+    def _are_words(cls, tags: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(map(TAG.fullmatch, tags)):
+            raise ValueError(
+                'must each be up to 100 letters, digits, "-", "_", ".", ":" and "/", as in '
+                '["courts", "team:data"].'
+            )
+        return tuple(dict.fromkeys(tags))
 
     @field_validator("examples", mode="before")
     @classmethod
@@ -248,6 +261,9 @@ class Config:
     operations: Operations = field(default_factory=Operations)
     keys: frozenset[str] = frozenset()
     """The top-level keys that the file has."""
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
+    """Each [presets.NAME], as written."""
+    include: tuple[str, ...] = ()
 
     @cached_property
     def digest(self) -> str:

@@ -1,6 +1,7 @@
-"""Builds a Source from one [[sources]] table and [defaults]."""
+"""Builds a Source from one [[sources]] table, its preset and [defaults]."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +27,16 @@ ALTERNATIVES = (
 def build_source(
     table: dict[str, Any],
     defaults: Mapping[str, Any],
+    presets: Mapping[str, Mapping[str, Any]],
     path: Path,
     marks: Mapping[str, bool] | None = None,
 ) -> Source:
     """A valid Source. `path` is the config's, and `marks` are settings that no file can set."""
     refuse_unknown_keys(table, SOURCE_KEYS)
-    replaced = {key for group in ALTERNATIVES if group & table.keys() for key in group}
-    if table.get("render") is False:
-        replaced.add("wait_for")
-    settings = {key: value for key, value in defaults.items() if key not in replaced} | table
+    if (name := table.get("preset", defaults.get("preset"))) is not None:
+        preset = _preset_named(name, presets)
+        defaults, table = _overlaid(defaults, preset), _with_fields_of(preset, table)
+    settings = _overlaid(defaults, table)
     if isinstance(settings.get("ca_file"), str):
         settings["ca_file"] = beside(path, settings["ca_file"])
     if "examples_file" in settings:
@@ -49,10 +51,6 @@ def build_source(
         if not isinstance(settings.get("follow"), dict):
             raise ValueError("it has `inherit`, which needs `follow`.")
         settings["follow"] = settings["follow"] | {"inherit": settings.pop("inherit")}
-    if isinstance(defaults.get("headers"), dict) and isinstance(table.get("headers"), dict):
-        own = {name.lower() for name in table["headers"]}
-        shared = {k: v for k, v in defaults["headers"].items() if k.lower() not in own}
-        settings["headers"] = shared | table["headers"]
     form = checked_format(settings)
     if "next" in settings:
         settings["next"] = checked_next(settings["next"], form)
@@ -64,6 +62,43 @@ def build_source(
         except WrapperError as error:
             raise WrapperError(f"{error}{_misplaced_setting_hint(written, error)}") from error
     return Source.model_validate({**settings, **(marks or {})})
+
+
+def _preset_named(name: object, presets: Mapping[str, Mapping[str, Any]]) -> Mapping[str, Any]:
+    if not isinstance(name, str):
+        raise ValueError(f"`preset` {EXPECTED['string_type']}")
+    if name not in presets:
+        close = get_close_matches(name, presets, 1)
+        way_out = f'Did you mean "{close[0]}"?' if close else f"Add [presets.{name}]."
+        raise ValueError(f'`preset` names "{name}", which is no preset. {way_out}')
+    return presets[name]
+
+
+def _overlaid(shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """The shared settings, with `own` in their place. Headers and tags add up."""
+    replaced = {key for group in ALTERNATIVES if group & own.keys() for key in group}
+    if own.get("render") is False:
+        replaced.add("wait_for")
+    settings = {key: value for key, value in shared.items() if key not in replaced} | dict(own)
+    if isinstance(shared.get("headers"), dict) and isinstance(own.get("headers"), dict):
+        names = {name.lower() for name in own["headers"]}
+        others = {k: v for k, v in shared["headers"].items() if k.lower() not in names}
+        settings["headers"] = others | own["headers"]
+    if "tags" in shared and "tags" in own:
+        both = (shared["tags"], own["tags"])
+        settings["tags"] = [tag for t in both for tag in (t if isinstance(t, list) else [t])]
+    return settings
+
+
+def _with_fields_of(preset: Mapping[str, Any], table: dict[str, Any]) -> dict[str, Any]:
+    """A source's fields replace the preset's one by one. `false` leaves one out."""
+    shared, own = preset.get("fields"), table.get("fields")
+    if not (isinstance(shared, dict) and isinstance(own, dict)):
+        return table
+    fields = {n: spec for n, spec in (shared | own).items() if spec is not False or n not in shared}
+    if not fields:
+        raise ValueError("it leaves out every field of its preset. Keep one, or add one.")
+    return table | {"fields": fields}
 
 
 def _examples_in(file: object, config: Path) -> list[dict[str, str]]:

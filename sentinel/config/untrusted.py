@@ -1,6 +1,7 @@
 """Sources that are made through the API or the web UI, by someone who may not be the operator."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -35,15 +36,17 @@ def untrusted_source(
     """
     table = {key: value for key, value in data.items() if value is not None}
     defaults = _harmless(config.defaults)
+    presets = {name: _harmless(preset) for name, preset in config.presets.items()}
     marks = {"trusted": False, "public_only": not config.allow_private_sources}
     marks |= {"any_format": True} if any_format else {}
+    build = partial(build_source, defaults=defaults, presets=presets, path=config.path, marks=marks)
     try:
         for key in FILE_ONLY.keys() & table.keys():
             raise ValueError(_file_only(f"`{key}` {FILE_ONLY[key]}"))
-        source = build_source(table, defaults, config.path, marks)
+        source = build(table)
         _refuse_secrets(source)
         within = {key: value for key, value in table.items() if key not in LIMITS}
-        usual = source if within == table else build_source(within, defaults, config.path, marks)
+        usual = source if within == table else build(within)
         for key in LIMITS:
             if getattr(source, key) > getattr(usual, key):
                 raise ValueError(_file_only(f"`{key}` is above this server's limit"))

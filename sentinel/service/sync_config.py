@@ -87,7 +87,18 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
         _apply_to_pages(db, source, settings, edit.now, is_other=declared != before)
     elif source.crawl:
         _drop_pages(db, source, settings, edit.now)
-    sources.apply_settings(db, source, declared, settings.digest, due_at, in_file=settings.trusted)
+    sources.apply_settings(
+        db,
+        source,
+        declared,
+        settings.digest,
+        due_at,
+        in_file=settings.trusted,
+        preset=settings.preset,
+        tags=settings.tags,
+    )
+    if source.wrapper_version and declared != before:
+        wrapper_versions.compare_with_file(db, source.name)
 
 
 def _apply_to_pages(

@@ -18,6 +18,7 @@ from sentinel.service.definitions import Definitions
 from sentinel.service.sync_config import apply_config
 from sentinel.store import Store
 from sentinel.store.queries import outbox, sources
+from sentinel.store.queries.selection import is_pattern
 from sentinel.store.schema import StoredSource
 from sentinel.telemetry import warn
 
@@ -138,13 +139,24 @@ class Workspace:
             f"{self.config.path.name}, or add it again."
         )
 
-    def active_names(self, names: Sequence[str] = ()) -> list[str]:
-        """`names`, each of which must be declared; or all that are declared and not paused."""
-        if names:
-            return [self.settings_of(name).name for name in dict.fromkeys(names)]
+    def active_names(
+        self, names: Sequence[str] = (), tags: Sequence[str] = (), *, paused_too: bool = False
+    ) -> list[str]:
+        """Like `chosen`, but each name must be that of a declared source."""
+        for name in names:
+            if not is_pattern(name):
+                self.settings_of(name)
+        return self.chosen(names, tags, paused_too=paused_too)
+
+    def chosen(
+        self, names: Sequence[str] = (), tags: Sequence[str] = (), *, paused_too: bool = False
+    ) -> list[str]:
+        """The sources that are named, or all. Unless named in full, paused ones are left out."""
         with self.store.read() as db:
-            paused = sources.paused(db)
-        return [name for name in self.config.sources if name not in paused]
+            found = sources_matching(db, names, tags) if names or tags else self.config.sources
+            paused = set() if paused_too else sources.paused(db)
+        named, declared = set(names), self.config.sources
+        return [n for n in found if n in named or (n in declared and n not in paused)]
 
 
 def open_workspace(config_path: Path) -> AbstractContextManager[Workspace]:
@@ -168,8 +180,27 @@ def streams_of(config: Config) -> set[outbox.Key]:
 
 
 def source_named(db: Connection, name: str) -> StoredSource:
-    if name.isprintable() and (source := sources.find(db, name)):
+    if name.isprintable() and (source := sources.find(db, name)) and not source.deleted:
         return source
-    close = get_close_matches(name, sources.settings_digests(db), 1)
+    close = get_close_matches(name, sources.matching(db), 1)
     way_out = f'Did you mean "{close[0]}"?' if close else "`sentinel status` lists them."
     raise NotFound(f'there is no source "{name}". {way_out}')
+
+
+def sources_matching(db: Connection, names: Sequence[str], tags: Sequence[str]) -> list[str]:
+    """The sources with these names or patterns, and all these tags. A typing error is refused."""
+    found: list[str] = []
+    for name in names:
+        if not (is_pattern(name) and name.isprintable()):
+            found.append(source_named(db, name).name)
+        elif matching := sources.matching(db, [name]):
+            found += matching
+        else:
+            raise NotFound(f'no source matches "{name}". `sentinel status` lists them.')
+    if tags:
+        tagged = dict.fromkeys(sources.matching(db, tags=tags))
+        found = [name for name in found if name in tagged] if names else list(tagged)
+        if not found:
+            wanted = " and ".join(f'the tag "{tag}"' for tag in tags)
+            raise NotFound(f"no {'such ' * bool(names)}source has {wanted}.")
+    return list(dict.fromkeys(found))

@@ -15,6 +15,10 @@ from rich.text import Text
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+names_argument = click.argument("names", metavar="[NAME]...", nargs=-1)
+tag_option = click.option(
+    "--tag", "tags", multiple=True, metavar="TAG", help="Only sources with this tag. Repeatable."
+)
 
 
 def print_json(line: Mapping[str, object]) -> None:

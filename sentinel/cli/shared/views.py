@@ -38,6 +38,14 @@ def remarks(reasons: Sequence[str], review: int | None = None) -> str:
     return " ".join([*reasons, *([f"See `sentinel review show {review}`."] if review else [])])
 
 
+def file_is_behind(names: Sequence[str]) -> str:
+    others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+    return (
+        f'The config has other selectors than those in use for "{names[0]}"{others}. '
+        "`sentinel wrappers sync` brings it up to date."
+    )
+
+
 def print_records(records: Sequence[Record], most: int = 5) -> None:
     if records:
         names = list(records[0])

@@ -155,6 +155,8 @@ def log_check(
         snapshot_id=fetch.snapshot_id if fetch else None,
         fetched_at=fetch.fetched_at if fetch else None,
     )
+    if report.wrapper_version != version_before:
+        wrapper_versions.compare_with_file(db, source.name, report.wrapper_version)
     if kind := _news(source, report):
         outbox.add(
             db,

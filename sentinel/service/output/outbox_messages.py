@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection
 
-from sentinel.config import Config
+from sentinel.config import Config, wrapper_toml
 from sentinel.config.operations import Channel
 from sentinel.notify import Message, cut
 from sentinel.service.output.serialize import Line, change_line, timestamp
-from sentinel.store.queries import change_feed, outbox
+from sentinel.store.queries import change_feed, outbox, sources, wrapper_versions
 from sentinel.store.schema import NoticeKind, StoredNotice, StoredSubscription
 
 # After this, a review that nobody answers no longer hides new breaks of the same template.
@@ -53,6 +53,7 @@ class MessageBuilder:
         self._site = public_url(config)
         self._channel = channel
         self._stream = subscription.stream
+        self._wanted: dict[str, bool] = {}
         self.cursor = subscription.cursor
         self.incidents = [Incident(**each) for each in subscription.incidents]
 
@@ -64,18 +65,18 @@ class MessageBuilder:
         notices = outbox.between(db, self.cursor, newest, NOTICES_AT_ONCE)
         for notice in notices:
             self.cursor = notice.id
-            if message := self._message_for(notice):
+            if message := self._message_for(db, notice):
                 return message
         self.cursor = self.cursor if notices else newest
         return None
 
-    def _message_for(self, notice: StoredNotice) -> Message | None:
+    def _message_for(self, db: Connection, notice: StoredNotice) -> Message | None:
         if notice.kind in (NoticeKind.RECOVERED, NoticeKind.REMOVED):
             return self._leave(notice)
         topic = "incidents" if notice.kind is NoticeKind.BROKE else "repairs"
-        if topic not in self._channel.events or not self._channel.wants(notice.source):
+        if topic not in self._channel.events or not self._wants(db, notice.source):
             return None
-        return self._join(notice) if topic == "incidents" else self._repaired(notice)
+        return self._join(notice) if topic == "incidents" else self._repaired(db, notice)
 
     def _join(self, notice: StoredNotice) -> Message | None:
         if incident := next((each for each in self.incidents if each.takes_in(notice)), None):
@@ -125,16 +126,28 @@ class MessageBuilder:
         text = "\n".join([*_shortened(lines), url])
         return Message("incident.resolved", _time(notice), data, title, text, "success")
 
-    def _repaired(self, notice: StoredNotice) -> Message:
+    def _wants(self, db: Connection, source: str) -> bool:
+        if source not in self._wanted:
+            tags = sources.tags_of(db, source) if self._channel.tags else ()
+            self._wanted[source] = self._channel.wants(source, tags)
+        return self._wanted[source]
+
+    def _repaired(self, db: Connection, notice: StoredNotice) -> Message:
+        source = sources.find(db, notice.source)
+        wrapper = (
+            wrapper_versions.wrapper(db, source.id, notice.wrapper_version) if source else None
+        )
         url = self._page_of(notice.source)
         data = {
             "source": notice.source,
             "wrapper_version": notice.wrapper_version,
+            "wrapper": wrapper.to_dict() if wrapper else None,
             "reasons": notice.reasons,
             "url": url,
         }
         title = f"{notice.source} was repaired (version {notice.wrapper_version})"
-        text = "\n".join([*_shortened(list(notice.reasons)), url])
+        selectors = wrapper_toml(wrapper).splitlines() if wrapper else []
+        text = "\n".join([*_shortened(list(notice.reasons)), *_shortened(selectors), url])
         return Message("source.repaired", _time(notice), data, title, text)
 
     def _read_changes(self, db: Connection, newest: int) -> Message | None:
@@ -144,7 +157,7 @@ class MessageBuilder:
         items: list[Line] = []
         size = 0
         for source, event in events:
-            if self._channel.wants(source):
+            if self._wants(db, source):
                 line = change_line(source, event)
                 size += len(json.dumps(line))
                 if for_program and items and size > BATCH_BYTES:
@@ -170,9 +183,9 @@ def public_url(config: Config) -> str:
 
 
 def _changes_in_words(items: list[Line]) -> tuple[str, str]:
-    sources = {item["source"] for item in items}
+    names = {item["source"] for item in items}
     counts = Counter(item["change"] for item in items)
-    who = items[0]["source"] if len(sources) == 1 else f"{len(sources)} sources"
+    who = items[0]["source"] if len(names) == 1 else f"{len(names)} sources"
     lines = [
         f"{item['source']}, {item['change']}: "
         + " | ".join(str(value) for value in item["record"].values() if value is not None)

@@ -7,11 +7,12 @@ from sqlalchemy import Connection
 
 from sentinel.errors import SentinelError
 from sentinel.model import Record
-from sentinel.service.workspace import Workspace, now, source_named
-from sentinel.store.queries import change_feed, records, wrapper_versions
+from sentinel.service.workspace import Workspace, now, source_named, sources_matching
+from sentinel.store.queries import change_feed, records, sources, wrapper_versions
 from sentinel.store.queries.pages import page_records
 from sentinel.store.queries.pages.page_records import PageRecord
-from sentinel.store.queries.statuses import Status, in_order, is_overdue, of_source
+from sentinel.store.queries.selection import Selection, is_pattern
+from sentinel.store.queries.statuses import Filter, Status, in_order, is_overdue, of_source
 from sentinel.store.schema import StoredChange, StoredSource
 
 START_AGAIN = "Load the records again, and use their cursor."
@@ -56,7 +57,7 @@ class Changes:
 
 def published(workspace: Workspace, names: Sequence[str] = ()) -> list[Published]:
     """The records of these sources, or of all that are not paused, as of one moment."""
-    chosen = dict.fromkeys(names or workspace.active_names())
+    chosen = workspace.chosen(names)
     with workspace.store.read() as db:
         return [load_published(db, source_named(db, name)) for name in chosen]
 
@@ -99,15 +100,21 @@ def load_published(
     )
 
 
-def statuses(workspace: Workspace) -> list[Status]:
-    """The status of every source, the paused ones too."""
+def statuses(
+    workspace: Workspace, names: Sequence[str] = (), tags: Sequence[str] = ()
+) -> list[Status]:
+    """The status of these sources or of all, the paused ones too."""
     with workspace.store.read() as db:
-        return in_order(db)
+        sources_matching(db, names, tags)
+        return in_order(db, Filter(names=tuple(names), tags=tuple(tags)))
 
 
-def read_changes(db: Connection, after: int | None, name: str | None, limit: int) -> Changes:
-    """The events after that one, or from the oldest; of one source, or of all."""
-    source_id = None if name is None else source_named(db, name).id
+def read_changes(db: Connection, after: int | None, of: Selection | None, limit: int) -> Changes:
+    """The events after that one, or from the oldest; of these sources, or of all."""
+    for name in of.names if of else ():
+        # A deleted source's last events can still be read.
+        if not (name.isprintable() and (is_pattern(name) or sources.find(db, name))):
+            source_named(db, name)
     # Read first: whatever commits from here on is left for the next call.
     newest = change_feed.newest(db)
     before_oldest = (change_feed.oldest(db) or newest + 1) - 1
@@ -120,5 +127,5 @@ def read_changes(db: Connection, after: int | None, name: str | None, limit: int
         raise CursorGone(f"cursor {after} {cause}. {START_AGAIN}")
     if after is not None and not change_feed.is_cursor(db, after):
         raise CursorGone(f"cursor {after} is from before a restore. {START_AGAIN}")
-    events = change_feed.between(db, after or 0, newest, source_id, limit)
+    events = change_feed.between(db, after or 0, newest, of, limit)
     return Changes(events, events[-1][1].id if len(events) == limit else newest)

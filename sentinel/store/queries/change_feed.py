@@ -12,6 +12,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 from sentinel.model import Record, hashable
 from sentinel.store.columns import rows_as
 from sentinel.store.queries.link_tokens import Token, without
+from sentinel.store.queries.selection import Selection, is_among, is_pattern
 from sentinel.store.schema import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
 
 T = TypeVar("T")
@@ -145,13 +146,17 @@ def is_cursor(db: Connection, number: int) -> bool:
 
 
 def between(
-    db: Connection, after: int, until: int, source_id: int | None, limit: int
+    db: Connection, after: int, until: int, of: Selection | None, limit: int
 ) -> list[tuple[str, StoredChange]]:
     """The events in that range, with their sources' names, oldest first."""
     query = select(SOURCES.c.name, CHANGES).join_from(CHANGES, SOURCES)
     query = query.where(CHANGES.c.id > after, CHANGES.c.id <= until)
-    if source_id is not None:
-        query = query.where(CHANGES.c.source_id == source_id)
+    if of and len(of.names) == 1 and not is_pattern(of.names[0]):
+        # In this form, the index of one source's events is used.
+        named = select(SOURCES.c.id).where(SOURCES.c.name == of.names[0]).correlate(None)
+        query = query.where(CHANGES.c.source_id == named.scalar_subquery())
+    if of:
+        query = query.where(is_among(*of))
     rows = db.execute(query.order_by(CHANGES.c.id).limit(limit)).mappings()
     return [(row["name"], StoredChange.model_construct(**row)) for row in rows]
 

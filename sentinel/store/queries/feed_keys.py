@@ -12,7 +12,7 @@ from sentinel.store.schema import CHANGES, StoredSource
 
 def switch(db: Connection, source: StoredSource, key: tuple[str, ...], now: datetime) -> None:
     """Remove each published record under its old key, and add it under its new one."""
-    old = _key_in_use(db, source) if source.record_count else None
+    old = in_use(db, source) if source.record_count else None
     sources.note_feed_key(db, source.id, key)
     if old is None or old == key:
         return
@@ -28,7 +28,7 @@ def switch(db: Connection, source: StoredSource, key: tuple[str, ...], now: date
         after = pages[-1].id
 
 
-def _key_in_use(db: Connection, source: StoredSource) -> Sequence[str] | None:
+def in_use(db: Connection, source: StoredSource) -> Sequence[str] | None:
     """Where an older store has not noted it, the events tell. None if none is left."""
     if source.feed_key is not None:
         return source.feed_key

@@ -1,6 +1,6 @@
 """The sources table: look-ups, leases, and a named transition for each way that a row changes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, or_, select, updat
 
 from sentinel.model import Outcome, Trouble, Wrapper
 from sentinel.store.columns import row_as, rows_as
+from sentinel.store.queries.selection import is_among
 from sentinel.store.schema import (
     FACTS,
     SOURCES,
@@ -19,6 +20,12 @@ from sentinel.store.schema import (
 )
 
 CONFIG_DIGEST = "config_digest"
+BLANK: Mapping[str, object] = {
+    **dict.fromkeys(("earlier_versions", "rejected", "reasons", "tags"), ()),
+    **dict.fromkeys(("paused", "announced", "file_behind", "deleted"), False),
+    "record_count": 0,
+}
+"""A new source's columns that cannot be null."""
 
 # Built once: these run on every check.
 _NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
@@ -59,10 +66,7 @@ class NextCheck:
 
 
 def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
-    blank = insert(SOURCES).values(
-        earlier_versions=(), rejected=(), reasons=(), record_count=0, paused=False, announced=False
-    )
-    named = blank.values(name=name, url=declaration.url, declaration=declaration)
+    named = insert(SOURCES).values(name=name, url=declaration.url, declaration=declaration, **BLANK)
     return rows_as(StoredSource, db, named.returning(SOURCES))[0]
 
 
@@ -115,6 +119,16 @@ def settings_digests(db: Connection) -> dict[str, str | None]:
     return {row.name: row.settings_digest for row in rows}
 
 
+def matching(db: Connection, names: Sequence[str] = (), tags: Sequence[str] = ()) -> Sequence[str]:
+    """The names of the sources with one of these names or patterns and all tags, oldest first."""
+    query = select(SOURCES.c.name).where(~SOURCES.c.deleted, is_among(names, tags))
+    return db.scalars(query.order_by(SOURCES.c.id)).all()
+
+
+def tags_of(db: Connection, name: str) -> tuple[str, ...]:
+    return db.scalar(select(SOURCES.c.tags).where(SOURCES.c.name == name)) or ()
+
+
 def definitions(db: Connection) -> dict[str, dict[str, Any]]:
     """The settings of the sources that were made through the API, oldest first."""
     query = select(SOURCES.c.name, SOURCES.c.definition).where(SOURCES.c.definition.is_not(None))
@@ -158,6 +172,8 @@ def apply_settings(
     due_at: datetime,
     *,
     in_file: bool,
+    preset: str | None,
+    tags: tuple[str, ...],
 ) -> None:
     """Take over edited settings. Under them, even an unchanged page must be verified again."""
     same_url = declaration.url == source.declaration.url
@@ -169,6 +185,9 @@ def apply_settings(
         kept_encodings=source.kept_encodings if same_url else None,
         definition=None if in_file else source.definition,
         settings_digest=digest,
+        preset=preset,
+        tags=tags,
+        deleted=False,
         shortcut=None,
         due_at=due_at,
     )
@@ -204,6 +223,10 @@ def switch_wrapper(
 
 def forget_earlier_versions(db: Connection, source_id: int) -> None:
     _update(db, source_id, earlier_versions=())
+
+
+def note_file_behind(db: Connection, source_id: int, behind: bool) -> None:
+    _update(db, source_id, file_behind=behind)
 
 
 def reject(db: Connection, source: StoredSource, wrappers: Sequence[Wrapper]) -> None:

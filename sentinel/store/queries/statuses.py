@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args
 from sqlalchemy import Connection, Select, String, case, cast, func, select
 
 from sentinel.model import Outcome
+from sentinel.store.queries.selection import is_among
 from sentinel.store.schema import REVIEWS, SOURCES, Crawl, ReviewStatus
 
 State = Literal["review", "suspect", "unavailable", "repaired", "unchecked", "ok", "paused"]
@@ -19,6 +20,9 @@ LEAST_GRACE = timedelta(minutes=1)
 
 _IS_PAUSED = SOURCES.c.paused | SOURCES.c.settings_digest.is_(None)
 _IS_BROKEN = SOURCES.c.outcome.in_([outcome for outcome in Outcome if not outcome.publishes])
+_FILE_IS_BEHIND = (
+    SOURCES.c.file_behind & SOURCES.c.settings_digest.is_not(None) & SOURCES.c.definition.is_(None)
+)
 _STATE = case(
     (_IS_PAUSED, "paused"), else_=func.coalesce(cast(SOURCES.c.outcome, String), "unchecked")
 )
@@ -43,6 +47,9 @@ _STATUSES = select(
     REVIEWS.c.id.label("review"),
     SOURCES.c.template_group.label("group"),
     SOURCES.c.crawl,
+    SOURCES.c.preset,
+    SOURCES.c.tags,
+    _FILE_IS_BEHIND.label("file_behind"),
 ).outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
 _GAUGE_VALUES = (
     select(
@@ -87,6 +94,10 @@ class Status:
     review: int | None
     group: str | None
     crawl: Crawl | None
+    preset: str | None
+    tags: tuple[str, ...]
+    file_behind: bool
+    """Whether the config file has other selectors than those in use."""
 
     @property
     def broken(self) -> bool:
@@ -114,6 +125,12 @@ class Filter:
     """Words that must each be in the name or the address."""
     state: State | None = None
     group: str | None = None
+    names: tuple[str, ...] = ()
+    """Names or patterns, of which one must match."""
+    tags: tuple[str, ...] = ()
+    """It must have all of them."""
+    preset: str | None = None
+    file_behind: bool | None = None
 
 
 def gauge_values(db: Connection) -> list[GaugeValues]:
@@ -154,7 +171,11 @@ def _narrowed(query: Select[*tuple[Any, ...]], wanted: Filter) -> Select[*tuple[
         query = query.where(_STATE == wanted.state)  # noqa: SIM300
     if wanted.group:
         query = query.where(SOURCES.c.template_group == wanted.group)
-    return query
+    if wanted.preset:
+        query = query.where(SOURCES.c.preset == wanted.preset)
+    if wanted.file_behind is not None:
+        query = query.where(_FILE_IS_BEHIND if wanted.file_behind else ~_FILE_IS_BEHIND)
+    return query.where(~SOURCES.c.deleted, is_among(wanted.names, wanted.tags))
 
 
 def _read(db: Connection, query: Select[*tuple[Any, ...]]) -> list[Status]:

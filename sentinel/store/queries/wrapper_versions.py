@@ -6,7 +6,8 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 
 from sentinel.model import Wrapper
 from sentinel.store.columns import rows_as
-from sentinel.store.schema import SOURCES, VERSIONS, Author, StoredVersion
+from sentinel.store.queries import sources
+from sentinel.store.schema import SOURCES, VERSIONS, Author, StoredSource, StoredVersion
 
 _WRAPPER = select(VERSIONS.c.wrapper).where(
     VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
@@ -36,6 +37,26 @@ def add(
 def wrapper(db: Connection, source_id: int, number: int | None) -> Wrapper | None:
     found: Wrapper | None = db.scalar(_WRAPPER, {"source": source_id, "number": number})
     return found
+
+
+def in_use(db: Connection, source: StoredSource, published: int | None = None) -> Wrapper | None:
+    """The current wrapper or, where the page is back in an earlier one's layout, that one.
+
+    `published` is the version that last gave records, if `source` does not say so yet.
+    """
+    current = wrapper(db, source.id, source.wrapper_version)
+    number = published or source.published_version
+    earlier = wrapper(db, source.id, number) if number in source.earlier_versions else None
+    return earlier.with_rules_of(current) if earlier else current
+
+
+def compare_with_file(db: Connection, name: str, published: int | None = None) -> None:
+    """Note whether the source's file is behind, after a change to either of the two wrappers."""
+    source = sources.find(db, name)
+    assert source is not None
+    behind = in_use(db, source, published) not in (None, source.declaration.wrapper)
+    if behind != source.file_behind:
+        sources.note_file_behind(db, source.id, behind)
 
 
 def chosen_in_group(db: Connection, group: str, since: datetime) -> tuple[str, Wrapper] | None:

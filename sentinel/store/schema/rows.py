@@ -99,6 +99,13 @@ class StoredSource(SQLModel):
     crawl: Crawl | None = json_column(Crawl, nullable=True)
     """None for a source with one `url`."""
 
+    preset: str | None = Field(index=True)
+    tags: tuple[str, ...] = json_column(tuple[str, ...])
+    file_behind: bool
+    """Whether the wrapper in use differs from the declaration's."""
+    deleted: bool
+    """All that is left of it is its name and its tags, for its last events in the change feed."""
+
 
 class StoredPage(SQLModel):
     """One address of a source of many pages: its schedule, its last good fetch and its trouble."""

@@ -13,7 +13,8 @@ BEARER = Depends(HTTPBearer(auto_error=False, description="SENTINEL_TOKEN or SEN
 
 async def _refuse_query_on_action(request: Request) -> None:
     """If it were ignored, `approve?candidate=2` would approve candidate 1."""
-    if request.method != "GET" and request.query_params:
+    allowed = {"purge"} if request.method == "DELETE" else set()
+    if request.method != "GET" and request.query_params.keys() - allowed:
         raise SentinelError("an action takes no query. Send its arguments as a JSON body.")
 
 

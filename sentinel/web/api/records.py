@@ -21,9 +21,11 @@ from sentinel.service.output.published import (
 )
 from sentinel.service.output.serialize import Line, change_line, origin_line, record_lines
 from sentinel.service.workspace import now, source_named
+from sentinel.store.queries.selection import Selection
 from sentinel.store.schema import StoredSource
 from sentinel.web.api import schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in
+from sentinel.web.api.selection import Names, Tags
 from sentinel.web.context import Running
 from sentinel.web.rendering import Json, json_bytes
 
@@ -72,11 +74,11 @@ def list_records(
 
 @router.get("/changes", response_model=schemas.Feed)
 def list_changes(
-    daemon: Running, after: After = None, source: str | None = None, limit: Limit = USUAL_LIMIT
+    daemon: Running, source: Names, tag: Tags, after: After = None, limit: Limit = USUAL_LIMIT
 ) -> Json:
     """Added, changed and removed records, from the oldest. No event is skipped or repeated."""
     with daemon.workspace.store.read() as db:
-        found = read_changes(db, number_in(after, LARGEST_BIG_ID), source, limit)
+        found = read_changes(db, number_in(after, LARGEST_BIG_ID), Selection(source, tag), limit)
     return Json({"items": [change_line(*event) for event in found.events], "next": str(found.last)})
 
 

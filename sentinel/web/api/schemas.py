@@ -121,6 +121,10 @@ class Source(Shape):
     review: int | None
     group: str | None
     """Shared by the sources whose pages have one template."""
+    preset: str | None
+    tags: list[str]
+    file_behind: bool
+    """The config file has other selectors than those in use. `wrappers sync` writes them."""
     pages: int | None = None
     """Only a source of many pages has this key and the next. Its `url` is empty."""
     failing_pages: int | None = None

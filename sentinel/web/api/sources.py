@@ -11,12 +11,14 @@ from pydantic import AfterValidator
 from sentinel.errors import SentinelError
 from sentinel.service.output.serialize import action_line, candidate_line, check_line, status_line
 from sentinel.service.sources import manage
+from sentinel.service.sources.delete import delete_source
 from sentinel.service.workspace import source_named
 from sentinel.store.queries import actions, check_log, statuses
 from sentinel.store.queries.statuses import Filter, State
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
+from sentinel.web.api.selection import Names, Tags
 from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import Json
 
@@ -30,15 +32,28 @@ Words = Annotated[
 @router.get("/sources", response_model=Collection[schemas.Source])
 def list_sources(
     daemon: Running,
+    source: Names,
+    tag: Tags,
     q: Words = "",
     state: State | None = None,
     group: Words = "",
+    preset: Words = "",
+    file_behind: bool | None = None,
     after: After = None,
     limit: Limit = USUAL_LIMIT,
 ) -> Json:
     """Oldest first. Each word of `q` must be in the name or the address."""
+    wanted = Filter(
+        q,
+        state,
+        group,
+        names=tuple(source),
+        tags=tuple(tag),
+        preset=preset,
+        file_behind=file_behind,
+    )
     with daemon.workspace.store.read() as db:
-        found = statuses.in_order(db, Filter(q, state, group), number_in(after) or 0, limit + 1)
+        found = statuses.in_order(db, wanted, number_in(after) or 0, limit + 1)
     return page_of(found, limit, status_line, lambda status: status.id)
 
 
@@ -68,9 +83,13 @@ async def replace_source(
 
 
 @router.delete("/sources/{name}", response_model=schemas.Source)
-async def remove_source(daemon: Running, actor: Actor, name: str) -> Json:
-    """Stop a source that was made through the API. Its records and history stay."""
-    return Json(status_line(await manage.remove_source(daemon.workspace, name, actor)))
+async def remove_source(daemon: Running, actor: Actor, name: str, purge: bool = False) -> Json:
+    """Stop a source that was made through the API. Its records and history stay.
+
+    With `purge`, any source that no file declares is deleted with them.
+    """
+    remove = delete_source if purge else manage.remove_source
+    return Json(status_line(await remove(daemon.workspace, name, actor)))
 
 
 @router.post("/sources/{name}/pause", response_model=schemas.Source)
