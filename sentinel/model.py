@@ -106,6 +106,9 @@ class Rules:
     """A constant, which is published in every record and is in no row."""
 
 
+_RULES = tuple(rule.name for rule in fields(Rules))
+
+
 @dataclass(frozen=True)
 class Reading:
     """How what a locator finds becomes a value. A repair keeps these. An edit starts anew."""
@@ -131,7 +134,9 @@ class Field(Rules, Reading, Locator):
         return replace(self, **{key.name: getattr(other, key.name) for key in fields(Reading)})
 
     def with_rules_of(self, other: Rules) -> Self:
-        return replace(self, **{rule.name: getattr(other, rule.name) for rule in fields(Rules)})
+        rules = {name: getattr(other, name) for name in _RULES}
+        is_same = all(getattr(self, name) is rule for name, rule in rules.items())
+        return self if is_same else replace(self, **rules)
 
     def to_dict(self) -> dict[str, Any]:
         written = asdict(self) | {"replace": [list(pair) for pair in self.replace]}
