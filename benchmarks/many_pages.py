@@ -9,6 +9,7 @@ import resource
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -16,7 +17,9 @@ from datetime import datetime
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import Any
 
 import psutil
@@ -27,15 +30,57 @@ from sentinel.store.queries.pages import source_pages
 from tests.support import catalogue
 from tests.support.processes import Process
 from tests.support.project import Project
-from tests.support.site import Site
 
 LINKS_IN_A_SITEMAP = 50_000
 OTHER_SOURCES = 5
 OTHERS_EVERY_SECONDS = 2
-SAMPLE_SECONDS = 0.5
+SAMPLE_SECONDS = 1
 PROGRESS_SECONDS = 60
+HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
 
 say = partial(print, flush=True)
+
+
+class Shop(ThreadingTCPServer):
+    """Makes each page on request and keeps connections open, so it takes little of the CPU."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), Customer)
+        self.design = catalogue.old_design
+        self.sitemaps: dict[str, str] = {}
+        self.products_served = 0
+        self.others_served: defaultdict[str, list[float]] = defaultdict(list)
+        Thread(target=self.serve_forever, daemon=True).start()
+
+    def url(self, path: str) -> str:
+        return f"http://127.0.0.1:{self.server_address[1]}{path}"
+
+    def sitemap(self, path: str, urls: list[str], *elements: str) -> str:
+        self.sitemaps[path] = catalogue.sitemap(urls, *elements)
+        return self.url(path)
+
+    def page(self, path: str) -> str:
+        if path.startswith("/p/"):
+            self.products_served += 1
+            return str(self.design(catalogue.product(int(path.removeprefix("/p/")))))
+        if path.startswith("/other/"):
+            self.others_served[path].append(time.monotonic())
+            return str(catalogue.old_design(catalogue.product(0)))
+        return self.sitemaps.get(path, "")
+
+
+class Customer(StreamRequestHandler):
+    server: Shop
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            for line in self.rfile:
+                if line.startswith(b"GET "):
+                    body = self.server.page(line.split()[1].decode()).encode()
+                    self.wfile.write(HEAD % len(body) + body)
 
 
 def family(pid: int) -> list[psutil.Process]:
@@ -63,29 +108,29 @@ def cpu_seconds(pid: int) -> float:
     return total
 
 
-def peak_while(is_running: Callable[[], bool], pid: int, site: Site) -> float:
+def peak_while(is_running: Callable[[], bool], pid: int, site: Shop) -> float:
     """The most memory that a process takes. Prints its progress now and then."""
-    peak, first, told = 0.0, len(site.requests), time.monotonic()
+    peak, first, told = 0.0, site.products_served, time.monotonic()
     while is_running():
         peak = max(peak, megabytes(pid))
         if time.monotonic() - told > PROGRESS_SECONDS:
-            told, requests = time.monotonic(), len(site.requests) - first
-            say(f"  {requests:,} requests, {cpu_seconds(pid):.0f} s of CPU, {peak:.0f} MB")
+            told, pages = time.monotonic(), site.products_served - first
+            say(
+                f"  {pages:,} pages, {cpu_seconds(pid):.0f} s of CPU, {peak:.0f} MB", lateness(site)
+            )
         time.sleep(SAMPLE_SECONDS)
     return peak
 
 
-def project_in(folder: str, name: str, site: Site) -> Project:
+def project_in(folder: str, name: str, site: Shop) -> Project:
     Path(folder, name).mkdir()
     return Project(Path(folder, name), site)
 
 
-def sitemap_source(site: Site, urls: list[str]) -> dict[str, Any]:
+def sitemap_source(site: Shop, urls: list[str]) -> dict[str, Any]:
     starts = range(0, len(urls), LINKS_IN_A_SITEMAP)
-    parts = [
-        site.serve(f"/map/{n}", catalogue.sitemap(urls[n : n + LINKS_IN_A_SITEMAP])) for n in starts
-    ]
-    index = site.serve("/map", catalogue.sitemap(parts, "sitemapindex", "sitemap"))
+    parts = [site.sitemap(f"/map/{n}", urls[n : n + LINKS_IN_A_SITEMAP]) for n in starts]
+    index = site.sitemap("/map", parts, "sitemapindex", "sitemap")
     return dict(catalogue.source(sitemap=index, every="1w"))
 
 
@@ -109,16 +154,15 @@ def first_check(project: Project, *tables: dict[str, Any]) -> tuple[float, float
     return cpu - start, peak
 
 
-def redesign(project: Project, site: Site, table: dict[str, Any], pages: int) -> None:
+def redesign(project: Project, site: Shop, table: dict[str, Any], pages: int) -> None:
     """The daemon reads every page in a new design, beside some sources with a short interval."""
-    paths = [f"/other/{n}" for n in range(OTHER_SOURCES)]
-    page, every = catalogue.old_design(catalogue.product(0)), f"{OTHERS_EVERY_SECONDS}s"
+    every = f"{OTHERS_EVERY_SECONDS}s"
     others = [
-        catalogue.source(f"other-{n}", url=site.serve(path, page), every=every)
-        for n, path in enumerate(paths)
+        catalogue.source(f"other-{n}", url=site.url(f"/other/{n}"), every=every)
+        for n in range(OTHER_SOURCES)
     ]
     project.write(table, *others)
-    catalogue.serve(site, range(pages), catalogue.new_design)
+    site.design = catalogue.new_design
     started = now()
     with project.stored() as (db, source):
         source_pages.make_due(db, source.id, started)
@@ -134,23 +178,24 @@ def redesign(project: Project, site: Site, table: dict[str, Any], pages: int) ->
             f"redesign: {1000 * cpu / pages:.1f} ms a page, {peak:.0f} MB, {searches} searches, "
             f"{minutes:.1f} minutes"
         )
-        report_lateness(site, paths)
+        say(lateness(site))
         for form in ("jsonl", "csv"):
             report_download(daemon, site, form)
 
 
-def report_lateness(site: Site, paths: list[str]) -> None:
+def lateness(site: Shop) -> str:
     # The first gap is shorter or longer by the source's jitter.
-    gaps = (b.at - a.at for path in paths for a, b in pairwise(site.hits(path)[1:]))
-    late = sorted(gap - OTHERS_EVERY_SECONDS for gap in gaps) or [0]
+    gaps = (b - a for times in site.others_served.values() for a, b in pairwise(times[1:]))
+    if not (late := sorted(gap - OTHERS_EVERY_SECONDS for gap in gaps)):
+        return ""
     missed = sum(int(each // OTHERS_EVERY_SECONDS) for each in late if each > 0)
-    say(
+    return (
         f"other sources: {len(late):,} checks, {missed} missed, 99% within "
         f"{late[len(late) * 99 // 100]:.2f} s, at most {late[-1]:.2f} s late"
     )
 
 
-def report_download(daemon: Process, site: Site, form: str) -> None:
+def report_download(daemon: Process, site: Shop, form: str) -> None:
     before = megabytes(daemon.process.pid)
     with ThreadPoolExecutor() as threads:
         text = threads.submit(daemon.get, f"/api/v1/sources/books/records?format={form}")
@@ -182,8 +227,8 @@ def main() -> None:
     parser.add_argument("--no-redesign", action="store_true", help="measure only the first reading")
     options = parser.parse_args()
     pages, fewer = options.pages, options.pages // 10
-    with Site() as site, TemporaryDirectory() as folder:
-        urls = catalogue.serve(site, range(pages))
+    with Shop() as site, TemporaryDirectory() as folder:
+        urls = [site.url(f"/p/{n}") for n in range(pages)]
         # The first start of a checkout also compiles it.
         first_check(project_in(folder, "warm-up", site), sitemap_source(site, urls[:2]))
         start, _ = first_check(project_in(folder, "start", site), sitemap_source(site, urls[:2]))
