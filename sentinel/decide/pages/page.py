@@ -1,8 +1,10 @@
 """What a check makes of one page among many: publish, wait, or note a break. It never repairs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.pages.new_page import blank_fields, settled_new, verdict_on_new
 from sentinel.decide.pages.profile import with_profile
@@ -18,6 +20,7 @@ from sentinel.detect.notes import notes_on
 from sentinel.detect.rules import FLAWS, MISREADINGS, NOT_THE_DATA, meaning
 from sentinel.detect.rules.page.empty_list import empty_notice, is_filtered_empty, values_set_apart
 from sentinel.detect.verify import signals_of, worst
+from sentinel.errors import SentinelError
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.lists import members_of
 from sentinel.extract.text import match_key
@@ -60,8 +63,9 @@ class PageInspection(Inspection):
         """What the rules say, with any doubt still open."""
         if self.own is None:
             return verdict_on_new(self, found, self.profile)
-        verdict, past = first_verdict(self, found), self.compare(found)
-        if verdict.healthy or past is None or past.proven or not found.rows:
+        verdict = first_verdict(self, found)
+        past = self.compare(found) if found.rows else None
+        if verdict.healthy or past is None or past.proven:
             return verdict
         # The page has changed over to a version that other pages have proved.
         among_others = verdict_on_new(self, found, self.profile)
@@ -121,6 +125,21 @@ def decide_page(
     if absence := _lack_of_data(page, found, past):
         return _at_most_unavailable(without_data(page, past, absence, verdict.reasons, now))
     return replace(_suspect(state, verdict.reasons, now), in_doubt=bool(doubts) and not settle)
+
+
+@collector_paused()
+def decide_plain_pages(
+    pages: Sequence[tuple[SourceState, Snapshot]], now: datetime, profile: Baseline | None
+) -> list[Decision | None]:
+    """The decision on each page, or None where that takes a search or ends in an error."""
+
+    def plainly(state: SourceState, snapshot: Snapshot) -> Decision | None:
+        try:
+            return decide_page(state, snapshot, now, profile=profile, may_search=False)
+        except SentinelError:
+            return None
+
+    return [plainly(*page) for page in pages]
 
 
 def _passes_over_known_value(past: Comparison) -> bool:

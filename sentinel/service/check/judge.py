@@ -165,6 +165,10 @@ class Judge:
             log.info("search.started", source=lease.source.name)
             return await self._searches.run(job, replace(state, good_page=page), *args)
 
+    async def routine(self, job: Callable[..., T], *args: object) -> T:
+        """The result of a job that never searches."""
+        return await self._routine.run(job, *args)
+
     async def repair(self, job: Callable[..., T], *args: object) -> T:
         """The result of a job that is sure to search, in its turn among the repairs."""
         async with self._backlog.slot(may_postpone=False):

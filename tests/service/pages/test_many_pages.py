@@ -7,8 +7,10 @@ import json
 import pytest
 from sqlalchemy import func, select
 
+from sentinel.decide.pages.page import decide_plain_pages
 from sentinel.store.queries.pages import page_records
 from sentinel.store.schema import SNAPSHOTS
+from sentinel.workers.runner import OverLimit
 from tests.support import catalogue
 from tests.support.catalogue import new_design, product, serve, source
 from tests.support.inline import InlinePool
@@ -116,7 +118,7 @@ def test_a_redesign_of_more_pages_than_a_batch_is_one_repair(project, site):
 def test_a_page_that_a_repair_has_mended_costs_no_search_worker(shop, site):
     class NoSearches(InlinePool):
         async def run(self, job, /, *args, **options):
-            assert options == {"may_search": False}
+            assert job is decide_plain_pages
             return await super().run(job, *args, **options)
 
     serve(site, range(3), new_design)
@@ -125,6 +127,20 @@ def test_a_page_that_a_repair_has_mended_costs_no_search_worker(shop, site):
     shop.pool_class = NoSearches
     assert shop.check()["reasons"] == []
     assert {line["wrapper_version"] for line in shop.lines("export")} == {2}
+
+
+def test_a_page_that_kills_a_shared_job_fails_alone(shop, site):
+    class Fragile(InlinePool):
+        async def run(self, job, /, *args, **options):
+            if "$666.00" in repr(args):
+                raise OverLimit("Reading the page takes over 30 seconds.")
+            return await super().run(job, *args, **options)
+
+    serve(site, ALL, price="$30.50")
+    serve(site, [3], price="$666.00")
+    shop.pool_class = Fragile
+    assert "over 30 seconds" in shop.check()["reasons"][1]
+    assert (stale(shop), shop.records()[4]["price"]) == ([3], "$30.50")
 
 
 def test_both_versions_work_while_a_redesign_arrives_page_by_page(shop, site):

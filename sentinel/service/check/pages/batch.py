@@ -6,7 +6,7 @@ from datetime import datetime
 from sentinel.decide import advance
 from sentinel.decide.pages.profile import restarted, widened
 from sentinel.fetch import Fetched, NotModified
-from sentinel.model import Decision, Failure, Outcome, Snapshot, SourceState, Wrapper
+from sentinel.model import Decision, Failure, Outcome, Page, Snapshot, SourceState, Wrapper
 from sentinel.service.check.load_state import LoadedSource
 from sentinel.store.schema import LastVerifiedFetch, StoredPage
 
@@ -21,11 +21,18 @@ class Visit:
     decision: Decision | None = None
     """None for the last verified version again."""
     latest: LastVerifiedFetch | None = None
+    good_page: Page | None = None
+    """Its own, if that was loaded."""
 
     @property
     def snapshot(self) -> Snapshot:
         assert isinstance(self.fetched, Fetched)
         return self.fetched.snapshot
+
+    @property
+    def is_new_version(self) -> bool:
+        last = self.page.shortcut
+        return self.latest is not None and not (last and last.digest == self.latest.digest)
 
     @property
     def fails(self) -> bool:
@@ -53,7 +60,7 @@ class Visit:
 
     def state_in(self, source: SourceState) -> SourceState:
         """The source's wrappers, with this page's own past."""
-        good_page = None if self.page.baseline else source.good_page
+        good_page = self.good_page if self.page.baseline else source.good_page
         page = self.page
         return replace(source, baseline=page.baseline, trouble=page.trouble, good_page=good_page)
 

@@ -1,17 +1,13 @@
 """Judges a batch of pages, repairs their wrapper if enough are broken, and stores it all."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
 
 import structlog
 from sqlalchemy import Connection
 
-from sentinel.decide import decide
 from sentinel.decide.pages.health import is_broken
-from sentinel.decide.pages.page import decide_page
 from sentinel.decide.pages.repair import (
     MOST_SAMPLES,
     MOST_SEARCHES,
@@ -19,13 +15,13 @@ from sentinel.decide.pages.repair import (
     pages_to_agree,
     repair_pages,
 )
-from sentinel.decide.unattended import wait
-from sentinel.fetch import Fetched, NotModified
+from sentinel.fetch import Fetched
 from sentinel.model import Decision, Failure, Outcome, Record
 from sentinel.service.check.ingest import count_and_log
 from sentinel.service.check.judge import Judge
 from sentinel.service.check.load_state import load_source
 from sentinel.service.check.pages.batch import Batch, Visit
+from sentinel.service.check.pages.judging import judge_page, judge_pages
 from sentinel.service.check.pages.push_order import newer_by
 from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
@@ -101,7 +97,7 @@ class PageIngester:
         return replace(result, report=report) if is_repair else result
 
     async def _decide_all(self, lease: Lease, batch: Batch, visits: Sequence[Visit]) -> None:
-        await asyncio.gather(*(self._decide(lease, batch, visit) for visit in visits))
+        await judge_pages(self._judge, lease, batch, visits)
         for visit in visits:
             if visit.decision and visit.decision.outcome is Outcome.REPAIRED:
                 batch.commit(visit, visit.decision)
@@ -109,49 +105,18 @@ class PageIngester:
                 batch.shown, batch.finding = visit, visit.decision
             batch.learn(visit)
 
-    async def _decide(
-        self, lease: Lease, batch: Batch, visit: Visit, *, settle: bool = False
-    ) -> None:
-        fetched, last, state = visit.fetched, visit.page.shortcut, visit.state_in(batch.state)
-        if isinstance(fetched, Failure):
-            visit.decision = replace(
-                wait(state, (fetched.reason,), visit.at), outcome=Outcome.UNAVAILABLE
-            )
-            return
-        if isinstance(fetched, NotModified):
-            visit.latest = last
-            return
-        digest = snapshots.digest_of(fetched.snapshot, visit.page.url)
-        visit.latest = LastVerifiedFetch(digest, visit.at, fetched.validators, fetched.public)
-        if last and last.digest == digest:
-            return
-        # An only page has no others to ask, so it is confirmed by coming again.
-        is_alone = crawl_of(lease.source).pages == 1 and (
-            state.baseline or not batch.state.baseline
-        )
-        if visit.predates(state.wrapper):
-            # The rules ask for it under a wrapper that is new to the page, and need no search.
-            read = lease.workspace.read
-            good_page = await read(baselines.good_page, lease.source.id, visit.good_snapshot)
-            state = replace(state, good_page=good_page)
-        among_others = partial(decide_page, profile=batch.state.baseline, settle=settle)
-        job = decide if is_alone else among_others
-        visit.decision = await self._judge.decide(
-            lease, state, fetched.snapshot, digest, False, job, visit.good_snapshot
-        )
-
     async def _settle_doubts(self, lease: Lease, batch: Batch) -> None:
         """One at a time: what one search clears is known markup on the next page."""
         profile = batch.state.baseline
         for visit in batch.visits:
             if visit.is_in_doubt and batch.state.baseline != profile:
-                await self._decide(lease, batch, visit)
+                await judge_page(self._judge, lease, batch, visit)
                 batch.learn(visit)
             if not visit.is_in_doubt:
                 continue
             if batch.searches >= MOST_SEARCHES or not _may_search(lease):
                 return
-            await self._decide(lease, batch, visit, settle=True)
+            await judge_page(self._judge, lease, batch, visit, settle=True)
             log.info("pages.searched", source=lease.source.name, cause="doubt", searches=1)
             batch.learn(visit)
             batch.searches += visit.is_broken
