@@ -22,6 +22,8 @@ pytestmark = [
 ]
 
 JSON = {"Content-Type": "application/json"}
+SCRIPT = {"Content-Type": "text/javascript"}
+OPEN = {"Access-Control-Allow-Origin": "*"}
 FILL = "fetch('/data').then(r => r.json()).then(html => root.innerHTML = html)"
 
 
@@ -129,6 +131,146 @@ def test_a_public_pages_scripts_reach_no_private_address(render, site, public_si
     assert "<b>done</b></div>" in text(render(url, wait_for="b"))
     assert "private" in render(public_site.serve("/", shell(f"location = '{inside}'"))).reason
     assert not site.requests
+
+
+def test_a_cookie_that_a_scripts_redirect_sets_is_kept(render, site):
+    site.redirect("/enter", "/data", **{"Set-Cookie": "plan=gold"})
+    site.route(
+        "/data", lambda handler: handler.reply(json.dumps(f"<p>{handler.headers['Cookie']}"))
+    )
+    url = site.serve("/", shell(f"fetch('/enter').then(() => {FILL})"))
+    assert "<p>plan=gold</p>" in text(render(url))
+    assert [seen.headers["Cookie"] for seen in site.hits("/data")] == ["plan=gold"] * 2
+
+
+def test_a_module_behind_a_redirect_imports_from_where_it_is(render, site):
+    site.redirect("/app.js", "/v2/app.js")
+    site.serve("/v2/app.js", "import {row} from './row.js'; root.innerHTML = row", headers=SCRIPT)
+    site.serve("/v2/row.js", "export const row = '<p>Tea</p>'", headers=SCRIPT)
+    url = site.serve("/", shell("") + "<script type='module' src='/app.js'></script>")
+    assert "<p>Tea</p>" in text(render(url))
+
+
+@pytest.mark.parametrize(
+    ("start", "charset", "settings"),
+    [
+        ("", "; charset=iso-8859-1", {}),
+        ("<meta charset=windows-1252>é", "", {}),
+        ("", "", {}),
+        ("", "; charset=utf-8", {"encoding": "latin1"}),
+    ],
+)
+def test_a_script_inherits_the_pages_encoding(render, site, start, charset, settings):
+    site.serve("/app.js", "root.textContent = 'Thé €'".encode("cp1252"), headers=SCRIPT)
+    page = f"{start}<div id='root'></div><script src='/app.js'></script>".encode("cp1252")
+    url = site.serve("/", page, headers={"Content-Type": f"text/html{charset}"})
+    assert "Thé €" in text(render(url, **settings))
+
+
+@pytest.mark.parametrize(
+    ("start", "location", "route"),
+    [
+        ("/old#/tea", "/app", "#/tea"),
+        ("/old#/tea", "/app#/cups", "#/cups"),
+        ("/by-script", "/app", "#/tea"),
+    ],
+)
+def test_a_fragment_outlasts_a_redirect_that_names_none(render, site, start, location, route):
+    site.serve("/by-script", shell("location = '/old#/tea'"))
+    site.redirect("/old", location)
+    site.serve("/app", shell("root.innerHTML = `<p>${location.hash}</p>`"))
+    assert f"<p>{route}</p>" in text(render(site.url(start), wait_for="p"))
+
+
+@pytest.mark.parametrize("mode", ["open", "closed"])
+def test_shadow_roots_are_read_as_they_are_shown(render, site, mode):
+    script = f"""
+        const define = (name, html) => customElements.define(name, class extends HTMLElement {{
+            constructor() {{ super(); this.attachShadow({{mode: '{mode}'}}).innerHTML = html; }}
+        }});
+        function Set() {{}}
+        define('x-frame', '<style>div {{}}</style><div><slot></slot></div>');
+        define('x-row', '<style>p {{}}</style><p><slot></slot>: <slot name=price>none</slot></p>');
+        setTimeout(() => define('x-list', '<x-row><b slot=price>$4</b>Tea</x-row><x-row>Cup'), 700);
+    """
+    data = '<script type="application/json">[1]</script>'
+    plain = "<x-frame><i>a &amp; b</i></x-frame><noscript><b>No</b></noscript>"
+    plain += '<form><input name="childNodes"><input name="shadowRoot"></form>'
+    url = site.serve("/", f"<x-list>{data}</x-list>{plain}<script>{script}</script>")
+    rows = '<x-row><p>Tea: <b slot="price">$4</b></p></x-row><x-row><p>Cup: none</p></x-row>'
+    assert f"<x-list>{rows}{data}</x-list>{plain}" in text(render(url, wait_for="x-list p > b"))
+
+
+def test_credentials_follow_no_redirect_of_a_script(render, site, other_site):
+    site.redirect("/data", other_site.serve("/", json.dumps("<p>Tea</p>"), headers=OPEN))
+    headers = {"X-Key": "k", "User-Agent": "Ours/1", "Accept-Language": "de"}
+    url = site.serve("/", shell())
+    fetched = render(url, headers=headers, cookies={"plan": "gold"}, auth={"user": "ada"})
+    assert "<p>Tea</p>" in text(fetched)
+    own, crossed = site.hits("/data")[0].headers, other_site.requests[0].headers
+    assert [own[name] for name in headers] == ["k", "Ours/1", "de"]
+    assert [crossed[name] for name in headers] == [None, "Ours/1", "de"]
+    assert (crossed["Cookie"], crossed["Authorization"]) == (None, None)
+
+
+def test_a_worker_has_the_credentials_and_a_post_its_body(render, site):
+    site.redirect("/old", site.serve("/data", "<p>Tea</p>"), 307)
+    work = "fetch('/old', {method: 'POST', body: 'thé'}).then(r => r.text()).then(postMessage)"
+    site.serve("/work.js", work, headers=SCRIPT)
+    url = site.serve("/", shell("new Worker('/work.js').onmessage = e => root.innerHTML = e.data"))
+    assert "<p>Tea</p>" in text(render(url, wait_for="p", headers={"X-Key": "k"}))
+    (seen,) = site.hits("/data")
+    assert (seen.body.decode(), seen.headers["X-Key"]) == ("thé", "k")
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "inside.test"], ids=["a port", "a site"])
+def test_a_foreign_frame_works_but_borrows_and_reads_nothing(render, site, other_site, host):
+    data = site.serve("/data", "<p>Secret</p>")
+    other_site.redirect("/old.js", "/new.js")
+    steal = f"fetch('{data}').then(r => r.text(), () => '<p>No</p>')"
+    other_site.serve("/new.js", steal + ".then(t => parent.postMessage(t, '*'))", headers=SCRIPT)
+    frame = other_site.serve("/", "<script src='/old.js'></script>").replace("127.0.0.1", host)
+    page = shell("onmessage = e => root.innerHTML = e.data") + f"<iframe src='{frame}'></iframe>"
+    assert "<p>No</p>" in text(render(site.serve("/", page), wait_for="p", headers={"X-Key": "k"}))
+    assert [seen.headers["X-Key"] for seen in site.hits("/data")] == [None]
+
+
+def test_a_foreign_frame_gains_nothing_by_a_move_that_never_happens(render, site, other_site):
+    data, nothing = site.serve("/data", "<p>Secret</p>"), site.serve("/nothing", status=204)
+    ask = f"fetch('{data}', {{mode: 'no-cors'}}).finally(() => parent.postMessage('<p>No', '*'))"
+    frame = other_site.serve("/", shell(f"location = '{nothing}'; setTimeout(() => {ask}, 700)"))
+    page = shell("onmessage = e => root.innerHTML = e.data") + f"<iframe src='{frame}'></iframe>"
+    assert "<p>No</p>" in text(render(site.serve("/", page), wait_for="p", headers={"X-Key": "k"}))
+    assert [seen.headers["X-Key"] for seen in site.hits("/data")] == [None]
+
+
+def test_an_endless_stream_of_events_is_not_waited_for(render, site):
+    site.drip("/events")
+    assert "<title>" in text(render(site.serve("/", shell("new EventSource('/events')"))))
+    assert [seen.path for seen in site.requests] == ["/"]
+
+
+@pytest.mark.parametrize("options", ["{}", "{mode: 'no-cors'}", "{headers: {'X-A': '1'}}"])
+def test_a_private_pages_script_is_not_led_back_inside(render, site, public_site, options):
+    def lead_inside(handler):
+        status = 204 if handler.command == "OPTIONS" else 302
+        allowed = {"Access-Control-Allow-Headers": "*", **OPEN}
+        handler.reply("", status, {"Location": site.url("/admin"), **allowed})
+
+    away = public_site.route("/", lead_inside)
+    script = f"fetch('{away}', {options}).finally(() => root.innerHTML = '<b>done</b>')"
+    assert "<b>done</b></div>" in text(render(site.serve("/", shell(script)), wait_for="b"))
+    assert (public_site.requests[-1].method, site.hits("/admin")) == ("GET", [])
+
+
+def test_a_scripts_redirects_end_and_obey_robots_txt(render, site):
+    site.redirect("/data", "/data")
+    assert "more than 10 times" in render(site.serve("/", shell())).reason
+    site.serve("/robots.txt", "User-agent: *\nDisallow: /barred")
+    site.redirect("/data", "/barred")
+    url = site.serve("/", shell("location = '/data'"))
+    assert "robots.txt" in render(url, obey_robots=True).reason
+    assert {seen.path for seen in site.requests} == {"/", "/data", "/robots.txt"}
 
 
 def test_pages_beyond_the_pool_wait_their_turn(render, site):

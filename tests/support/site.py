@@ -99,6 +99,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.do_GET()
 
+    def do_OPTIONS(self):
+        self.do_GET()
+
     def reply(self, body="", status=200, headers=None):
         content = body.encode() if isinstance(body, str) else body
         usual = {"Content-Type": "text/html; charset=utf-8", "Content-Length": len(content)}

@@ -101,7 +101,9 @@ class Browser:
         try:
             async with asyncio.timeout(START_SECONDS):
                 context = await chromium.new_context(
-                    user_agent=USER_AGENT, service_workers="block", accept_downloads=False
+                    user_agent=client.headers.general.get("user-agent", USER_AGENT),
+                    service_workers="block",
+                    accept_downloads=False,
                 )
                 page = await context.new_page()
             return await Tab(page, client, response, budget).render()

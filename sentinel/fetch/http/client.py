@@ -116,8 +116,8 @@ class SourceClient:
             fragment = str(outgoing.url).partition("#")[2] if request.render else ""
             if fragment and "#" not in str(target):
                 target = web_address(f"{target}#{fragment}")
-            outgoing = _redirected(outgoing, response, target)
-        raise _too_many_redirects()
+            outgoing = redirected(outgoing, response, target)
+        raise too_many_redirects()
 
     async def _refreshed(self, response: HttpResponse) -> httpx.URL | None:
         # A browser follows it by itself, after the page's scripts have set their cookies.
@@ -128,30 +128,22 @@ class SourceClient:
             target = await self._runner.run(refresh_target, page)
         return web_address(target) if target else None
 
-    async def follow_for_script(
+    async def send_for_script(
         self, outgoing: HttpRequest, budget: Budget, *, trusted: bool, is_page: bool
     ) -> HttpResponse:
-        """`follow` for a page in the browser, which has its own cookies and waits for no delay."""
-        for _ in range(MOST_REDIRECTS + 1):
-            private = self.headers.sent_to(outgoing.url) if trusted else self.headers.general
-            own = {name: text for name, text in outgoing.headers.items() if name != "user-agent"}
-            if cookies := self._cookies_for_script(outgoing.url, own.pop("cookie", "")):
-                own["cookie"] = cookies
-            prepared = replace(outgoing, headers=private | own)
-            if is_page and self.request.obey_robots:
-                await self._robots.check(self.request, prepared, self.headers.general)
-            response = await self._sender.send(
-                self.request, prepared, budget, timedelta(), read_errors=True
-            )
-            self.jar.keep(response.raw)
-            if not (target := response.redirect()):
-                return response
-            outgoing = _redirected(outgoing, response, target)
-            # The browser does not see these hops, so it cannot hide them from another site's frame.
-            if trusted:
-                cookies = merged(outgoing.headers.get("cookie", ""), self.jar.header_for(target))
-                outgoing = replace(outgoing, headers={**outgoing.headers, "cookie": cookies})
-        raise _too_many_redirects()
+        """One request of the browser, which has its own cookies and waits for no delay."""
+        ours = self.headers.sent_to(outgoing.url) if trusted else self.headers.general
+        headers = ours | {k: text for k, text in outgoing.headers.items() if k != "user-agent"}
+        if cookies := self._cookies_for_script(outgoing.url, headers.pop("cookie", "")):
+            headers["cookie"] = cookies
+        prepared = replace(outgoing, headers=headers)
+        if is_page and self.request.obey_robots:
+            await self._robots.check(self.request, prepared, self.headers.general)
+        response = await self._sender.send(
+            self.request, prepared, budget, timedelta(), read_errors=True
+        )
+        self.jar.keep(response.raw)
+        return response
 
     def _cookies_for_script(self, url: httpx.URL, offered: str) -> str:
         """A browser shares cookies between the ports of a host, which are other origins."""
@@ -178,7 +170,7 @@ class SourceClient:
         return sha256(str(url).encode()).hexdigest()[:32]
 
 
-def _redirected(outgoing: HttpRequest, response: HttpResponse, target: httpx.URL) -> HttpRequest:
+def redirected(outgoing: HttpRequest, response: HttpResponse, target: httpx.URL) -> HttpRequest:
     stays = is_same_site(outgoing.url, target)
     headers = dict(outgoing.headers) if stays else {}
     if response.status not in KEEP_METHOD or outgoing.method == "GET":
@@ -192,5 +184,5 @@ def _redirected(outgoing: HttpRequest, response: HttpResponse, target: httpx.URL
     return HttpRequest(target, response.public, outgoing.method, outgoing.content, headers)
 
 
-def _too_many_redirects() -> FetchError:
+def too_many_redirects() -> FetchError:
     return FetchError(f"The page redirects more than {MOST_REDIRECTS} times, perhaps in a loop.")
