@@ -15,7 +15,7 @@ from sentinel.daemon.process import Process
 from sentinel.daemon.scheduler import Scheduler
 from sentinel.service.output.outbox_delivery import require_usable_channels
 from sentinel.service.sources.regroup import Grouper
-from sentinel.service.workspace import Workspace, open_workspace
+from sentinel.service.workspace import Refusal, Workspace, open_workspace
 from sentinel.store.db.sqlite import file_of
 from sentinel.telemetry import configure_logging
 from sentinel.web.app import create_app
@@ -42,6 +42,8 @@ def command(path: Path) -> None:
         open_workspace(path) as workspace,
         listen_on(*workspace.config.listen, has_token=tokens.required) as listener,
     ):
+        if workspace.store.is_read_only():
+            raise Refusal(f"{workspace.store.place}: is read-only, so no check could be stored.")
         require_usable_channels(workspace.config)
         asyncio.run(_run(workspace, sighup, tokens, listener))
     log.info("daemon.stopped")

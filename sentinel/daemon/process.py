@@ -13,6 +13,8 @@ from sentinel.telemetry import Metrics
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 """With Python's default of 700, a single check would set off several collections."""
+PROBE_SECONDS = 1
+"""With the probe's own limit, how long a database that has stopped answering goes unnoticed."""
 TRIM_SECONDS = 30
 """Seldom, since memory that was given back must be faulted in again."""
 
@@ -24,9 +26,15 @@ class Process:
         self.metrics, self.tasks, self._stop = Metrics(), PeriodicTasks(), asyncio.Event()
         reloader = Reloader(workspace, sighup, applies=applies_config)
         self.tasks.every(CONFIG_SECONDS, reloader.follow)
+        self._store = workspace.store
+        self.tasks.every(PROBE_SECONDS, self._probe_store)
         self.metrics.registry.register(ProcessGauges(workspace, reloader))
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
+
+    async def _probe_store(self) -> None:
+        # Not on the store's thread, which a server that has stopped answering holds up.
+        await asyncio.to_thread(self._store.probe)
 
     async def run(self) -> None:
         # Exempt the libraries and the config from collection, which would walk them each time.

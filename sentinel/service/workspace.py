@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path
@@ -66,7 +67,9 @@ class Workspace:
         with self.store.read() as db:
             config = definitions.joined(db)
             applied = sources.config_digest(db) == config.digest
-        if apply and not applied:
+        if apply and not applied and self.store.is_read_only():
+            config = self._as_applied(config)
+        elif apply and not applied:
             with self.store.write() as db:
                 gone = removed_sources(db, file)
                 config = definitions.joined(db)
@@ -75,6 +78,16 @@ class Workspace:
             if gone:
                 warn("config.sources_removed", removal_notice(file, gone))
         self.config, self._definitions = config, definitions
+
+    def _as_applied(self, config: Config) -> Config:
+        """For a store that can only be read: the config without the sources that it lacks."""
+        text = f"{self.store.place} is read-only, so the edits to {config.path} were not applied."
+        warn("config.not_applied", text)
+        with self.store.read() as db:
+            known = sources.settings_digests(db)
+        return replace(
+            config, sources={n: each for n, each in config.sources.items() if known.get(n)}
+        )
 
     async def redefine(self, change: Callable[[Connection], None], actor: str) -> None:
         """Change the definitions in the store, and apply them in the same transaction."""

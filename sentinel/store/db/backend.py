@@ -22,6 +22,16 @@ class Backend(Protocol):
     place: str
     """Names the database in messages, and holds no password."""
 
+    def close(self) -> None: ...
+
+    def require_available(self) -> None:
+        """Raise at once if the database is known to be out of reach."""
+
+    def probe(self) -> None:
+        """Find out whether it is, within seconds. Raises StoreError."""
+
+    def is_read_only(self, db: Connection) -> bool: ...
+
     def begin(self, db: Connection, access: Access) -> None: ...
 
     def prepare(self, db: Connection, *, upgrade: bool) -> None:

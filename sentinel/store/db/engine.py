@@ -28,7 +28,15 @@ class Store:
             raise
 
     def close(self) -> None:
-        self._backend.engine.dispose()
+        self._backend.close()
+
+    def probe(self) -> None:
+        """Raise if the database is out of reach. Nothing waits for it until a probe finds it."""
+        self._backend.probe()
+
+    def is_read_only(self) -> bool:
+        with self.read() as db:
+            return self._backend.is_read_only(db)
 
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent view, which blocks no writer."""
@@ -70,6 +78,7 @@ class Store:
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
+        self._backend.require_available()
         try:
             with self._backend.engine.connect() as db:
                 yield db
@@ -80,8 +89,14 @@ class Store:
     def _prepare(self) -> None:
         with self.read() as db:
             revision = self._known_revision(db)
+        upgrade = revision != migrations.REVISIONS[-1]
+        if upgrade and self.is_read_only():
+            raise StoreError(
+                f"{self.place}: is read-only, and this release must first bring its tables up to "
+                "date. Run any command once with the right to write, or use a copy."
+            )
         with self._connect() as db:
-            self._backend.prepare(db, upgrade=revision != migrations.REVISIONS[-1])
+            self._backend.prepare(db, upgrade=upgrade)
 
     def _known_revision(self, db: Connection) -> str | None:
         tables = inspect(db).get_table_names()

@@ -1,7 +1,9 @@
 """PostgreSQL, through psycopg. The address goes to libpq as written, so all its options work."""
 
+import math
 import os
 import re
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
@@ -11,6 +13,7 @@ from sqlalchemy import Connection, create_engine
 
 from sentinel.store import migrations
 from sentinel.store.db.backend import LONGEST_WAIT_SECONDS, Access, StoreError
+from sentinel.store.db.postgres_waits import BoundedConnection, NoAnswer
 
 LOCK = int.from_bytes(b"sentinel")
 # Less than the others wait, so a process that freezes while it holds a lock fails none of them.
@@ -34,6 +37,14 @@ DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "30000",
 }
+PROBE_SECONDS = 5
+"""For `SELECT 1`. A scrape that waits for the verdict still ends within Prometheus's ten."""
+LONGEST_SILENCE_SECONDS = 4 * LONGEST_WAIT_SECONDS
+"""For any statement but a migration's: time to wait for a lock, and then to work."""
+_IS_READ_ONLY = """
+    SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool
+        OR NOT coalesce(has_table_privilege(to_regclass('sources'), 'UPDATE'), true)
+"""
 # Anything else would have libpq take a part of the password for a host, and quote it in errors.
 UNAMBIGUOUS = re.compile(r"postgres(ql)?://([^@/?]*@)?[^@]*")
 
@@ -48,6 +59,9 @@ class Postgres:
             for key, variable in (("host", "PGHOST"), ("port", "PGPORT"), ("dbname", "PGDATABASE"))
         )
         self.place = f"postgresql://{host}{f':{port}' if port else ''}/{name}"
+        self._is_silent = False
+        self._longest_silence: float = LONGEST_SILENCE_SECONDS
+        self._prober: BoundedConnection | None = None
         self.engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -55,6 +69,30 @@ class Postgres:
             hide_parameters=True,
             max_overflow=-1,
         )
+
+    def close(self) -> None:
+        self.engine.dispose()
+        if self._prober:
+            self._prober.close()
+
+    def require_available(self) -> None:
+        if self._is_silent:
+            raise StoreError(f"{self.place}: {NoAnswer()}.")
+
+    def probe(self) -> None:
+        """On a connection of its own, since all the others may be waiting."""
+        try:
+            if self._prober is None or self._prober.closed:
+                self._prober = self._open(lambda: PROBE_SECONDS)
+            self._prober.execute("SELECT 1")
+            self._is_silent = False
+        except psycopg.Error as error:
+            # Any other error is quick, and each transaction meets it by itself.
+            self._is_silent = isinstance(error, NoAnswer | psycopg.errors.ConnectionTimeout)
+        self.require_available()
+
+    def is_read_only(self, db: Connection) -> bool:
+        return bool(db.exec_driver_sql(_IS_READ_ONLY).scalar())
 
     def begin(self, db: Connection, access: Access) -> None:
         db.exec_driver_sql(BEGIN[access])
@@ -69,8 +107,10 @@ class Postgres:
                 "Create it with `createdb --encoding=UTF8 --template=template0`."
             )
         self.begin(db, "write")
+        self._longest_silence = math.inf
         migrations.upgrade(db)
         db.commit()
+        self._longest_silence = LONGEST_SILENCE_SECONDS
 
     def optimize(self, db: Connection) -> None:
         """Autovacuum does this."""
@@ -81,7 +121,13 @@ class Postgres:
         return " ".join((primary or str(error)).split())
 
     def _connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(autocommit=True, **self.options)
+        if self._is_silent:
+            raise NoAnswer
+        return self._open(lambda: 0 if self._is_silent else self._longest_silence)
+
+    def _open(self, longest_silence: Callable[[], float]) -> BoundedConnection:
+        connection = BoundedConnection.connect(autocommit=True, **self.options)
+        connection.longest_silence = longest_silence
         connection.adapters.register_dumper(str, _TextDumper)
         return connection
 
