@@ -16,6 +16,7 @@ from sentinel.service.workspace import Refusal, Workspace, now
 from sentinel.store import StoreError
 from sentinel.store.queries import sources
 from sentinel.store.schema import StoredSource
+from sentinel.workers.runner import OWNER
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -108,6 +109,7 @@ class Leases:
                 self._workspace, source, settings, source.leased_until
             )
             self._renewal = self._renewal or asyncio.create_task(self._keep_renewing())
+            OWNER.set(name)
             yield lease
         finally:
             self._held.pop(token, None)

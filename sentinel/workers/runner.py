@@ -1,12 +1,16 @@
 """Where page parsing runs. A page can cost any amount of time and memory, so it is elsewhere."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import ParamSpec, Protocol, TypeVar
 
 from sentinel.errors import SentinelError
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+OWNER: ContextVar[str | None] = ContextVar("owner", default=None)
+"""The source for which the current task runs its jobs."""
 
 
 class JobFailed(SentinelError):

@@ -11,9 +11,9 @@ import pytest
 from sentinel.errors import WrapperError
 from sentinel.extract import Document, parse_wrapper
 from sentinel.model import Page
-from sentinel.workers import pool
+from sentinel.workers import processes
 from sentinel.workers.pool import Limits, PoolOptions, WorkerPool
-from sentinel.workers.runner import JobFailed
+from sentinel.workers.runner import OWNER, JobFailed
 from tests.fetch.hostile import UNCLOSED_BOLD
 
 MEMORY_HOG = Document(Page(UNCLOSED_BOLD))
@@ -84,11 +84,46 @@ def test_a_slow_job_holds_up_no_other():
     assert with_worker(run) == (4, True)
 
 
+async def run_for(owner, workers, *job):
+    OWNER.set(owner)
+    return await workers.run(*job)
+
+
+WAIT = "import os, time\nwhile not os.path.exists({!r}): time.sleep(0.02)"
+
+
+def test_more_slow_jobs_than_places_hold_up_no_other_and_all_finish(tmp_path):
+    async def run():
+        options = PoolOptions(slow_seconds=0.1, most_slow_jobs=1)
+        async with aclosing(WorkerPool(1, options=options)) as workers:
+            job = (exec, WAIT.format(str(tmp_path / "go")))
+            slow = asyncio.gather(*(run_for(name, workers, *job) for name in "abc"))
+            await asyncio.sleep(0)
+            assert await asyncio.create_task(run_for("healthy", workers, abs, -4)) == 4
+            assert not slow.done()
+            (tmp_path / "go").touch()
+            assert await slow == [None] * 3
+
+    asyncio.run(run())
+
+
+def test_a_source_that_was_slow_has_workers_apart_until_it_is_quick_again():
+    async def run():
+        async with aclosing(WorkerPool(1, options=PoolOptions(slow_seconds=0.5))) as workers:
+            await run_for("slow", workers, time.sleep, 0.8)
+            return [await run_for(name, workers, os.getpid) for name in ("slow", "other", "slow")]
+
+    apart, usual, again = asyncio.run(run())
+    assert apart != usual == again
+
+
 def test_a_job_takes_a_freed_worker_and_does_not_wait_for_a_new_one(monkeypatch):
     async def run():
         async with aclosing(WorkerPool(2)) as workers:
             first = await workers.run(os.getpid)
-            monkeypatch.setattr(pool._Worker, "until_ready", lambda _: asyncio.Event().wait())
+            monkeypatch.setattr(
+                processes.WorkerProcess, "until_ready", lambda _: asyncio.Event().wait()
+            )
             both = await asyncio.gather(workers.run(time.sleep, 0.2), workers.run(os.getpid))
             return first, both[1]
 
@@ -99,7 +134,7 @@ def test_a_job_takes_a_freed_worker_and_does_not_wait_for_a_new_one(monkeypatch)
 
 
 def test_a_worker_that_cannot_start_fails_the_jobs_that_wait(monkeypatch):
-    monkeypatch.setattr(pool.sys, "executable", "false")
+    monkeypatch.setattr(processes.sys, "executable", "false")
 
     async def run():
         async with aclosing(WorkerPool(2)) as workers:
