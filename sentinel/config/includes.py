@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,8 @@ class Tables:
 
     presets: Mapping[str, Table]
     sources: Sequence[Table]
+    empty: tuple[str, ...] = ()
+    """The patterns that match no file, and the included files that have no key."""
 
     def layers_of(self, source: Table, defaults: Table) -> list[Table]:
         """The tables that a source's settings come from. The first that has a key gives it."""
@@ -55,8 +57,12 @@ def read_tables(main: Mapping[str, Any], path: Path, read: Callable[[Path], str]
     """`main` is the parsed file at `path`, and `read` gives another's text. Raises ConfigError."""
     presets: dict[str, Table] = {}
     sources: list[Table] = []
-    for file in (path, *included_files(patterns_in(main, path), path)):
+    patterns = patterns_in(main, path)
+    empty = [each for each in patterns if not any(_matches(each, path))]
+    for file in (path, *included_files(patterns, path)):
         data = main if file == path else _included(file, read(file), path)
+        if not data and file != path:
+            empty.append(str(file))
         listed, named = data.get("sources", []), data.get("presets", {})
         if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
             raise ConfigError(
@@ -71,7 +77,7 @@ def read_tables(main: Mapping[str, Any], path: Path, read: Callable[[Path], str]
             preset = Table(file, ("presets", name), written)
             if (first := presets.setdefault(name, preset)) is not preset:
                 raise ConfigError(f"{preset.label}: {first.file} has it too. Rename one of them.")
-    return Tables(presets, sources)
+    return Tables(presets, sources, tuple(empty))
 
 
 def patterns_in(main: Mapping[str, Any], path: Path) -> tuple[str, ...]:
@@ -96,11 +102,17 @@ def included_files(patterns: Sequence[str], path: Path) -> list[Path]:
         if fixed.is_dir() and not WILDCARD.search(pattern):
             meant = f"{pattern.rstrip('/')}/*.toml"
             raise ConfigError(f'{path}: `include` names the folder {fixed}. Write "{meant}".')
-        # Unlike pathlib's, this leaves out hidden files, such as an editor's.
-        for found in sorted(glob.glob(str(full), root_dir=path.parent, recursive=True)):  # noqa: PTH207
-            if not (file := path.parent / found).is_dir():
-                files.setdefault(file.resolve(), file)
+        for file in _matches(pattern, path):
+            files.setdefault(file.resolve(), file)
     return list(files.values())[1:]
+
+
+def _matches(pattern: str, path: Path) -> Iterator[Path]:
+    full = str(Path(pattern).expanduser())
+    # Unlike pathlib's, this leaves out hidden files, such as an editor's.
+    for found in sorted(glob.glob(full, root_dir=path.parent, recursive=True)):  # noqa: PTH207
+        if not (file := path.parent / found).is_dir():
+            yield file
 
 
 def _included(file: Path, text: str, main: Path) -> dict[str, Any]:

@@ -76,6 +76,7 @@ def parse_config(text: str, path: Path, read: Callable[[Path], str] = read_toml_
         keys=frozenset(data),
         presets=presets,
         include=patterns_in(data, path),
+        empty_includes=tables.empty,
     )
 
 

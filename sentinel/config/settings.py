@@ -264,6 +264,8 @@ class Config:
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
     """Each [presets.NAME], as written."""
     include: tuple[str, ...] = ()
+    empty_includes: tuple[str, ...] = ()
+    """The patterns that match no file, and the included files that have no key."""
 
     @cached_property
     def digest(self) -> str:

@@ -12,6 +12,13 @@ MOST_NAMED = 5
 def removed_sources(db: Connection, file: Config) -> list[str]:
     """The sources that the file no longer declares. Raises if it seems to have been cut short."""
     gone = sorted(sources.declared_in_file(db) - file.sources.keys())
+    if gone and file.empty_includes:
+        raise ConfigError(
+            f"{file.path}: no longer declares {_named(gone)}, and includes "
+            f'"{file.empty_includes[0]}", which gives nothing, so it was not applied. If files '
+            "were lost or cut short, restore them. If this is meant, take that out of `include`, "
+            "or write `sources = []` in such a file."
+        )
     if file.sources or "sources" in file.keys:
         return gone
     # Taking the last source out of a file that keeps its settings is an ordinary edit.

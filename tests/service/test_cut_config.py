@@ -1,8 +1,10 @@
 """A config file that is emptied or cut short, and then restored."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
+import tomlkit
 
 from tests.support import shop
 from tests.support.postgres import always_write
@@ -80,3 +82,16 @@ def test_a_removed_channel_holds_the_feed_only_for_the_stated_time(project, rece
     time_machine.shift(timedelta(days=2))
     assert "nothing waits for it any more" in project.run("prune").stderr
     assert project.lines("changes") == []
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_text("")])
+def test_an_include_that_suddenly_gives_nothing_is_refused_until_it_says_so(project, damage):
+    (file := project.folder / "sources/more.toml").parent.mkdir()
+    project.write(project.source(), include=["sources/*.toml"])
+    project.status()
+    file.write_text(tomlkit.dumps({"sources": [project.source("more")]}))
+    assert not project.status("more")["paused"]
+    damage(file)
+    assert 'no longer declares "more", and includes' in project.refusal("status")
+    file.write_text("sources = []")
+    assert project.status("more")["paused"]
