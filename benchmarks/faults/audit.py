@@ -75,7 +75,8 @@ class Audit:
         """One consistent view. A half-applied change could be covered up by the next check."""
         self.figures["audits"] += 1
         self.up_to_date.clear()
-        with store.read() as db:
+        # Only with all writers held off is every event sure to be in the feed.
+        with store.write() if store.place.startswith("postgresql:") else store.read() as db:
             newest = change_feed.newest(db)
             for name, event in change_feed.between(
                 db, self._replay.cursor, newest, None, EVERYTHING

@@ -13,13 +13,11 @@ from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
-from sqlalchemy import Engine, create_engine, text, update
+from sqlalchemy import Engine, create_engine, inspect, text, update
 
 from sentinel.config.toml.writer import wrapper_toml
 from sentinel.model import Wrapper
-from sentinel.store.queries import template_groups
 from sentinel.store.schema import SOURCES
-from sentinel.template.frames import by_host
 from tests.support.processes import Process
 
 Sources = Mapping[str, tuple[str, Wrapper]]
@@ -111,18 +109,10 @@ class Installation:
 
     @property
     def _grouping(self) -> bool:
+        """A checkout from before that table is taken to be done."""
         with self._store.connect() as db:
-            hosts = by_host(
-                {name: page.url for name, page in template_groups.good_pages(db).items()}
-            )
-            shared = {host: set(names) for host, names in hosts.items() if len(names) > 1}
-            if self.count("SELECT count(*) FROM hosts") < len(shared):
-                return True
-            saved = ((host, template_groups.load_host(db, host)) for host in shared)
-            return any(
-                not found or json.loads(found.groups)["versions"].keys() != shared[host]
-                for host, found in saved
-            )
+            has_table = inspect(db).has_table("changed_hosts")
+        return has_table and self.count("SELECT count(*) FROM changed_hosts") > 0
 
 
 @contextmanager

@@ -1,22 +1,19 @@
 import asyncio
 import socket
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing
 from pathlib import Path
 
 import click
 import structlog
 
-from sentinel.daemon.checker_setup import open_checker
 from sentinel.daemon.config_reload import SighupFlag
-from sentinel.daemon.dispatch import Dispatcher, LocalDispatcher
+from sentinel.daemon.dispatch import open_dispatcher
 from sentinel.daemon.gauges import DelayGauges
 from sentinel.daemon.process import Process
 from sentinel.daemon.scheduler import Scheduler
 from sentinel.service.output.outbox_delivery import require_usable_channels
 from sentinel.service.sources.regroup import Grouper
 from sentinel.service.workspace import Refusal, Workspace, open_workspace
-from sentinel.store.db.sqlite import file_of
 from sentinel.telemetry import configure_logging
 from sentinel.web.app import create_app
 from sentinel.web.auth import Tokens
@@ -55,23 +52,14 @@ async def _run(
     process = Process(workspace, sighup, applies_config=True)
     process.metrics.registry.register(DelayGauges(workspace))
     pool = WorkerPool(1, Limits.of(workspace.config.process), OCCASIONAL)
-    async with _open_dispatcher(workspace, process) as dispatcher, aclosing(pool):
-        scheduler = Scheduler(workspace, process.tasks, dispatcher, Grouper(workspace, pool))
+    async with (
+        open_dispatcher(workspace, process.metrics, process.tasks) as dispatcher,
+        aclosing(pool),
+    ):
+        scheduler = Scheduler(workspace, process.tasks, Grouper(workspace, pool))
         checker = dispatcher.checker
-        daemon = Daemon(workspace, checker, pool, process.metrics, tokens, scheduler.is_ready)
+        daemon = Daemon(workspace, checker, pool, process.metrics, tokens, dispatcher.is_ready)
         async with aclosing(scheduler), serving(create_app(daemon), listener):
             count = len(workspace.config.sources)
             log.info("daemon.started", address=address_of(listener), sources=count)
             await process.run()
-
-
-@asynccontextmanager
-async def _open_dispatcher(workspace: Workspace, process: Process) -> AsyncIterator[Dispatcher]:
-    if file_of(workspace.config.database):
-        async with open_checker(workspace, process.metrics) as checker:
-            yield LocalDispatcher(workspace, checker, process.tasks)
-    else:
-        from sentinel.daemon.cluster import join_cluster
-
-        async with join_cluster(workspace, process.metrics, process.tasks) as node:
-            yield node

@@ -9,6 +9,7 @@ import structlog
 from sentinel.config import load_config
 from sentinel.config.load import listen_address
 from sentinel.daemon.config_reload import SighupFlag
+from sentinel.daemon.dispatch import open_dispatcher
 from sentinel.daemon.process import Process
 from sentinel.service.workspace import Refusal, Workspace, workspace_for
 from sentinel.store.db.sqlite import file_of
@@ -58,14 +59,14 @@ async def _run(
     listener: socket.socket | None,
     host: str,
 ) -> None:
-    from sentinel.daemon.cluster import join_cluster
-
     process = Process(workspace, sighup, applies_config=False)
     async with (
-        join_cluster(workspace, process.metrics, process.tasks) as node,
+        open_dispatcher(workspace, process.metrics, process.tasks) as dispatcher,
         aclosing(WorkerPool(1, Limits.of(workspace.config.process))) as pool,
     ):
-        worker = Daemon(workspace, node.checker, pool, process.metrics, tokens, node.is_ready)
+        worker = Daemon(
+            workspace, dispatcher.checker, pool, process.metrics, tokens, dispatcher.is_ready
+        )
         app = create_monitoring_app(worker, host)
         async with serving(app, listener) if listener else nullcontext():
             log.info("worker.started", address=listener and address_of(listener))

@@ -53,7 +53,7 @@ class Reloader:
     async def follow(self) -> None:
         """Reload on SIGHUP, and when another process has applied a config to the store."""
         workspace = self._workspace
-        applied = await workspace.read(sources.config_digest)
+        applied = await workspace.autocommit(sources.config_digest)
         requested, self._sighup.pending = self._sighup.pending, False
         if not requested and applied in (None, workspace.config.digest):
             self._out_of_step, self._last_attempt = False, None

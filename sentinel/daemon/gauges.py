@@ -48,11 +48,11 @@ class DelayGauges(Collector):
 
     def _delays(self, db: Connection) -> Iterator[GaugeMetricFamily]:
         moment, settings = now(), self._workspace.config.sources
-        due_at, opened_at = statuses.longest_due(db, moment), statuses.oldest_review(db)
+        due_at, opened_at = sources.first_due(db), statuses.oldest_review(db)
         yield GaugeMetricFamily(
             "sentinel_schedule_overdue_seconds",
             "How long the longest due source has been waiting for its check to be stored.",
-            (moment - (due_at or moment)).total_seconds(),
+            max(0, (moment - (due_at or moment)).total_seconds()),
         )
         yield GaugeMetricFamily(
             "sentinel_reviews_waiting_seconds",

@@ -35,6 +35,7 @@ class PeriodicTasks:
     def __init__(self) -> None:
         self._timer = AsyncIOScheduler(timezone=UTC)
         self._running: dict[Hashable, asyncio.Task[None]] = {}
+        self._periodic: dict[float, list[Callable[[], Awaitable[None]]]] = {}
         self._stopping = asyncio.Event()
         self._last_store_error = float("-inf")
 
@@ -70,10 +71,16 @@ class PeriodicTasks:
 
     def every(self, seconds: float, task: Callable[[], Awaitable[None]]) -> None:
         """Run `task` now and then at this interval, never twice at once."""
+        # Tasks with one interval share a tick, so that an idle process wakes seldom.
+        together = self._periodic.setdefault(seconds, [])
+        together.append(task)
+        if len(together) > 1:
+            return
 
         async def tick() -> None:
             # As a task of ours it is neither cancelled by APScheduler nor reported as overrunning.
-            self.launch(task, self.do, task)
+            for each in together:
+                self.launch(each, self.do, each)
 
         self._timer.add_job(
             tick,
@@ -111,20 +118,6 @@ class PeriodicTasks:
             self._last_store_error = time.monotonic()
             log.error("store.unavailable", error=str(error))
         await self.pause(seconds)
-
-    async def until_stopping(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run work that would never end, and cancel it as soon as the stop begins."""
-        task, stop = asyncio.create_task(work), asyncio.create_task(self._stopping.wait())
-        stop.add_done_callback(lambda _: task.cancel())
-        try:
-            await asyncio.wait([task])
-        finally:
-            stop.cancel()
-            # Also when this is cancelled: the work may still be letting go of what it holds.
-            await asyncio.wait([task])
-            error = None if task.cancelled() else task.exception()
-        if error:
-            raise error
 
     async def pause(self, seconds: float) -> None:
         """Sleep, but no longer than until the stop begins."""

@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Set
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Concatenate, ParamSpec, TypeVar
@@ -91,28 +91,49 @@ class Leases:
     def __init__(self, workspace: Workspace, lease_time: timedelta = LEASE_TIME) -> None:
         self._workspace = workspace
         self._lease_time = lease_time
-        self._held: dict[str, Lease] = {}
+        self._held: dict[tuple[str, str], Lease] = {}
         self._renewal: asyncio.Task[None] | None = None
 
-    @asynccontextmanager
-    async def hold(self, name: str) -> AsyncIterator[Lease]:
+    def hold(self, name: str) -> AbstractAsyncContextManager[Lease]:
         """Lease the source, after whoever holds it now."""
-        token, lease = uuid4().hex, None
+        return self._holding(name, uuid4().hex, None)
+
+    async def claim_due(self, busy: Set[str], resting: Set[int]) -> list[StoredSource]:
+        """Lease a batch of due sources. Each must go on to `keep`, or its lease soon runs out."""
+
+        def claim(db: Connection) -> list[StoredSource]:
+            until = now() + self._lease_time
+            return sources.claim_due(db, uuid4().hex, now(), until, busy, resting)
+
+        return await self._workspace.write_rows(claim)
+
+    def keep(self, claimed: StoredSource) -> AbstractAsyncContextManager[Lease]:
+        """Like `hold`, for a source that `claim_due` gave."""
+        assert claimed.lease
+        return self._holding(claimed.name, claimed.lease, claimed)
+
+    @asynccontextmanager
+    async def _holding(
+        self, name: str, token: str, claimed: StoredSource | None
+    ) -> AsyncIterator[Lease]:
+        lease = None
         try:
-            while not (source := await self._workspace.write_rows(self._claim, name, token)):
+            while not (
+                source := claimed or await self._workspace.write_rows(self._claim, name, token)
+            ):
                 await asyncio.sleep(POLL_SECONDS)
             settings = self._workspace.config.sources.get(name)
             if settings is None or settings.digest != source.settings_digest:
                 raise Overtaken(name)
             assert source.leased_until
-            lease = self._held[token] = Lease(
+            lease = self._held[name, token] = Lease(
                 self._workspace, source, settings, source.leased_until
             )
             self._renewal = self._renewal or asyncio.create_task(self._keep_renewing())
             OWNER.set(name)
             yield lease
         finally:
-            self._held.pop(token, None)
+            self._held.pop((name, token), None)
             if self._renewal and not self._held:
                 self._renewal.cancel()
                 self._renewal = None
@@ -129,11 +150,11 @@ class Leases:
             await asyncio.sleep(self._lease_time.total_seconds() / 3)
             # A lease that lapses is caught when its holder commits.
             with suppress(StoreError):
-                await self._workspace.write_rows(self._renew, dict(self._held))
+                await self._workspace.write_rows(self._renew, list(self._held.values()))
 
-    def _renew(self, db: Connection, held: dict[str, Lease]) -> None:
+    def _renew(self, db: Connection, held: list[Lease]) -> None:
         moment = now()
-        sources.renew(db, list(held), moment + self._lease_time)
-        for lease in held.values():
+        sources.renew(db, [lease.source for lease in held], moment + self._lease_time)
+        for lease in held:
             if lease.until >= moment:
                 lease.until = moment + self._lease_time

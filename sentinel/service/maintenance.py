@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from sentinel.config import load_config
 from sentinel.service.workspace import Refusal, Workspace, now
 from sentinel.store import backup, retention
-from sentinel.store.queries import outbox
+from sentinel.store.queries import outbox, template_groups
 from sentinel.telemetry import warn
 
 T = TypeVar("T")
@@ -60,6 +60,7 @@ async def prune(workspace: Workspace) -> dict[str, int]:
         deleted["changes"] += count
     await step(retention.trim_notices)
     await step(retention.trim_refusals, history)
+    await step(template_groups.drop_unused_frames)
     return dict(deleted)
 
 

@@ -94,6 +94,7 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
         settings.digest,
         due_at,
         in_file=settings.trusted,
+        home=settings.home,
         preset=settings.preset,
         tags=settings.tags,
     )

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
@@ -17,7 +17,7 @@ from sentinel.errors import SentinelError
 from sentinel.service.cut_config import removal_notice, removed_sources
 from sentinel.service.definitions import Definitions
 from sentinel.service.sync_config import apply_config
-from sentinel.store import Store
+from sentinel.store import Store, StoreError
 from sentinel.store.queries import outbox, sources
 from sentinel.store.queries.selection import is_pattern
 from sentinel.store.schema import StoredSource
@@ -127,6 +127,15 @@ class Workspace:
         """Like `write`, in a transaction that on PostgreSQL locks only the rows that it changes."""
         return await self._within(self.store.write_rows, lambda db: change(db, *args, **kwargs))
 
+    async def autocommit(
+        self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """For statements that need no transaction around them."""
+        return await self._within(self.store.autocommit, lambda db: query(db, *args, **kwargs))
+
+    async def number_changes(self) -> None:
+        await asyncio.wrap_future(self._thread.submit(self.store.number_changes))
+
     async def _within(
         self,
         transaction: Callable[[], AbstractContextManager[Connection]],
@@ -180,6 +189,9 @@ def open_workspace(config_path: Path) -> AbstractContextManager[Workspace]:
 def workspace_for(config: Config, *, apply: bool) -> Iterator[Workspace]:
     with closing(Store(config.database)) as store, closing(Workspace(config, store)) as workspace:
         workspace.use(config, apply=apply)
+        # On a database that is read-only, a command does without the newest events.
+        with suppress(StoreError):
+            store.number_changes()
         yield workspace
 
 

@@ -14,7 +14,7 @@ from sentinel.store import migrations
 from sentinel.store.db.backend import LONGEST_WAIT_SECONDS, StoreError
 from sentinel.store.db.engine import Store
 from sentinel.store.db.sqlite import SCHEME, file_of
-from sentinel.store.queries import sessions
+from sentinel.store.queries import change_feed, sessions
 from sentinel.store.schema import CHECKS, COUNTERS, FACTS, PAGES, SOURCES, SUBSCRIPTIONS, metadata
 
 MARK = "backup"
@@ -143,3 +143,4 @@ def _start_afresh(db: Connection) -> None:
     if db.execute(delete(FACTS).where(FACTS.c.name == MARK)).rowcount:
         beyond = int(time.time() * EVENTS_A_SECOND)
         db.execute(update(COUNTERS).where(COUNTERS.c.value < beyond).values(value=beyond))
+    change_feed.number_new(db)

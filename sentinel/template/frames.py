@@ -14,7 +14,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 from sentinel.model import Frame
 from sentinel.template.grouping import Group, Grouping, Member, Thresholds
@@ -35,13 +34,6 @@ class Membership:
     """Shared by the sources with one template, and stable. None for a source that is alone."""
     frame: Frame = Frame()  # noqa: RUF009
     """Empty unless the group is trusted."""
-
-
-def by_host(urls: Mapping[str, str]) -> dict[str, list[str]]:
-    hosts: dict[str, list[str]] = {}
-    for source, url in urls.items():
-        hosts.setdefault((urlsplit(url).hostname or "").rstrip("."), []).append(source)
-    return hosts
 
 
 class HostGroups:

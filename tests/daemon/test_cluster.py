@@ -1,23 +1,21 @@
 """Daemons and workers as real processes, on a real PostgreSQL."""
 
-import asyncio
 import os
 import signal
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
-from sentinel.store import Store
 from tests.support import shop
 from tests.support.postgres import PASSWORD, always_write
 from tests.support.processes import Process
 from tests.support.project import eventually
 
-JOBS = "SELECT id FROM procrastinate_jobs"
+LEASED = "SELECT id FROM sources WHERE lease IS NOT NULL"
 WORKER = ("worker", "--listen", "127.0.0.1:0")
 
 
@@ -34,20 +32,6 @@ def start(project, url):
         yield lambda *arguments, config=project.config, **options: stack.enter_context(
             Process(config, *arguments, **options)
         )
-
-
-def queue(url, *names):
-    """Stands in for a daemon, which would take some of the jobs itself."""
-    from sentinel.store.cluster import queue_schema
-    from sentinel.store.cluster.job_queue import open_queue
-
-    async def add():
-        async with open_queue(url) as jobs:
-            await jobs.add(names)
-
-    with closing(Store(url)) as store:
-        queue_schema.prepare(store)
-    asyncio.run(add())
 
 
 def declare_many(project, site, number, **settings):
@@ -91,7 +75,7 @@ def test_two_daemons_and_a_worker_share_the_checks_and_do_each_once(
     assert all(process.address for process in processes)
     project.run("resume", *names)
     eventually(lambda: sum(len(process.checks()) for process in processes) >= len(names))
-    eventually(lambda: not postgres.execute(url, JOBS))
+    eventually(lambda: not postgres.execute(url, LEASED))
     assert [len(site.hits(f"/{name}")) for name in names] == [1] * len(names)
     assert len(project.lines("changes")) == len(names) * len(shop.BOOKS)
 
@@ -109,14 +93,14 @@ def test_a_killed_workers_check_is_redone_and_a_frozen_one_stores_nothing(
     project, site, url, start
 ):
     project.write(*(project.source(name, timeout="1h") for name in ("killed", "frozen", "alone")))
-    project.status("killed")
+    project.run("pause", "frozen", "alone")
     held = {name: site.hold(f"/{name}", shop.table()) for name in ("killed", "frozen", "alone")}
     doomed = start("worker")
-    queue(url, "killed")
     eventually(held["killed"][0].is_set)
     doomed.kill()
+    project.run("pause", "killed")
+    project.run("resume", "frozen", "alone")
     sleeper = start("worker")
-    queue(url, "frozen", "alone")
     eventually(lambda: held["frozen"][0].is_set() and held["alone"][0].is_set())
     sleeper.process.send_signal(signal.SIGSTOP)
     for name, (_, release) in held.items():
@@ -124,6 +108,7 @@ def test_a_killed_workers_check_is_redone_and_a_frozen_one_stores_nothing(
         site.serve(f"/{name}", shop.table(shop.MORE_BOOKS))
     # Nobody takes this one over.
     project.run("pause", "alone")
+    project.run("resume", "killed")
 
     daemon = start("run")
     eventually(lambda: daemon.checks(source="killed") and daemon.checks(source="frozen"))
@@ -137,7 +122,7 @@ def test_a_killed_workers_check_is_redone_and_a_frozen_one_stores_nothing(
     assert project.records("alone") == []
     assert {line["change"] for line in project.lines("changes")} == {"added"}
 
-    queue(url, "alone")
+    project.run("resume", "alone")
     eventually(lambda: sleeper.checks(source="alone", records=9))
     assert "Traceback" not in sleeper.log.read_text()
 
@@ -179,11 +164,12 @@ def test_a_slow_host_keeps_no_other_waiting(project, site, other_site, postgres,
     project.write(*crowd, project.source(url=other_site.serve("/", shop.table()), every="1s"))
     daemon = start("run")
     eventually(lambda: len(daemon.checks(source="books")) >= 2)
-    assert len(postgres.execute(url, JOBS)) < 40
+    assert len(postgres.execute(url, LEASED)) < 40
 
 
 def test_a_worker_sits_out_a_crash_of_the_server(project, site, postgres, url, start):
     declare_many(project, site, 1)
+    project.run("pause", "shelf-0")
     token = {"SENTINEL_TOKEN": "a-token-for-this-test"}
     worker = start(*WORKER, env=os.environ | token)
     with pytest.raises(HTTPError, match="401"):
@@ -201,7 +187,7 @@ def test_a_worker_sits_out_a_crash_of_the_server(project, site, postgres, url, s
     with pytest.raises(HTTPError, match="503"):
         eventually(lambda: not worker.get("/readyz"))
     postgres.start()
-    queue(url, "shelf-0")
+    project.run("resume", "shelf-0")
     eventually(worker.checks)
     assert "sentinel_store_up 1" in metrics()
     assert worker.stop() == 0

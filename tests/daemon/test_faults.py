@@ -9,7 +9,7 @@ from tests.support import shop
 from tests.support.postgres import always_write, find_binaries
 from tests.support.receiver import Receiver
 
-pytest.importorskip("procrastinate", reason="the `postgres` extra is not installed")
+pytest.importorskip("psycopg", reason="the `postgres` extra is not installed")
 from benchmarks.faults.audit import Audit
 from benchmarks.faults.disk import CannotMount
 from benchmarks.faults.run import Plan, fault_run

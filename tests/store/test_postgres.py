@@ -6,9 +6,11 @@ from contextlib import closing
 from urllib.parse import quote
 
 import pytest
+from alembic import command
+from alembic.config import Config
 
 from sentinel.model import Page, Snapshot
-from sentinel.store import Store, StoreError
+from sentinel.store import Store, StoreError, migrations
 from sentinel.store.migrations import VERSION_TABLE
 from sentinel.store.queries import snapshots, sources, statuses
 from sentinel.store.schema import Declaration
@@ -173,3 +175,23 @@ def test_the_password_or_the_whole_address_can_come_from_the_environment(
     monkeypatch.setenv("DB_URL", f"postgresql+psycopg://odd:{quote(odd, safe='')}@{place}")
     project.write(project.source(), database="${DB_URL}")
     assert project.records() == shop.records()
+
+
+def test_the_job_queue_of_an_earlier_release_is_dropped(postgres, url):
+    from sentinel.store.db.postgres import Postgres
+
+    with Postgres(url).engine.begin() as db:
+        config = Config(attributes={"connection": db})
+        config.set_main_option("script_location", str(migrations.FOLDER))
+        command.upgrade(config, "0003")
+    postgres.execute(
+        url,
+        """CREATE TABLE queue_migrations (name text);
+        CREATE TYPE procrastinate_status AS ENUM ('todo');
+        CREATE TABLE procrastinate_jobs (id serial, status procrastinate_status);
+        CREATE FUNCTION procrastinate_fetch(int) RETURNS procrastinate_jobs
+            LANGUAGE sql AS 'SELECT * FROM procrastinate_jobs'""",
+    )
+    Store(url).close()
+    names = "SELECT typname FROM pg_type UNION SELECT proname FROM pg_proc"
+    assert not [name for (name,) in postgres.execute(url, names) if "procrastinate" in name]

@@ -101,11 +101,29 @@ def test_a_lease_excludes_others_until_it_runs_out(store):
         set_columns(db, 1, due_at=NOW, settings_digest="d")
         first = sources.claim(db, "tea", "first", NOW, NOW + SECOND)
         assert sources.claim(db, "tea", "second", NOW, NOW + SECOND) is None
-        assert sources.due(db, NOW) == []
-        assert sources.due(db, NOW + 2 * SECOND) == ["tea"]
-        second = sources.claim(db, "tea", "second", NOW + 2 * SECOND, NOW + 3 * SECOND)
+        assert sources.claim_due(db, "second", NOW, NOW + SECOND) == []
+        (second,) = sources.claim_due(db, "second", NOW + 2 * SECOND, NOW + 3 * SECOND)
         assert not sources.release_unchanged(db, first)
         assert sources.release_unchanged(db, second)
+
+
+def test_a_batch_is_the_longest_due_that_are_not_paused_resting_or_of_a_busy_server(store):
+    most = sources.CLAIMED_AT_ONCE
+    with store.write() as db:
+        due = [sources.add(db, f"s{n}", Declaration(f"http://h:{n + 1}")) for n in range(most + 5)]
+        for age, source in enumerate(reversed(due)):
+            set_columns(db, source.id, due_at=NOW - age * SECOND)
+        set_columns(db, due[0].id, paused=True)
+        set_columns(db, 1, due_at=NOW + SECOND)
+        assert sources.first_due(db) == NOW - (most + 3) * SECOND
+
+        def claim(**passed_over):
+            return [each.id for each in sources.claim_due(db, "l", NOW, NOW, **passed_over)]
+
+        numbers = [source.id for source in due]
+        assert claim(busy=["h:2"], resting=[numbers[2]]) == numbers[3:-2]
+        assert claim() == numbers[1:3] + numbers[-2:]
+        assert claim() == []
 
 
 def test_writers_that_open_a_new_database_together_lose_nothing(database):
@@ -152,6 +170,7 @@ def test_a_reader_of_the_feed_gets_each_event_once_while_writers_commit_and_fail
         writers = [threads.submit(publish, name) for name in names]
         while not finished:
             finished = all(writer.done() for writer in writers)
+            store.number_changes()
             with store.read() as db:
                 batch = read_changes(db, cursor, None, 1000)
             seen, cursor = seen + batch.events, batch.last

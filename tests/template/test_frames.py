@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sentinel.extract.document import Document
 from sentinel.model import Frame
-from sentinel.template.frames import HostGroups, Membership, by_host
+from sentinel.template.frames import HostGroups, Membership
 from sentinel.template.matching import fingerprint
 from tests.template import sites
 
@@ -43,11 +43,6 @@ def test_a_trusted_group_gives_a_frame_and_a_small_one_only_a_name():
     assert found["Elm0"] == found["Elm1"] == Membership(found["Elm0"].group, Frame())
     assert found["Elm0"].group not in (None, found["Oak0"].group)
     assert "Ash0" not in found
-
-
-def test_sources_are_partitioned_by_host_name():
-    urls = {"a": "http://A.example/1", "b": "https://a.example.:8443/2", "c": "http://b.example/"}
-    assert by_host(urls) == {"a.example": ["a", "b"], "b.example": ["c"]}
 
 
 def test_only_changed_pages_are_parsed_again():

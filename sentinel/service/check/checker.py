@@ -24,6 +24,7 @@ from sentinel.service.check.size_limits import refuse_oversized
 from sentinel.service.leases import Lease, Leases, Overtaken
 from sentinel.service.workspace import Refusal, Workspace, now
 from sentinel.store.queries import sources
+from sentinel.store.schema import StoredSource
 from sentinel.telemetry import Metrics
 from sentinel.workers.runner import Runner
 
@@ -50,7 +51,7 @@ class Checker:
         self._fetcher = fetcher
         self._runner = runner
         self._metrics = metrics
-        self._leases = Leases(workspace)
+        self.leases = Leases(workspace)
         self._slots = asyncio.Semaphore(MOST_AT_ONCE)
         self._host_slots: dict[tuple[Host, int], asyncio.Semaphore] = {}
         self._judge = judge
@@ -69,22 +70,21 @@ class Checker:
         async with self._lease(name) as lease:
             return await self._check(lease)
 
-    async def check_if_due(self, name: str) -> None:
+    async def check_due(self, claimed: StoredSource) -> None:
         """Run a scheduled check. It is put off if it needs a repair and the backlog is full."""
-        async with self._lease(name) as lease:
-            due_at = lease.source.due_at
-            # Another process may have checked it while this one waited.
-            if due_at and due_at <= lease.taken_at:
-                self._metrics.schedule_lag.observe((now() - due_at).total_seconds())
-                try:
-                    if lease.settings.has_many_pages:
-                        await self._crawler.check_due(lease)
-                    else:
-                        await self._check(lease, may_postpone=True)
-                except BacklogFull as full:
-                    await lease.commit(sources.reschedule, lease.source.id, now() + full.wait)
-                    seconds = round(full.wait.total_seconds())
-                    log.warning("check.postponed", source=name, seconds=seconds)
+        async with self.leases.keep(claimed) as lease:
+            assert claimed.due_at
+            self._metrics.schedule_lag.observe((now() - claimed.due_at).total_seconds())
+            try:
+                if lease.settings.has_many_pages:
+                    await self._crawler.check_due(lease)
+                else:
+                    await self._check(lease, may_postpone=True)
+            except BacklogFull as full:
+                await lease.commit(sources.reschedule, claimed.id, now() + full.wait)
+                seconds = round(full.wait.total_seconds())
+                log.warning("check.postponed", source=claimed.name, seconds=seconds)
+        await self._wake_followers(claimed.name)
 
     async def ingest_page(
         self, name: str, url: str, fetched: Fetched | Failure, at: datetime
@@ -111,8 +111,11 @@ class Checker:
         key = (host_of(settings.home), max(MOST_AT_ONCE_PER_HOST, settings.host_concurrency))
         if key not in self._host_slots:
             self._host_slots[key] = asyncio.Semaphore(key[1])
-        async with self._host_slots[key], self._slots, self._leases.hold(name) as lease:
+        async with self._host_slots[key], self._slots, self.leases.hold(name) as lease:
             yield lease
+        await self._wake_followers(name)
+
+    async def _wake_followers(self, name: str) -> None:
         if followers := self._workspace.config.followers.get(name):
             await self._workspace.write_rows(wake_followers, followers, now())
 

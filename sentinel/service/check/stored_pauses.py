@@ -36,5 +36,5 @@ class StoredPauses(LocalPacer):
         async with self._reading:
             if self._stale_at < time.monotonic():
                 # The store has the last word: a pause is shortened there when the clock steps back.
-                self._pauses = await self._workspace.read(host_pauses.load)
+                self._pauses = await self._workspace.autocommit(host_pauses.load)
                 self._stale_at = time.monotonic() + REFRESH_SECONDS

@@ -57,7 +57,9 @@ class OutboxSender:
 
     async def due(self) -> list[outbox.Key]:
         configured = streams_of(self._workspace.config)
-        found = await self._workspace.read(outbox.due, now()) if configured else []
+        if any(stream == "changes" for _, stream in configured):
+            await self._workspace.number_changes()
+        found = await self._workspace.autocommit(outbox.due, now()) if configured else []
         return [key for key in found if key in configured]
 
     async def deliver(self, key: outbox.Key) -> None:

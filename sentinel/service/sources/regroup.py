@@ -4,13 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
+from hashlib import sha256
+
+from sqlalchemy import Connection
 
 from sentinel.errors import SentinelError
 from sentinel.model import Page
 from sentinel.service.workspace import Workspace, now
 from sentinel.store.queries import baselines, template_groups
 from sentinel.store.queries.template_groups import GoodPage, SavedHost
-from sentinel.template.frames import HostGroups, Membership, by_host
+from sentinel.template.frames import HostGroups, Membership
 from sentinel.template.matching import fingerprint
 from sentinel.workers.runner import Runner
 
@@ -25,50 +28,59 @@ class Grouper:
         self._workspace = workspace
         self._runner = runner
         self._lock = asyncio.Lock()
-        self._marker: object = None
-        self._members: dict[str, set[str]] = {}
 
-    async def group_new_sources(self) -> None:
-        """Regroup the hosts that have gained or lost a source. Cheap if there are none."""
-        marker = (
-            await self._workspace.read(template_groups.baselines_marker),
-            self._workspace.config.digest,
-        )
-        if marker != self._marker:
-            await self.regroup(only_new_members=True)
-            self._marker = marker
+    async def regroup(self) -> bool:
+        """One round, of hosts whose sources have changed or that are due to start over.
 
-    async def regroup(self, *, only_new_members: bool = False) -> None:
+        False if none was waiting, which costs one small query.
+        """
         async with self._lock:
-            pages = await self._workspace.read(template_groups.good_pages)
-            hosts = by_host({name: page.url for name, page in pages.items()})
-            for host, names in hosts.items():
-                if not only_new_members or set(names) != self._members.get(host):
-                    await self._regroup(host, {name: pages[name] for name in names})
-            await self._workspace.write(template_groups.sweep, hosts)
-            self._members = {host: set(names) for host, names in hosts.items()}
+            hosts = await self._workspace.autocommit(
+                template_groups.waiting_hosts, now() - START_OVER
+            )
+            for host in hosts:
+                await self._regroup(host)
+        return bool(hosts)
 
-    async def _regroup(self, host: str, pages: Mapping[str, GoodPage]) -> None:
+    async def _regroup(self, host: str) -> None:
         async def good_page(name: str) -> Page | None:
             return await self._workspace.read(baselines.good_page, pages[name].source_id)
 
-        saved = await self._workspace.read(template_groups.load_host, host)
-        current = saved if saved and now() - saved.started_at < START_OVER else None
-        result = await regroup_host(
-            host,
-            {name: page.digest for name, page in pages.items()},
-            saved.groups if saved else None,
-            good_page,
-            self._runner,
-            start_over=current is None,
-        )
-        if result:
+        requests, pages, saved = await self._workspace.read(_load, host)
+        start_over = False
+        if saved is None or saved.started_at < now() - START_OVER:
+            digests = sorted(page.digest for page in pages.values())
+            started_at, digest = now(), sha256(" ".join(digests).encode()).hexdigest()
+            start_over = saved is None or saved.pages_digest != digest
+        else:
+            started_at, digest = saved.started_at, saved.pages_digest or ""
+        groups = saved.groups if saved else None
+        # New records leave a page in its group. A new address or a repair may not.
+        versions = {name: f"{page.wrapper_version} {page.url}" for name, page in pages.items()}
+        places = {}
+        if result := await regroup_host(
+            host, versions, groups, good_page, self._runner, start_over=start_over
+        ):
+            groups = result.saved
             places = {
                 pages[name].source_id: (membership.group, membership.frame)
                 for name, membership in result.memberships.items()
             }
-            fresh = SavedHost(result.saved, current.started_at if current else now())
-            await self._workspace.write(template_groups.save_host, host, fresh, places)
+
+        def store(db: Connection) -> None:
+            fresh = SavedHost(groups, started_at, digest) if groups and pages else None
+            template_groups.save_host(db, host, fresh, places)
+            template_groups.close_requests(db, requests)
+
+        await self._workspace.write(store)
+
+
+def _load(db: Connection, host: str) -> tuple[list[int], dict[str, GoodPage], SavedHost | None]:
+    return (
+        template_groups.requests(db, host),
+        template_groups.good_pages(db, host),
+        template_groups.load_host(db, host),
+    )
 
 
 @dataclass(frozen=True)

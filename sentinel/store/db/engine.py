@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from importlib.util import find_spec
 
 from sqlalchemy import Connection, inspect, text
 from sqlalchemy.exc import DBAPIError
@@ -11,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from sentinel.store import migrations
 from sentinel.store.db.backend import Access, Backend, StoreError
 from sentinel.store.db.sqlite import Sqlite, file_of
+from sentinel.store.queries import change_feed
 
 
 class Store:
@@ -46,6 +46,8 @@ class Store:
     def write(self) -> Iterator[Connection]:
         """All or nothing. The lock is taken first, so what is read stays true until the commit."""
         with self._write_lock, self._transaction("write") as db:
+            if change_feed.has_new(db):
+                change_feed.number_new(db)
             yield db
 
     @contextmanager
@@ -56,6 +58,31 @@ class Store:
         """
         with self._write_lock, self._transaction("write_rows") as db:
             yield db
+
+    @contextmanager
+    def autocommit(self) -> Iterator[Connection]:
+        """For statements that each stand alone. It spares a server two round trips."""
+        with self._connect() as db:
+            yield db
+            db.commit()
+
+    def number_changes(self) -> None:
+        """Bring every event that has been stored so far into the change feed."""
+        with self.read() as db:
+            if not change_feed.has_new(db):
+                return
+        with self.write_rows() as db:
+            change_feed.number_new(db)
+
+    @contextmanager
+    def read_with_feed(self, name: str) -> Iterator[Connection]:
+        """Like `read`, at a moment when the feed has every event of that source."""
+        while True:
+            with self.read() as db:
+                if not change_feed.has_new(db, name):
+                    yield db
+                    return
+            self.number_changes()
 
     def optimize(self, db: Connection) -> None:
         """Refresh the query planner's statistics, where the tables have outgrown them."""
@@ -118,12 +145,9 @@ def _backend_for(url: str) -> Backend:
         return Sqlite(file)
     try:
         from sentinel.store.db.postgres import Postgres
-
-        if not find_spec("procrastinate"):
-            raise ImportError("procrastinate")
     except ImportError as error:
         raise StoreError(
-            "PostgreSQL needs psycopg and Procrastinate. Install Sentinel with its `postgres` "
+            "PostgreSQL needs psycopg. Install Sentinel with its `postgres` "
             "extra, as in `pip install '.[postgres]'`."
         ) from error
     return Postgres(url)

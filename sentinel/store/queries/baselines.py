@@ -4,6 +4,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sentinel.model import Baseline, Page
 from sentinel.store.queries import snapshots
+from sentinel.store.queries.template_groups import ask_to_regroup
 from sentinel.store.schema import BASELINES, SOURCE_PAGES
 
 _OF_SOURCE = BASELINES.c.source_id == bindparam("source")
@@ -33,10 +34,12 @@ def save(db: Connection, source_id: int, baseline: Baseline, snapshot_id: int) -
     values = {"baseline": baseline, "snapshot_id": snapshot_id}
     if not db.execute(_REPLACE, {"source": source_id, **values}).rowcount:
         db.execute(insert(BASELINES), {"source_id": source_id, **values})
+        ask_to_regroup(db, source_id)
 
 
 def forget(db: Connection, source_id: int) -> None:
     """Also what each of its pages has learned."""
+    ask_to_regroup(db, source_id)
     db.execute(delete(BASELINES).where(BASELINES.c.source_id == source_id))
     learned = update(SOURCE_PAGES).where(SOURCE_PAGES.c.source_id == source_id)
     db.execute(learned.values(baseline=None, shortcut=None))

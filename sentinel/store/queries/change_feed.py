@@ -1,4 +1,8 @@
-"""The change feed. Its events are numbered without gaps, in the order of their commits."""
+"""The change feed. Its events are numbered without gaps, and none is seen before an earlier one.
+
+Taking numbers locks one row until the commit. So where writers run side by side, they leave their
+events in `new_changes`, and whoever needs the feed numbers all those at once.
+"""
 
 import json
 from collections import Counter
@@ -7,15 +11,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from sentinel.model import Record, hashable
 from sentinel.store.columns import rows_as
 from sentinel.store.queries.link_tokens import Token, without
 from sentinel.store.queries.selection import Selection, is_among, is_pattern
-from sentinel.store.schema import CHANGES, COUNTERS, SOURCES, ChangeKind, StoredChange
+from sentinel.store.schema import CHANGES, COUNTERS, NEW_CHANGES, SOURCES, ChangeKind, StoredChange
 
 T = TypeVar("T")
+
+NUMBERED_AT_ONCE = 2000
+"""Each is a parameter, and a statement takes only so many."""
 
 _COUNTER = COUNTERS.c.name == bindparam("stream")
 _ADVANCE = (
@@ -25,6 +32,17 @@ _ADVANCE = (
     .returning(COUNTERS.c.value)
 )
 _ADD = insert(CHANGES)
+_ADD_NEW = insert(NEW_CHANGES).inline()
+_NEW = select(NEW_CHANGES.c.id).order_by(NEW_CHANGES.c.id)
+_IS_CHOSEN = NEW_CHANGES.c.id.in_(bindparam("chosen", expanding=True))
+_NUMBER = insert(CHANGES).from_select(
+    NEW_CHANGES.c.keys(),
+    select(
+        bindparam("after", type_=CHANGES.c.id.type)
+        + func.row_number().over(order_by=NEW_CHANGES.c.id),
+        *NEW_CHANGES.c.values()[1:],
+    ).where(_IS_CHOSEN),
+)
 
 
 @dataclass(frozen=True)
@@ -111,13 +129,34 @@ def add(
 ) -> None:
     if not found:
         return
-    last = take_numbers(db, "changes", len(found))
     shared = {"source_id": source_id, "wrapper_version": wrapper_version, "published_at": now}
-    rows = [
-        {"id": number, "url": url, **vars(each), **shared}
-        for number, each in enumerate(found, last - len(found) + 1)
-    ]
-    db.execute(_ADD, rows)
+    rows = [{"url": url, **vars(each), **shared} for each in found]
+    if db.dialect.name == "sqlite":
+        first = take_numbers(db, "changes", len(rows)) - len(rows) + 1
+        db.execute(_ADD, [{"id": number, **row} for number, row in enumerate(rows, first)])
+    else:
+        db.execute(_ADD_NEW, rows)
+
+
+def has_new(db: Connection, name: str | None = None) -> bool:
+    """Whether any event, or any of the source with that name, has yet to get its number."""
+    query = _NEW
+    if name is not None:
+        query = query.join(SOURCES, SOURCES.c.id == NEW_CHANGES.c.source_id)
+        query = query.where(SOURCES.c.name == name)
+    return db.scalar(query.limit(1)) is not None
+
+
+def number_new(db: Connection) -> None:
+    """Move the new events into the feed. Those of one source keep their order."""
+    # The lock comes first, so that no other process has chosen the same events.
+    last = take_numbers(db, "changes", 0)
+    waiting = db.scalars(_NEW).all()
+    for start in range(0, len(waiting), NUMBERED_AT_ONCE):
+        chosen = {"chosen": waiting[start : start + NUMBERED_AT_ONCE]}
+        db.execute(_NUMBER, chosen | {"after": last + start})
+        db.execute(delete(NEW_CHANGES).where(_IS_CHOSEN), chosen)
+    take_numbers(db, "changes", len(waiting))
 
 
 def take_numbers(db: Connection, stream: str, count: int) -> int:

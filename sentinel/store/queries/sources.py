@@ -4,12 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from sentinel.model import Outcome, Trouble, Wrapper
 from sentinel.store.columns import row_as, rows_as
 from sentinel.store.queries.selection import is_among
+from sentinel.store.queries.template_groups import ask_to_regroup
 from sentinel.store.schema import (
     FACTS,
     SOURCES,
@@ -26,6 +28,8 @@ BLANK: Mapping[str, object] = {
     "record_count": 0,
 }
 """A new source's columns that cannot be null."""
+CLAIMED_AT_ONCE = 16
+"""Few, since they may all be of one server."""
 
 # Built once: these run on every check.
 _NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
@@ -39,11 +43,23 @@ _UNCHANGED = _UPDATE.where(
 )
 _RELEASE_UNCHANGED = _UNCHANGED.values(lease=None, leased_until=None)
 _KEEP_UNCHANGED = _UNCHANGED.values(lease=SOURCES.c.lease)
-_DUE = (
-    select(SOURCES.c.name)
+_LONGEST_DUE = (
+    select(SOURCES.c.id)
     .where(SOURCES.c.due_at <= bindparam("now"), ~SOURCES.c.paused, _IS_FREE)
+    .where(SOURCES.c.server.not_in(bindparam("busy", expanding=True)))
+    .where(SOURCES.c.id.not_in(bindparam("resting", expanding=True)))
     .order_by(SOURCES.c.due_at)
+    .limit(CLAIMED_AT_ONCE)
+    .with_for_update(skip_locked=True, key_share=True)
+    .cte()
+    # PostgreSQL might otherwise run it twice, and claim more.
+    .prefix_with("MATERIALIZED")
 )
+_CLAIM_DUE = update(SOURCES).where(SOURCES.c.id.in_(select(_LONGEST_DUE))).returning(SOURCES)
+_FIRST_DUE = select(func.min(SOURCES.c.due_at)).where(
+    ~SOURCES.c.paused, SOURCES.c.due_at.is_not(None)
+)
+_ADD = insert(SOURCES).values(**BLANK).returning(SOURCES)
 
 
 @dataclass(frozen=True)
@@ -66,17 +82,44 @@ class NextCheck:
 
 
 def add(db: Connection, name: str, declaration: Declaration) -> StoredSource:
-    named = insert(SOURCES).values(name=name, url=declaration.url, declaration=declaration, **BLANK)
-    return rows_as(StoredSource, db, named.returning(SOURCES))[0]
+    place = _place(declaration.url, declaration.url)
+    return rows_as(StoredSource, db, _ADD, name=name, declaration=declaration, **place)[0]
+
+
+def _place(url: str, home: str) -> dict[str, str]:
+    parts = urlsplit(home)
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    return {"url": url, "host": _host_in(url), "server": f"{_host_in(home)}:{port}"}
+
+
+def _host_in(url: str) -> str:
+    return (urlsplit(url).hostname or "").rstrip(".")
 
 
 def find(db: Connection, name: str) -> StoredSource | None:
     return row_as(StoredSource, db, _NAMED, source=name)
 
 
-def due(db: Connection, now: datetime) -> Sequence[str]:
-    """The names of the due sources that nobody is checking, longest due first."""
-    return db.scalars(_DUE, {"now": now}).all()
+def first_due(db: Connection) -> datetime | None:
+    """The earliest due time. It stays in the past while that source is being checked."""
+    due_at: datetime | None = db.scalar(_FIRST_DUE)
+    return due_at
+
+
+def claim_due(
+    db: Connection,
+    lease: str,
+    now: datetime,
+    until: datetime,
+    busy: Collection[str] = (),
+    resting: Collection[int] = (),
+) -> list[StoredSource]:
+    """Lease a batch of the longest due sources, but none `resting` and none of a `busy` server."""
+    passed_over = {"busy": list(busy), "resting": list(resting)}
+    claimed = rows_as(
+        StoredSource, db, _CLAIM_DUE, now=now, lease=lease, leased_until=until, **passed_over
+    )
+    return sorted(claimed, key=lambda source: source.due_at or now)
 
 
 def claim(
@@ -86,11 +129,15 @@ def claim(
     return row_as(StoredSource, db, _CLAIM, source=name, now=now, lease=lease, leased_until=until)
 
 
-def renew(db: Connection, leases: Collection[str], until: datetime) -> None:
-    db.execute(update(SOURCES).where(SOURCES.c.lease.in_(leases)).values(leased_until=until))
+def renew(db: Connection, claimed: Collection[StoredSource], until: datetime) -> None:
+    held = update(SOURCES).where(
+        SOURCES.c.id.in_([source.id for source in claimed]),
+        SOURCES.c.lease.in_({source.lease for source in claimed}),
+    )
+    db.execute(held.values(leased_until=until))
 
 
-def release(db: Connection, name: str, lease: str) -> None:
+def release(db: Connection, name: str, lease: str | None) -> None:
     held = update(SOURCES).where(SOURCES.c.name == name, SOURCES.c.lease == lease)
     db.execute(held.values(lease=None, leased_until=None))
 
@@ -174,13 +221,17 @@ def apply_settings(
     in_file: bool,
     preset: str | None,
     tags: tuple[str, ...],
+    home: str,
 ) -> None:
     """Take over edited settings. Under them, even an unchanged page must be verified again."""
     same_url = declaration.url == source.declaration.url
+    if source.host != _host_in(declaration.url):
+        ask_to_regroup(db, source.id)
+        _update(db, source.id, template_group=None, frame_digest=None)
     _update(
         db,
         source.id,
-        url=declaration.url,
+        **_place(declaration.url, home),
         declaration=declaration,
         kept_encodings=source.kept_encodings if same_url else None,
         definition=None if in_file else source.definition,
@@ -191,11 +242,14 @@ def apply_settings(
         shortcut=None,
         due_at=due_at,
     )
+    if source.checked_at and not (same_url and source.settings_digest):
+        ask_to_regroup(db, source.id)
 
 
 def retire(db: Connection, source_id: int) -> None:
     """Stop the checks of a source that nothing declares any more."""
     _update(db, source_id, settings_digest=None, due_at=None)
+    ask_to_regroup(db, source_id)
 
 
 def set_paused(db: Connection, source_id: int, paused: bool, now: datetime) -> None:
@@ -219,6 +273,7 @@ def switch_wrapper(
 ) -> None:
     """Make `version` current, with the versions to fall back on and the wrappers never to use."""
     _update(db, source_id, wrapper_version=version, earlier_versions=earlier, rejected=rejected)
+    ask_to_regroup(db, source_id)
 
 
 def forget_earlier_versions(db: Connection, source_id: int) -> None:

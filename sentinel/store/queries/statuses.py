@@ -182,12 +182,6 @@ def _read(db: Connection, query: Select[*tuple[Any, ...]]) -> list[Status]:
     return [Status(*row) for row in db.execute(query)]
 
 
-def longest_due(db: Connection, now: datetime) -> datetime | None:
-    query = select(func.min(SOURCES.c.due_at)).where(~_IS_PAUSED, SOURCES.c.due_at <= now)
-    since: datetime | None = db.scalar(query)
-    return since
-
-
 def oldest_review(db: Connection) -> datetime | None:
     query = select(func.min(REVIEWS.c.opened_at)).join_from(REVIEWS, SOURCES)
     since: datetime | None = db.scalar(

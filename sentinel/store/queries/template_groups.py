@@ -1,18 +1,20 @@
 """Each host's saved template groups, and each source's group and frame."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
 import zstandard
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select, union_all, update
 
 from sentinel.model import Frame, Outcome
 from sentinel.store.columns import to_json
-from sentinel.store.schema import BASELINES, FRAMES, HOSTS, SNAPSHOTS, SOURCES
+from sentinel.store.schema import BASELINES, CHANGED_HOSTS, FRAMES, HOSTS, SNAPSHOTS, SOURCES
 
-_NO_GROUP = {"template_group": None, "frame_digest": None}
+HOSTS_AT_ONCE = 50
+"""For one round of grouping, which then takes seconds."""
+
 _IS_DECLARED = SOURCES.c.settings_digest.is_not(None)
 _FRAME = select(FRAMES.c.frame).where(FRAMES.c.digest == bindparam("digest"))
 _PLACE = (
@@ -25,6 +27,38 @@ _PLACE = (
     )
     .values(template_group=bindparam("group"), frame_digest=bindparam("frame"))
 )
+_ASK = insert(CHANGED_HOSTS).from_select(
+    ["host"],
+    select(SOURCES.c.host).join_from(SOURCES, BASELINES).where(SOURCES.c.id == bindparam("source")),
+)
+_WAITING = union_all(
+    select(
+        select(CHANGED_HOSTS.c.host).order_by(CHANGED_HOSTS.c.id).limit(HOSTS_AT_ONCE).subquery()
+    ),
+    select(
+        select(HOSTS.c.host)
+        .where(HOSTS.c.started_at < bindparam("before"))
+        .order_by(HOSTS.c.started_at)
+        .limit(HOSTS_AT_ONCE)
+        .subquery()
+    ),
+)
+_OF_HOST = SOURCES.c.host == bindparam("of_host")
+_GOOD_PAGES = (
+    select(
+        SOURCES.c.name, SOURCES.c.id, SNAPSHOTS.c.url, SOURCES.c.wrapper_version, SNAPSHOTS.c.digest
+    )
+    .join_from(SOURCES, BASELINES)
+    .join(SNAPSHOTS, SNAPSHOTS.c.id == BASELINES.c.snapshot_id)
+    .where(_OF_HOST, _IS_DECLARED)
+)
+_PLACES = select(SOURCES.c.id, SOURCES.c.template_group, SOURCES.c.frame_digest).where(_OF_HOST)
+_UNPLACE = (
+    update(SOURCES)
+    .where(_OF_HOST, SOURCES.c.template_group.is_not(None))
+    .where(~exists().where(BASELINES.c.source_id == SOURCES.c.id) | ~_IS_DECLARED)
+    .values(template_group=None, frame_digest=None)
+)
 
 
 @dataclass(frozen=True)
@@ -33,55 +67,73 @@ class GoodPage:
 
     source_id: int
     url: str
+    wrapper_version: int | None
     digest: str
 
 
 @dataclass(frozen=True)
 class SavedHost:
-    """A host's serialised groups, and when grouping last started over."""
+    """A host's serialised groups, when grouping last started over, and from which pages."""
 
     groups: bytes
     started_at: datetime
+    pages_digest: str | None
 
 
-def good_pages(db: Connection) -> dict[str, GoodPage]:
-    """The good page of each declared source that has a baseline."""
-    query = (
-        select(SOURCES.c.name, SOURCES.c.id, SOURCES.c.url, SNAPSHOTS.c.digest)
-        .join_from(SOURCES, BASELINES)
-        .join(SNAPSHOTS, SNAPSHOTS.c.id == BASELINES.c.snapshot_id)
-    )
-    return {name: GoodPage(*rest) for name, *rest in db.execute(query.where(_IS_DECLARED))}
+def ask_to_regroup(db: Connection, source_id: int) -> None:
+    """Have the source's host grouped again, unless the source has no good page to group."""
+    db.execute(_ASK, {"source": source_id})
 
 
-def baselines_marker(db: Connection) -> tuple[object, ...]:
-    """A cheap value that changes when a source gains or loses its baseline."""
-    return tuple(db.execute(select(func.count(), func.sum(BASELINES.c.source_id))).one())
+def waiting_hosts(db: Connection, started_before: datetime) -> list[str]:
+    """Some of the hosts whose sources have changed, or whose grouping is older than that."""
+    return list(dict.fromkeys(db.scalars(_WAITING, {"before": started_before})))
+
+
+def requests(db: Connection, host: str) -> list[int]:
+    """The numbers of the requests to regroup this host."""
+    return list(db.scalars(select(CHANGED_HOSTS.c.id).where(CHANGED_HOSTS.c.host == host)))
+
+
+def close_requests(db: Connection, numbers: Sequence[int]) -> None:
+    if numbers:
+        one = delete(CHANGED_HOSTS).where(CHANGED_HOSTS.c.id == bindparam("number"))
+        db.execute(one, [{"number": number} for number in numbers])
+
+
+def good_pages(db: Connection, host: str) -> dict[str, GoodPage]:
+    """The good page of each declared source of the host that has a baseline."""
+    return {name: GoodPage(*rest) for name, *rest in db.execute(_GOOD_PAGES, {"of_host": host})}
 
 
 def load_host(db: Connection, host: str) -> SavedHost | None:
     row = db.execute(select(HOSTS).where(HOSTS.c.host == host)).first()
-    return None if row is None else SavedHost(zstandard.decompress(row.groups), row.started_at)
+    if row is None:
+        return None
+    return SavedHost(zstandard.decompress(row.groups), row.started_at, row.pages_digest)
 
 
 def save_host(
-    db: Connection, host: str, saved: SavedHost, places: Mapping[int, tuple[str | None, Frame]]
+    db: Connection,
+    host: str,
+    saved: SavedHost | None,
+    places: Mapping[int, tuple[str | None, Frame]],
 ) -> None:
     """Store a host's groups, and its sources' `places`. A broken source keeps the one it has."""
     db.execute(delete(HOSTS).where(HOSTS.c.host == host))
-    groups = zstandard.compress(saved.groups)
-    db.execute(insert(HOSTS).values(host=host, groups=groups, started_at=saved.started_at))
+    if saved:
+        row = vars(saved) | {"host": host, "groups": zstandard.compress(saved.groups)}
+        db.execute(insert(HOSTS), row)
     digests = {frame: _save_frame(db, frame) for frame in {frame for _, frame in places.values()}}
-    for source_id, (group, frame) in places.items():
-        db.execute(_PLACE, {"source": source_id, "group": group, "frame": digests[frame]})
+    for source_id, *old in db.execute(_PLACES, {"of_host": host}).all():
+        if source_id in places:
+            group, frame = places[source_id]
+            if old != [group, digests[frame]]:
+                db.execute(_PLACE, {"source": source_id, "group": group, "frame": digests[frame]})
+    db.execute(_UNPLACE, {"of_host": host})
 
 
-def sweep(db: Connection, hosts: Collection[str]) -> None:
-    """Forget other hosts, the groups of sources with no baseline, and frames that nobody has."""
-    for gone in set(db.scalars(select(HOSTS.c.host))).difference(hosts):
-        db.execute(delete(HOSTS).where(HOSTS.c.host == gone))
-    left = SOURCES.c.id.not_in(select(BASELINES.c.source_id)) | ~_IS_DECLARED
-    db.execute(update(SOURCES).where(SOURCES.c.template_group.is_not(None), left), _NO_GROUP)
+def drop_unused_frames(db: Connection) -> None:
     in_use = select(SOURCES.c.frame_digest).where(SOURCES.c.frame_digest.is_not(None))
     db.execute(delete(FRAMES).where(FRAMES.c.digest.not_in(in_use)))
 

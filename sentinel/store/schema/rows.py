@@ -52,6 +52,10 @@ class StoredSource(SQLModel):
     name: str = Field(unique=True)
     url: str
     """The declaration's, where a search can reach it."""
+    host: str = Field(index=True)
+    """The name in `url`. The sources that share it are grouped together."""
+    server: str
+    """The host and port whose limits its checks count against."""
     declaration: Declaration = json_column(Declaration)
     definition: dict[str, Any] | None = json_column(None, nullable=True)
     """The settings of a source that was made through the API, as a config would write them."""
@@ -62,7 +66,7 @@ class StoredSource(SQLModel):
 
     paused: bool
     """By a person."""
-    due_at: datetime | None = Field(index=True)
+    due_at: datetime | None
     """None while the source is not declared."""
     lease: str | None
     leased_until: datetime | None

@@ -47,6 +47,15 @@ class _Refusal(StoredRefusal, table=True):
 
 class _Source(StoredSource, table=True):
     __tablename__ = "sources"
+    __table_args__ = (
+        Index(
+            "ix_sources_due",
+            "due_at",
+            "server",
+            sqlite_where=text("paused = 0"),
+            postgresql_where=text("NOT paused"),
+        ),
+    )
 
 
 class _Version(StoredVersion, table=True):
@@ -70,6 +79,15 @@ class _Check(StoredCheck, table=True):
 class _Change(StoredChange, table=True):
     __tablename__ = "changes"
     __table_args__ = (Index(None, "source_id", "id"),)
+
+
+class _NewChange(StoredChange, table=True):
+    """An event that has no number in the feed yet. Its `id` only keeps its place in the line."""
+
+    __tablename__ = "new_changes"
+
+    id: int = Field(sa_type=BIG_ID, primary_key=True)
+    source_id: int
 
 
 class _Review(StoredReview, table=True):
@@ -156,8 +174,19 @@ class _Host(SQLModel, table=True):
     host: str = Field(primary_key=True)
     groups: bytes = Field(sa_type=LargeBinary)
     """What `template.frames.HostGroups` saves, compressed with zstd."""
-    started_at: datetime
-    """When grouping last started over."""
+    started_at: datetime = Field(index=True)
+    """When grouping last started over, or found no need to."""
+    pages_digest: str | None
+    """Of its sources' good pages at that time."""
+
+
+class _ChangedHost(SQLModel, table=True):
+    """A host that waits to be grouped, once for each change to one of its sources."""
+
+    __tablename__ = "changed_hosts"
+
+    id: int = Field(sa_type=BIG_ID, primary_key=True)
+    host: str = Field(index=True)
 
 
 class _Frame(SQLModel, table=True):
@@ -199,10 +228,12 @@ RECORDS: Table = metadata.tables["records"]
 SOURCE_PAGES: Table = metadata.tables["source_pages"]
 PAGE_RECORDS: Table = metadata.tables["page_records"]
 CHANGES: Table = metadata.tables["changes"]
+NEW_CHANGES: Table = metadata.tables["new_changes"]
 NOTICES: Table = metadata.tables["notices"]
 SUBSCRIPTIONS: Table = metadata.tables["subscriptions"]
 REFUSALS: Table = metadata.tables["refused_messages"]
 HOSTS: Table = metadata.tables["hosts"]
+CHANGED_HOSTS: Table = metadata.tables["changed_hosts"]
 FRAMES: Table = metadata.tables["frames"]
 COUNTERS: Table = metadata.tables["counters"]
 FACTS: Table = metadata.tables["facts"]

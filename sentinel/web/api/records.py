@@ -57,7 +57,7 @@ def list_records(
         raise SentinelError(f"{asked} gives all records at once. Leave `after` out.")
     position, _, digest = (after or "").partition("-")
     start = number_in(position) or 0
-    with daemon.workspace.store.read() as db:
+    with daemon.workspace.store.read_with_feed(name) as db:
         source = source_named(db, name)
         if whole or format != "json":
             return _as_file(db, source, format)
@@ -77,6 +77,7 @@ def list_changes(
     daemon: Running, source: Names, tag: Tags, after: After = None, limit: Limit = USUAL_LIMIT
 ) -> Json:
     """Added, changed and removed records, from the oldest. No event is skipped or repeated."""
+    daemon.workspace.store.number_changes()
     with daemon.workspace.store.read() as db:
         found = read_changes(db, number_in(after, LARGEST_BIG_ID), Selection(source, tag), limit)
     return Json({"items": [change_line(*event) for event in found.events], "next": str(found.last)})

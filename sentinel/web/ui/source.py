@@ -51,7 +51,7 @@ def source_page(
     state: PageState | None = None,
 ) -> Response:
     settings = daemon.workspace.config.sources.get(name)
-    with daemon.workspace.store.read() as db:
+    with daemon.workspace.store.read_with_feed(name) as db:
         history = load_history(db, name)
         source = history.source
         numbers = PageNumbers(page, source.record_count, RECORDS_PER_PAGE)

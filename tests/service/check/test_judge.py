@@ -83,10 +83,11 @@ def test_repairs_past_the_backlog_are_put_off_and_hold_up_no_healthy_source(proj
                 return await super().run(job, *args, **options)
 
         async with open_checker(workspace, Metrics(), pool_class=HeldSearches) as checker:
-            first = asyncio.create_task(checker.check_if_due("first"))
+            claimed = {each.name: each for each in await checker.leases.claim_due(set(), set())}
+            first = asyncio.create_task(checker.check_due(claimed["first"]))
             await searching.wait()
             for name in names[1:]:
-                await checker.check_if_due(name)
+                await checker.check_due(claimed[name])
             may_end.set()
             await first
 

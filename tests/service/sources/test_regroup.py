@@ -1,8 +1,12 @@
 import asyncio
+from datetime import timedelta
 
-from sentinel.service.sources.regroup import regroup_host
+from sentinel.service.sources import regroup as grouping
+from sentinel.service.sources.regroup import Grouper, regroup_host
+from sentinel.service.workspace import open_workspace
 from sentinel.template.frames import Membership
 from sentinel.workers.runner import JobFailed
+from tests.support import shop
 from tests.template import sites
 
 PAGES = {f"oak{number}": sites.page("Oak", number) for number in range(11)}
@@ -40,3 +44,39 @@ def test_the_last_source_of_a_group_is_told_that_it_is_alone():
     alone = regroup(["oak1"], regroup(PAGES).saved)
     assert alone.memberships == {"oak1": Membership()}
     assert regroup(["oak1"], alone.saved) is None
+
+
+def test_only_pages_whose_source_has_changed_are_read_and_daily_those_with_news(
+    any_project, site, monkeypatch
+):
+    project, names = any_project, ["a", "b", "c"]
+
+    class Counting:
+        pages = 0
+
+        async def run(self, job, page):
+            self.pages += 1
+            return job(page)
+
+    def pages_read(*checked, books=shop.BOOKS):
+        for name in checked:
+            site.serve(f"/{name}", shop.table(books))
+            project.run("check", name)
+        runner = Counting()
+        with open_workspace(project.config) as workspace:
+            asyncio.run(Grouper(workspace, runner).regroup())
+        return runner.pages
+
+    project.write(*map(project.source, names))
+    assert pages_read("a", "b") == 2
+    assert pages_read("a", "b", books=shop.MORE_BOOKS) == 0
+    assert pages_read("c") == 1
+    assert project.status("c")["group"] == project.status("a")["group"] is not None
+
+    with monkeypatch.context() as next_day:
+        next_day.setattr(grouping, "START_OVER", timedelta())
+        assert [pages_read(), pages_read()] == [3, 0]
+
+    project.write(project.source("a"), project.source("b", url="http://localhost/b"))
+    assert pages_read() == 0
+    assert [project.status(name)["group"] for name in names] == [None] * 3
