@@ -406,6 +406,25 @@ class Policy:
 
 
 @dataclass(frozen=True)
+class Findings:
+    """What a search found. It stands in for the next ones while the page keeps its layout."""
+
+    proposals: tuple[Candidate, ...] | None = None
+    """The shortlist before verification, without records. None if none was asked for."""
+    objections: Mapping[str, str] = field(default_factory=dict)
+    """For the digest of each doubt that went against its wrapper, the reason."""
+    not_shown: tuple[str, ...] | None = None
+    """Of a source with no wrapper: the fields whose examples are not on the page."""
+    made_at: datetime | None = None
+    layout: str = ""
+    """A digest of the first page's markup, and of what was looked for."""
+    snapshot: str = ""
+    """A digest of the bytes that were searched."""
+    outcome: Outcome | None = None
+    """That of the latest check that they served."""
+
+
+@dataclass(frozen=True)
 class Trouble:
     """An unbroken run of checks that published nothing."""
 
@@ -415,6 +434,7 @@ class Trouble:
     proposal: Wrapper | None = None
     sightings: int = 0
     """How many fetches in a row have agreed on `proposal`."""
+    findings: Findings | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from sentinel.errors import SentinelError
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.other_forms import embedded_holding
-from sentinel.model import Baseline, Snapshot, SourceState, Wrapper
+from sentinel.model import Baseline, Findings, Snapshot, SourceState, Wrapper
 
 if TYPE_CHECKING:
     from sentinel.repair.parts.plan import Plan
@@ -36,6 +36,8 @@ class Inspection:
         self.snapshot = snapshot
         self.may_search = may_search
         self.documents = [Document.of(page, state.wrapper, state.format) for page in snapshot.pages]
+        self.findings = Findings()
+        """What searches have found. A step that has its answer here does not search."""
         self._extractions: list[Extraction] = []
         self._comparisons: dict[Extraction, Comparison] = {}
 

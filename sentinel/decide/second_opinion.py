@@ -1,7 +1,9 @@
 """Settles a doubt about a wrapper: does something else on the page fit much better?"""
 
 from collections import Counter
+from dataclasses import replace
 
+from sentinel.decide.findings import doubt_digest
 from sentinel.decide.inspection import Inspection
 from sentinel.detect.agreement import bag_of, same_rows
 from sentinel.detect.comparison import Comparison
@@ -21,13 +23,22 @@ STRONG_PAIR = 0.9
 
 
 def second_opinion(page: Inspection, found: Extraction, doubt: Verdict) -> Verdict:
+    known, digest = page.findings.objections, doubt_digest(found.wrapper, doubt)
+    if not (reason := known.get(digest) or _objection(page, found)):
+        return Verdict(Health.HEALTHY)
+    page.findings = replace(page.findings, objections={**known, digest: reason})
+    return Verdict(Health.BROKEN, (*doubt.reasons, reason))
+
+
+def _objection(page: Inspection, found: Extraction) -> str | None:
+    """Why the wrapper does not stand, if it does not."""
     state, search = page.state, page.search
     past = page.compare(found)
     assert past is not None
     rows = found.pages[0]
     share = search.share_of(found.wrapper)
     if share >= STANDS:
-        return Verdict(Health.HEALTHY)
+        return None
     dismissed = [bag_of(extract_rows(wrapper, found.documents[0])) for wrapper in state.rejected]
     rival = next(search.candidates(), None)
     # Two ways to cut one better list share the confidence that either would have alone.
@@ -35,16 +46,14 @@ def second_opinion(page: Inspection, found: Extraction, doubt: Verdict) -> Verdi
     if rival and (rival.confidence >= STRONG_RIVAL or (share < FALLS and against >= STRONG_PAIR)):
         rival_rows = extract_rows(rival.wrapper, found.documents[0])
         if same_rows(rival_rows, rows) or _was_passed_over(page, found, rival.wrapper):
-            return Verdict(Health.HEALTHY)
+            return None
         if _is_ruled_out(page, past, page.extract(rival.wrapper.with_rules_of(found.wrapper))):
-            return Verdict(Health.HEALTHY)
+            return None
         if bag_of(rival_rows) not in dismissed or share < FALLS:
-            reason = "Something else on the page matches the last good records much better."
-            return Verdict(Health.BROKEN, (*doubt.reasons, reason))
+            return "Something else on the page matches the last good records much better."
     if share < FALLS and not (past.markup_is_known or all(map(past.is_trusted, past.names))):
-        reason = "What the wrapper finds now is unlike the last good records."
-        return Verdict(Health.BROKEN, (*doubt.reasons, reason))
-    return Verdict(Health.HEALTHY)
+        return "What the wrapper finds now is unlike the last good records."
+    return None
 
 
 def _is_ruled_out(page: Inspection, past: Comparison, rival: Extraction) -> bool:

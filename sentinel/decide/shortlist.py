@@ -27,6 +27,8 @@ class CheckedCandidate:
     candidate: Candidate
     extraction: Extraction
     sound: bool
+    proposal: Candidate
+    """The candidate before verification, without its records."""
 
     def is_sure(self, policy: Policy) -> bool:
         return self.sound and self.candidate.confidence >= policy.min_confidence
@@ -34,6 +36,18 @@ class CheckedCandidate:
 
 def shortlist(page: Inspection, tried: Sequence[Wrapper] = ()) -> list[CheckedCandidate]:
     """The best candidate and, if it is not sure enough to commit, its runners-up."""
+    if (proposals := page.findings.proposals) is None:
+        options = _searched(page, tried)
+        proposals = tuple(option.proposal for option in options)
+        page.findings = replace(page.findings, proposals=proposals)
+    else:
+        refused = _refused(page, tried)
+        again = (_checked(page, proposal) for proposal in proposals)
+        options = [o for o in again if (rows := o.extraction.rows) and bag_of(rows) not in refused]
+    return sorted(options, key=lambda option: -option.candidate.confidence)
+
+
+def _searched(page: Inspection, tried: Sequence[Wrapper]) -> list[CheckedCandidate]:
     if not page.may_search:
         raise RepairNeeded
     edited = next(_edited(page, tried), None)
@@ -45,8 +59,7 @@ def shortlist(page: Inspection, tried: Sequence[Wrapper] = ()) -> list[CheckedCa
         return []
     if best.is_sure(page.state.policy):
         return [best]
-    options = [best, *islice(found, MOST_CANDIDATES - 1)]
-    return sorted(options, key=lambda option: -option.candidate.confidence)
+    return [best, *islice(found, MOST_CANDIDATES - 1)]
 
 
 def _edited(page: Inspection, tried: Sequence[Wrapper]) -> Iterator[CheckedCandidate]:
@@ -95,4 +108,4 @@ def _checked(page: Inspection, proposal: Candidate) -> CheckedCandidate:
     confidence = capped(proposal.confidence, cap) if faults else proposal.confidence
     reasons = (*proposal.reasons, *faults)
     candidate = Candidate(found.wrapper, found.records, round(confidence, 4), reasons)
-    return CheckedCandidate(candidate, found, sound=not faults)
+    return CheckedCandidate(candidate, found, not faults, replace(proposal, records=()))

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sentinel.decide.confirmation import repair_or_ask
+from sentinel.decide.findings import is_outgrown, recall, with_findings
 from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.shortlist import CheckedCandidate, shortlist
 from sentinel.decide.verdict import first_verdict, is_cut_off, settled
 from sentinel.detect.absence.keyed_answers import stated_absence
-from sentinel.detect.absence.no_data import Absence, Cause
+from sentinel.detect.absence.no_data import Absence, Cause, is_too_bare
 from sentinel.detect.absence.truncation import CUT_OFF
 from sentinel.detect.baseline import extend_baseline
 from sentinel.detect.comparison import Comparison
@@ -28,6 +29,7 @@ from sentinel.model import (
     Candidate,
     Decision,
     Failure,
+    Findings,
     Outcome,
     Snapshot,
     SourceState,
@@ -54,10 +56,20 @@ class _Attempt:
 def decide(
     state: SourceState, fetched: Snapshot | Failure, now: datetime, *, may_search: bool = True
 ) -> Decision:
-    """Without `may_search`, raises SearchNeeded for all but a plainly healthy page."""
+    """Without `may_search`, raises SearchNeeded where the decision takes a search."""
     if isinstance(fetched, Failure):
         return wait(state, (fetched.reason,), now)
     page = Inspection(state, fetched, may_search=may_search)
+    page.findings = recall(page, now)
+    decision = _decide(page, now)
+    if is_outgrown(page, decision.outcome):
+        page.findings = Findings()
+        decision = _decide(page, now)
+    return with_findings(decision, page, now)
+
+
+def _decide(page: Inspection, now: datetime) -> Decision:
+    state = page.state
     if is_cut_off(page):
         return wait(state, (CUT_OFF,), now)
     problem = next(filter(None, (each.problem for each in page.documents)), None)
@@ -79,7 +91,8 @@ def decide(
     if not found.rows and (absence := stated_by_keys(page, found, past)):
         return without_data(page, past, absence, (), now)
     # A wrapper that has never worked leaves nothing to search for.
-    candidates = shortlist(page, versions(state)) if state.baseline else []
+    searches = state.baseline and not _is_bare_error(page, found)
+    candidates = shortlist(page, versions(state)) if searches else []
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
     if absence := lack_of_data(page, past, len(found.rows), candidates):
         return without_data(page, past, absence, reasons, now)
@@ -88,13 +101,24 @@ def decide(
     return repair_or_ask(page, candidates, reasons, now)
 
 
+def _is_bare_error(page: Inspection, found: Extraction) -> bool:
+    """Whether the page reports trouble, and has no room for the data besides."""
+    if found.rows or not (page.baseline and is_too_bare(page.documents[0], page.baseline)):
+        return False
+    absence = page.absence()
+    return absence is not None and absence.cause in (Cause.OUTAGE, Cause.BLOCK, Cause.LOGIN)
+
+
 def _learn(page: Inspection, now: datetime) -> Decision:
     """The decision for a source that has no wrapper yet."""
     state = page.state
     if not state.policy.examples:
         return Decision(Outcome.REVIEW, (NOTHING_KNOWN,), trouble=state.trouble or Trouble(now))
     candidates = shortlist(page)
-    unseen = (f"No example of `{name}` is on the page." for name in page.search.fields_not_shown())
+    if (not_shown := page.findings.not_shown) is None:
+        not_shown = tuple(page.search.fields_not_shown())
+        page.findings = replace(page.findings, not_shown=not_shown)
+    unseen = (f"No example of `{name}` is on the page." for name in not_shown)
     reasons = (LEARNING, *unseen)
     if absence := lack_of_data(page, None, 0, candidates):
         return wait(state, (absence.reason, *reasons), now)
@@ -178,7 +202,7 @@ def _with_new_next_link(page: Inspection, healthy: Extraction) -> CheckedCandida
     found = page.extract(page.paged(healthy.wrapper))
     reason = f'"{found.wrapper.next}" leads through {len(found.pages)} pages of verified records.'
     candidate = Candidate(found.wrapper, found.records, Cap.SMALL_EDIT.value, (reason,))
-    return CheckedCandidate(candidate, found, sound=True)
+    return CheckedCandidate(candidate, found, True, replace(candidate, records=()))
 
 
 def _publish(page: Inspection, found: Extraction) -> Decision:

@@ -1,14 +1,15 @@
 """Decides after each page whether the list goes on, has ended, or has a hole."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
+from sentinel.decide.findings import recall
 from sentinel.decide.inspection import Inspection, RepairNeeded
 from sentinel.decide.verdict import verdict_on
 from sentinel.extract import Document, extract_rows
 from sentinel.extract.forms import Submission
-from sentinel.model import Page, Row, Snapshot, SourceState, Wrapper
+from sentinel.model import Candidate, Page, Row, Snapshot, SourceState, Wrapper
 from sentinel.pagination import api_pages, html_pages
 from sentinel.pagination.dead_ends import (
     empty_api_page,
@@ -33,6 +34,7 @@ def start_walk(
 ) -> Walk:
     """The walk after the first page. Raises Incomplete, or SearchNeeded as `decide` does."""
     first = Inspection(_for_one_page(state), Snapshot((page,)), may_search=may_search)
+    first.findings = recall(first)
     own = settings.selector_for(state)
     walk = Walk(probe_wrapper=_probe_wrapper(first), selectors=(own,) if own else ())
     if state.baseline and state.baseline.page_count > 1 and first.good_page:
@@ -157,6 +159,8 @@ def _probe_wrapper(first: Inspection) -> Wrapper | None:
             return wrapper
     if not (state.baseline or state.policy.examples):
         return None
-    if not first.may_search:
+    proposals: Iterable[Candidate] | None = first.findings.proposals
+    if proposals is None and not first.may_search:
         raise RepairNeeded
-    return next((proposal.wrapper for proposal in first.search.candidates()), state.wrapper)
+    proposals = first.search.candidates() if proposals is None else proposals
+    return next((proposal.wrapper for proposal in proposals), state.wrapper)

@@ -32,6 +32,8 @@ PATTERNS = {
 }
 APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, [ng-app], [data-reactroot], noscript"
 SHORT_MESSAGE = 600
+SHORTEST_TELLING = 4
+"""A shorter value, such as a status code, turns up on an error page by chance."""
 
 
 @dataclass(frozen=True)
@@ -103,12 +105,26 @@ def diagnose(
     return None
 
 
+def is_too_bare(document: Document, baseline: Baseline) -> bool:
+    """Whether the whole page has too little text to hold the data, and none of its values."""
+    if document.format.is_data or document.matches('script[type*="json" i]'):
+        return False
+    text, values = document.tree.text, _texts_in(baseline)
+    if len(text) >= min(SHORT_MESSAGE, sum(map(len, values)) / 2):
+        return False
+    return not any(len(value) >= SHORTEST_TELLING and value in text for value in values)
+
+
+def _texts_in(baseline: Baseline) -> list[str]:
+    values = (value for row in baseline.rows for value in row.values())
+    return [value for value in values if value and not value.startswith("http")]
+
+
 def _around_data(baseline: Baseline | None, good_page: Document | None) -> tuple[set[str], float]:
     """The good page's text outside the data, and how much text the data had."""
     if baseline is None:
         return set(), 100
-    values = [value for row in baseline.rows for value in row.values() if value]
-    size = sum(len(value) for value in values if not value.startswith("http"))
+    size = sum(map(len, _texts_in(baseline)))
     if good_page is None:
         return set(), size
     around = texts_outside(Extraction(baseline.wrapper, [good_page]))

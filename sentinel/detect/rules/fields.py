@@ -30,7 +30,17 @@ def unlike_values(check: Comparison) -> Iterator[Verdict]:
         signals = _field_signals(name, new, old, check.last[name])
         # In its usual place and under its usual name, an unusual value is just news.
         trusted = check.is_trusted(name) and new.fill > check.last[name].fill - FILL_NOISE
-        yield from (each for each in signals if each.health is Health.BROKEN or not trusted)
+        for signal in signals:
+            if signal.health is Health.BROKEN or not (trusted or _is_settled(check, name)):
+                yield signal
+
+
+def _is_settled(check: Comparison, name: str) -> bool:
+    """Whether the last good values were unusual too, and these are like them in the same markup."""
+    new, last, reference = check.new[name], check.last[name], check.reference[name]
+    if not (check.proven and check.markup_is_known) or any(_field_signals(name, new, last, last)):
+        return False
+    return any(_field_signals(name, last, reference, last))
 
 
 def unlike_later_page(check: Comparison) -> Iterator[Verdict]:

@@ -3,7 +3,7 @@
 Every changed page pays for this, so it looks only at the nodes near the data.
 """
 
-from sentinel.extract.context.layout import read_layout
+from sentinel.extract.context.layout import read_layout, read_page_layout
 from sentinel.extract.context.read import read_context, read_identity
 
-__all__ = ["read_context", "read_identity", "read_layout"]
+__all__ = ["read_context", "read_identity", "read_layout", "read_page_layout"]

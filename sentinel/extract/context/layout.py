@@ -5,9 +5,10 @@ from hashlib import blake2s
 
 from selectolax.lexbor import LexborNode
 
-from sentinel.extract.context.markup import children, inner_names, path_of
+from sentinel.extract.context.markup import children, inner_names, name_of, path_of
 from sentinel.extract.context.read import SAMPLE
 from sentinel.extract.context.surroundings import Surroundings
+from sentinel.extract.document import Document
 from sentinel.extract.rows import Match
 from sentinel.model import Context
 from sentinel.sampling import evenly
@@ -20,6 +21,14 @@ def read_layout(context: Context, records: Sequence[Match]) -> frozenset[str]:
     pieces = _pieces(context, records) if records else ()
     texts = (repr((selectors, piece)).encode(errors="replace") for piece in pieces)
     return frozenset(blake2s(text, digest_size=4).hexdigest() for text in texts)
+
+
+def read_page_layout(document: Document) -> tuple[int, list[tuple[str, str]]]:
+    """Which elements hold which, and the rough length of the text. Other records change neither."""
+    sources = document.tree.sources
+    names = [name_of(source) for source in sources]
+    pairs = {(names[n.parent.index], names[n.index]) for n in document.tree.nodes if n.parent}
+    return len(document.tree.text).bit_length(), sorted(pairs)
 
 
 def _pieces(context: Context, records: Sequence[Match]) -> Iterator[tuple[object, ...]]:

@@ -51,7 +51,7 @@ class Ingester:
         self, lease: Lease, snapshot: Snapshot, latest: LastVerifiedFetch, may_postpone: bool
     ) -> Report:
         source, settings, digest = lease.source, lease.settings, latest.digest
-        loaded = await lease.workspace.read(load_source, source, settings, with_page=False)
+        loaded = await lease.workspace.read(load_source, source, settings)
         decision = await self._judge.decide(lease, loaded.state, snapshot, digest, may_postpone)
         due_at = next_due(settings, decision, lease.taken_at, now())
 

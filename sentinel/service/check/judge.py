@@ -150,7 +150,7 @@ class Judge:
         may_postpone: bool,
         good_snapshot: int | None = None,
     ) -> T:
-        """The result of `job(state, *args)`. Only if it must search is the good page loaded.
+        """The result of `job(state, *args)`. A state without its good page gets it on demand.
 
         That is the source's, unless `good_snapshot` names another.
         """

@@ -25,7 +25,7 @@ class LoadedSource:
 def load_source(
     db: Connection, source: StoredSource, settings: Source, *, with_page: bool = True
 ) -> LoadedSource:
-    """Read a source's state. The good page is large, and a healthy check does without it."""
+    """Read a source's state. With the good page, no rule has to wait for it."""
     in_use: dict[int, Wrapper] = {}
     current = None
     if source.wrapper_version is not None:
@@ -35,11 +35,16 @@ def load_source(
         }
         current = stored[source.wrapper_version]
         in_use = {number: stored[number].with_rules_of(current) for number in numbers}
+    baseline, good_page = (
+        baselines.with_good_page(db, source.id)
+        if with_page
+        else (baselines.find(db, source.id), None)
+    )
     state = SourceState(
         wrapper=current,
-        baseline=baselines.find(db, source.id),
+        baseline=baseline,
         policy=settings.policy,
-        good_page=baselines.good_page(db, source.id) if with_page else None,
+        good_page=good_page,
         earlier=tuple(in_use.values())[1:],
         rejected=tuple(wrapper.with_rules_of(current) for wrapper in source.rejected),
         trouble=source.trouble,

@@ -5,17 +5,26 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from sentinel.model import Baseline, Page
 from sentinel.store.queries import snapshots
 from sentinel.store.queries.template_groups import ask_to_regroup
-from sentinel.store.schema import BASELINES, SOURCE_PAGES
+from sentinel.store.schema import BASELINES, PAGES, SOURCE_PAGES
 
 _OF_SOURCE = BASELINES.c.source_id == bindparam("source")
 _BASELINE = select(BASELINES.c.baseline).where(_OF_SOURCE)
 _SNAPSHOT = select(BASELINES.c.snapshot_id).where(_OF_SOURCE)
+_IS_GOOD_PAGE = (PAGES.c.snapshot_id == BASELINES.c.snapshot_id) & (PAGES.c.position == 0)
+_WITH_PAGE = _BASELINE.add_columns(PAGES).outerjoin(PAGES, _IS_GOOD_PAGE)
 _REPLACE = update(BASELINES).where(_OF_SOURCE)
 
 
 def find(db: Connection, source_id: int) -> Baseline | None:
     baseline: Baseline | None = db.scalar(_BASELINE, {"source": source_id})
     return baseline
+
+
+def with_good_page(db: Connection, source_id: int) -> tuple[Baseline | None, Page | None]:
+    row = db.execute(_WITH_PAGE, {"source": source_id}).first()
+    if row is None:
+        return None, None
+    return row.baseline, snapshots.page_of(row) if row.body is not None else None
 
 
 def good_snapshot(db: Connection, source_id: int) -> int | None:

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Set
 from hashlib import sha256
+from typing import Any
 
 import zstandard
-from sqlalchemy import Connection, bindparam, delete, insert, select, union
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, union
 
 from sentinel.model import Page, Snapshot
 from sentinel.store.schema import BASELINES, CHECKS, PAGES, REVIEWS, SNAPSHOTS, SOURCE_PAGES
@@ -73,8 +74,11 @@ def url_of(db: Connection, snapshot_id: int) -> str:
 def load(db: Connection, snapshot_id: int, most_pages: int | None = None) -> Snapshot:
     query = select(PAGES, SNAPSHOTS.c.next).join(SNAPSHOTS).where(SNAPSHOTS.c.id == snapshot_id)
     rows = db.execute(query.order_by(PAGES.c.position).limit(most_pages)).all()
-    pages = (Page(zstandard.decompress(r.body), r.url, r.content_type, r.encoding) for r in rows)
-    return Snapshot(tuple(pages), rows[0].next)
+    return Snapshot(tuple(map(page_of, rows)), rows[0].next)
+
+
+def page_of(row: Row[Any]) -> Page:
+    return Page(zstandard.decompress(row.body), row.url, row.content_type, row.encoding)
 
 
 def drop_unused(db: Connection, numbers: Set[int]) -> None:

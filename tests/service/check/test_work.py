@@ -1,0 +1,51 @@
+"""How often a check parses and searches, from the command to the store."""
+
+import pytest
+
+from sentinel.decide.inspection import Inspection
+from sentinel.extract import document
+from tests.support import shop
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The text of each page that is parsed."""
+    texts, parse = [], document.parse_html
+
+    def counted(text, **options):
+        texts.append(text)
+        return parse(text, **options)
+
+    monkeypatch.setattr(document, "parse_html", counted)
+    return texts
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    plans, plan = [], Inspection.plan
+    monkeypatch.setattr(Inspection, "plan", lambda page: plans.append(page) or plan(page))
+    return plans
+
+
+def test_a_changed_page_is_parsed_once_and_the_same_bytes_never(project, parsed):
+    project.declare()
+    project.check(shop.table())
+    project.check(shop.table(shop.MORE_BOOKS), times=2)
+    assert parsed == [shop.table(), shop.table(shop.MORE_BOOKS)]
+
+
+def test_a_rule_that_reads_the_good_page_has_each_page_parsed_once(project, parsed, searches):
+    project.declare()
+    project.check(shop.table())
+    parsed.clear()
+    restyled = shop.table().replace("<tr>", '<tr class="entry">')
+    assert project.check(restyled)["outcome"] == "ok"
+    assert (parsed, searches) == ([restyled, shop.table()], [])
+
+
+def test_findings_outlast_the_process_that_made_them(project, searches):
+    project.declare()
+    project.check(shop.table())
+    assert project.check(shop.cards(), times=2)["outcome"] == "repaired"
+    assert project.records() == shop.records()
+    assert len(searches) == 1
