@@ -43,7 +43,7 @@ def test_a_routine_check_publishes_just_what_decide_does(state, books):
     ("page", "need"),
     [
         (shop.cards(), RepairNeeded),
-        (shop.notice(), RepairNeeded),
+        (shop.bullets(), RepairNeeded),
         (shop.table(shop.BOOKS[:2]), SearchNeeded),
     ],
 )
