@@ -57,6 +57,13 @@ def test_a_review_searches_again_when_the_layout_changes():
     assert source.searches == 2
 
 
+def test_a_column_that_comes_back_is_a_change_of_layout():
+    source = Counted(good=table(tools()))
+    narrow = table(tools(), ROW.replace("<td>{price}</td>", ""), name="new")
+    assert source.settle(narrow).outcome is Outcome.REVIEW
+    assert source.settle(table(tools(), name="new")).outcome is Outcome.REPAIRED
+
+
 def test_a_review_searches_again_after_a_day():
     source = in_review()
     source.check(cards(tools(), NO_PRICE), after=timedelta(days=1))

@@ -1,12 +1,13 @@
 """The pieces of markup around the data, as hashes: a cheap way to notice a new one."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from hashlib import blake2s
 
 from selectolax.lexbor import LexborNode
 
 from sentinel.extract.context.markup import children, inner_names, name_of, path_of
-from sentinel.extract.context.read import SAMPLE
+from sentinel.extract.context.read import FEWEST_ALIKE, SAMPLE
 from sentinel.extract.context.surroundings import Surroundings
 from sentinel.extract.document import Document
 from sentinel.extract.rows import Match
@@ -23,12 +24,25 @@ def read_layout(context: Context, records: Sequence[Match]) -> frozenset[str]:
     return frozenset(blake2s(text, digest_size=4).hexdigest() for text in texts)
 
 
-def read_page_layout(document: Document) -> tuple[int, list[tuple[str, str]]]:
-    """Which elements hold which, and the rough length of the text. Other records change neither."""
-    sources = document.tree.sources
-    names = [name_of(source) for source in sources]
-    pairs = {(names[n.parent.index], names[n.index]) for n in document.tree.nodes if n.parent}
-    return len(document.tree.text).bit_length(), sorted(pairs)
+def read_page_layout(document: Document) -> list[object]:
+    """Which elements hold which, how entries are built, and the rough length of the text.
+
+    Other records change none of these.
+    """
+    tree = document.tree
+    names = [name_of(source) for source in tree.sources]
+    builds: dict[tuple[str, str], Counter[tuple[str, ...]]] = defaultdict(Counter)
+    for node in tree.nodes:
+        kind = (names[node.parent.index] if node.parent else "", names[node.index])
+        builds[kind][tuple(child.tag for child in node.children)] += 1
+    kinds = ((kind, _usual(builds[kind])) for kind in sorted(builds))
+    return [len(tree.text).bit_length(), *kinds]
+
+
+def _usual(builds: Counter[tuple[str, ...]]) -> tuple[str, ...]:
+    """The children that most elements of one kind have. A list's holder is alone of its kind."""
+    ((build, count),) = builds.most_common(1)
+    return build if count >= FEWEST_ALIKE and 2 * count > builds.total() else ()
 
 
 def _pieces(context: Context, records: Sequence[Match]) -> Iterator[tuple[object, ...]]:
