@@ -17,6 +17,11 @@ from sentinel.repair.search import Search
 
 Kind = Literal["list", "hotlist", "records"]
 
+RIVALS = 3
+"""However few are wanted, the best is compared with this many."""
+SAME_LIST = 0.8
+"""The share of a list's records that another cut of it has. A shorter one is another list."""
+
 
 def target_for(kind: Kind | None, examples: Sequence[Row]) -> Target:
     target = from_examples(examples)
@@ -49,6 +54,41 @@ def suggest_from_feed(page: Page, kind: Kind | None, examples: Sequence[Row]) ->
     return next(iter(_suggest(feed, kind, examples, 1)), None)
 
 
+def values_missed(candidate: Candidate, examples: Sequence[Row]) -> list[str]:
+    """The examples' values that no record has, not even as a part of its own."""
+    given = ((name, value) for row in examples for name, value in row.items() if value)
+    keys = _keys_by_field(candidate)
+    missed = (v for name, v in given if not any(match_key(v) in key for key in keys.get(name, ())))
+    return list(dict.fromkeys(missed))
+
+
+def _keys_by_field(candidate: Candidate) -> dict[str, set[str]]:
+    return {
+        name: {match_key(str(r[name])) for r in candidate.records if r[name] is not None}
+        for name in candidate.wrapper.fields
+    }
+
+
+def _exact_first(found: list[Candidate], examples: Sequence[Row]) -> list[Candidate]:
+    """Where the best only pads the examples, it trades places with a list that has them exactly.
+
+    The ranker is lenient, since examples may be written from memory. These were copied.
+    """
+
+    def is_exact(candidate: Candidate) -> bool:
+        keys = _keys_by_field(candidate)
+        return all(match_key(v) in keys.get(n, ()) for row in examples for n, v in row.items() if v)
+
+    if not found or is_exact(best := found[0]) or values_missed(best, examples):
+        return found
+    for place, other in enumerate(found):
+        if len(other.records) >= SAME_LIST * len(best.records) and is_exact(other):
+            first = replace(other, confidence=best.confidence)
+            padded = replace(best, confidence=other.confidence)
+            return [first, *found[1:place], padded, *found[place + 1 :]]
+    return found
+
+
 def _shows(candidate: Candidate, examples: Sequence[Row]) -> bool:
     shown = match_key(" ".join(str(v) for record in candidate.records for v in record.values()))
     known = (match_key(value) in shown for row in examples for value in row.values() if value)
@@ -59,17 +99,19 @@ def _suggest(
     document: Document, kind: Kind | None, examples: Sequence[Row], limit: int
 ) -> list[Candidate]:
     target = target_for(kind, examples)
-    search = Search(target, document, most=limit)
+    most = max(limit, RIVALS) if examples else limit
+    search = Search(target, document, most=most)
     wants_fields = kind == "records" or (kind is None and not examples)
     candidates = (
         _as_records(search) if wants_fields and len(target.fields) == 1 else search.candidates()
     )
-    return [
+    found = [
         replace(
             c, confidence=round(c.confidence, 4), records=Extraction(c.wrapper, [document]).records
         )
-        for c in islice(candidates, limit)
+        for c in islice(candidates, most)
     ]
+    return _exact_first(found, examples)[:limit]
 
 
 def _as_records(search: Search) -> Iterator[Candidate]:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from sentinel.config import Config, Source
 from sentinel.model import Wrapper
 from sentinel.store.queries import (
+    actions,
     baselines,
     feed_keys,
     outbox,
@@ -21,7 +22,7 @@ from sentinel.store.queries import (
     wrapper_versions,
 )
 from sentinel.store.queries.pages import page_records, source_pages
-from sentinel.store.schema import Author, Crawl, Declaration, ReviewStatus, StoredSource
+from sentinel.store.schema import ActionKind, Author, Crawl, Declaration, ReviewStatus, StoredSource
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ def apply_config(db: Connection, config: Config, now: datetime, actor: str | Non
         if digest and name not in config.sources and (source := sources.find(db, name)):
             _end_trouble(db, source, now)
             sources.retire(db, source.id)
+            if source.definition is None:
+                actions.add(
+                    db, source.id, ActionKind.REMOVED, actor or "an edit of the config", now
+                )
     outbox.note_removals(db, now)
     sources.set_config_digest(db, config.digest)
 

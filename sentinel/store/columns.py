@@ -1,12 +1,15 @@
 """Columns that hold model values."""
 
 import json
+import re
+import unicodedata
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 import pydantic_core
 from pydantic import BaseModel, TypeAdapter
-from sqlalchemy import Connection, Dialect, Executable, Text, TypeDecorator
+from sqlalchemy import ColumnElement, Connection, Dialect, Executable, Text, TypeDecorator
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -52,6 +55,18 @@ class JsonText(TypeDecorator[Any]):
                 return self._adapter.validate_json(value)
         plain = json.loads(value)
         return self._adapter.validate_python(plain) if self._adapter else plain
+
+
+def has_word(
+    column: ColumnElement[str], word: str, escaped: Callable[[str], str] = str
+) -> ColumnElement[bool]:
+    """Whether the text has the word in any case, with each sign as it is or `escaped`."""
+    if word.isascii() and escaped(word) == word:
+        return column.icontains(word, autoescape=True)
+    # SQLite knows the cases of ASCII alone, and PostgreSQL those of its locale.
+    cases = ({sign, sign.lower(), sign.upper()} for sign in unicodedata.normalize("NFC", word))
+    spellings = (sorted({*forms, *map(escaped, forms)}) for forms in cases)
+    return column.regexp_match("".join(f"(?:{'|'.join(map(re.escape, s))})" for s in spellings))
 
 
 def rows_as(kind: type[M], db: Connection, query: Executable, **values: object) -> list[M]:

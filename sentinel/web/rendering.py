@@ -7,6 +7,7 @@ from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -14,6 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from sentinel.config import wrapper_toml
+from sentinel.config.durations import roughly
 from sentinel.config.fetching.today import fill_days, in_address, start_of_today
 from sentinel.service.output.wording import ago, as_text, counted, percent, until
 from sentinel.web.auth import Role
@@ -61,6 +63,11 @@ def static_url(name: str) -> str:
     return f"/static/{name}?v={sha256((STATIC / name).read_bytes()).hexdigest()[:10]}"
 
 
+def _link(query: dict[str, Any], **changes: Any) -> str:
+    """This page's address with some parameters changed, and with no empty ones."""
+    return "?" + urlencode({name: value for name, value in (query | changes).items() if value})
+
+
 def _sentence(text: str) -> Markup:
     """A message with a capital letter, and with `code` set as code."""
     return Markup(CODE.sub(r"<code>\1</code>", str(escape(text[:1].upper() + text[1:]))))
@@ -77,11 +84,13 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals["static"] = static_url
+TEMPLATES.globals |= {"static": static_url, "link": _link}
 TEMPLATES.filters |= {
     "ago": ago,
     "as_text": as_text,
     "until": until,
+    "roughly": roughly,
+    "lasting": lambda since: roughly(datetime.now(UTC) - since),
     "exactly": _exactly,
     "counted": counted,
     "number": "{:,}".format,

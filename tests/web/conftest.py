@@ -15,6 +15,13 @@ def web(project):
 
 
 @pytest.fixture
+def any_web(any_project):
+    """Like `web`, on each kind of database."""
+    with Web(any_project) as server:
+        yield server
+
+
+@pytest.fixture
 def healthy(web, project):
     web.start(project.source(key="title"))
     assert web.check(shop.table())["outcome"] == "ok"

@@ -66,7 +66,9 @@ def test_a_sources_page_shows_what_changed_and_each_check(healthy, page):
     healthy.check(shop.table([("The Salt Road", "Ada Quill", "$13.50"), *shop.BOOKS[1:]]))
     page.goto(f"{healthy.address}/sources/books")
     newest = page.locator("#changes li").first
-    expect(newest).to_contain_text(re.compile(r"changed\s+The Salt Road\s+\$12.50 \$13.50"))
+    expect(newest).to_contain_text(
+        re.compile(r"changed\s+The Salt Road[\s\S]*price \$12.50\$13.50")
+    )
     expect(page.locator("#timeline li")).to_have_count(1)
     page.get_by_role("link", name="Every check").click()
     expect(page.locator("#timeline li")).to_have_count(2)
@@ -204,7 +206,7 @@ def test_a_source_that_scripts_draw_is_added_with_a_browser(web, site, page):
     page.get_by_label("Address").fill(site.serve("/books", drawn))
     page.get_by_label("Its value in one record").fill("The Salt Road")
     page.get_by_role("button", name="Find the records").click()
-    expect(page.locator("#find .problem")).to_contain_text("scripts")
+    expect(page.locator("#suggestions")).to_contain_text("scripts")
     page.get_by_label("Scripts draw").check()
     page.get_by_role("button", name="Find the records").click()
     page.get_by_role("button", name="Add the source").click()

@@ -53,7 +53,7 @@ def test_every_route_needs_the_token_and_every_action_the_full_one(locked):
             return locked.http.request(method, address, headers=bearer(token)).status_code
 
         assert status("wrong") == (200 if path in ("/healthz", "/readyz") else 401), path
-        assert (status(READ) == 403) == (method != "get"), path
+        assert (status(READ) == 403) == (method != "get" or path == "/add"), path
     assert locked.http.post(PAUSE, headers=bearer(FULL)).json()["paused"]
 
 

@@ -90,6 +90,11 @@ def change_line(source: str, change: StoredChange) -> Line:
     } | ({"url": change.url} if change.url else {})
 
 
+def changed_fields(change: StoredChange) -> list[str]:
+    old, new = change.previous, change.record
+    return [name for name in new | old if new.get(name) != old.get(name)] if old else []
+
+
 def candidate_line(candidate: Candidate) -> Line:
     return {
         "confidence": candidate.confidence,

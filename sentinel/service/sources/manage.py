@@ -1,22 +1,15 @@
 """Adding, changing, removing and pausing sources with no edit of the config file."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection
 
 from sentinel.config import untrusted_source
-from sentinel.errors import SentinelError
-from sentinel.extract.syntax.paths import FORMAT_KEYS
-from sentinel.model import Candidate
-from sentinel.service.check.checker import Checker
-from sentinel.service.review import page_jobs
 from sentinel.service.workspace import Refusal, Workspace, now, source_named
 from sentinel.store.queries import actions, sources, statuses
 from sentinel.store.queries.statuses import Status
 from sentinel.store.schema import ActionKind, Declaration
-from sentinel.workers.runner import Runner
 
 
 def status_of(db: Connection, name: str) -> Status:
@@ -66,32 +59,6 @@ def set_paused(workspace: Workspace, name: str, paused: bool, actor: str) -> Sta
             kind = ActionKind.PAUSED if paused else ActionKind.RESUMED
             actions.add(db, source.id, kind, actor, now())
         return statuses.of_source(db, source.id)
-
-
-async def suggest_wrappers(
-    workspace: Workspace, checker: Checker, runner: Runner, definition: Mapping[str, Any]
-) -> list[tuple[Candidate, str | None]]:
-    """Candidates for a source that is not made yet, under the rules that it would have.
-
-    One that reads the page's feed comes with the feed's address.
-    """
-    unnamed = {"name": "preview", "key": [], **definition}
-    is_stated = any(definition.get(key) for key in FORMAT_KEYS)
-    settings = untrusted_source(unnamed, workspace.config, any_format=not is_stated)
-    page, examples = await checker.first_page(settings), settings.examples
-    form = settings.policy.format if is_stated else None
-    found = await runner.run(page_jobs.suggest, page, examples, form)
-    offers: list[tuple[Candidate, str | None]] = [(candidate, None) for candidate in found]
-    for url in () if is_stated else await runner.run(page_jobs.feeds_linked_from, page):
-        # The page's own candidates stand, whatever is wrong with its feed.
-        with suppress(SentinelError):
-            written = {"name": "preview", "key": [], "url": url, "examples": definition["examples"]}
-            feed = await checker.first_page(
-                untrusted_source(written, workspace.config, any_format=True)
-            )
-            if candidate := await runner.run(page_jobs.suggest_feed, feed, examples):
-                return [*offers[:1], (candidate, url), *offers[1:]]
-    return offers
 
 
 def _refuse_if_in_file(workspace: Workspace, name: str) -> None:

@@ -2,54 +2,55 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple
+from urllib.parse import quote
 
-from sqlalchemy import Connection, Select, String, case, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Select, String, case, cast, extract, func, select
 
 from sentinel.model import Outcome
+from sentinel.store.columns import has_word
 from sentinel.store.queries.selection import is_among
 from sentinel.store.schema import REVIEWS, SOURCES, Crawl, ReviewStatus
 
 State = Literal["review", "suspect", "unavailable", "repaired", "unchecked", "ok", "paused"]
-"""Most urgent first."""
 Origin = Literal["config", "api", "removed"]
 
-URGENCY: tuple[State, ...] = get_args(State)
 LEAST_GRACE = timedelta(minutes=1)
 """A check that is late by less than this is under way, not missing."""
 
-_IS_PAUSED = SOURCES.c.paused | SOURCES.c.settings_digest.is_(None)
+IS_PAUSED = SOURCES.c.paused | SOURCES.c.settings_digest.is_(None)
 _IS_BROKEN = SOURCES.c.outcome.in_([outcome for outcome in Outcome if not outcome.publishes])
-_FILE_IS_BEHIND = (
+FILE_IS_BEHIND = (
     SOURCES.c.file_behind & SOURCES.c.settings_digest.is_not(None) & SOURCES.c.definition.is_(None)
 )
 _STATE = case(
-    (_IS_PAUSED, "paused"), else_=func.coalesce(cast(SOURCES.c.outcome, String), "unchecked")
+    (IS_PAUSED, "paused"), else_=func.coalesce(cast(SOURCES.c.outcome, String), "unchecked")
+)
+_ORIGIN = case(
+    (SOURCES.c.definition.is_not(None), "api"),
+    (SOURCES.c.settings_digest.is_not(None), "config"),
+    else_="removed",
 )
 _HAS_OPEN_REVIEW = (REVIEWS.c.id == SOURCES.c.review_id) & (REVIEWS.c.status == ReviewStatus.OPEN)
-_STATUSES = select(
+STATUSES = select(
     SOURCES.c.id,
     SOURCES.c.name.label("source"),
     SOURCES.c.url,
-    case(
-        (SOURCES.c.definition.is_not(None), "api"),
-        (SOURCES.c.settings_digest.is_not(None), "config"),
-        else_="removed",
-    ).label("origin"),
-    _IS_PAUSED.label("paused"),
+    _ORIGIN.label("origin"),
+    IS_PAUSED.label("paused"),
     SOURCES.c.outcome,
     SOURCES.c.reasons,
     SOURCES.c.wrapper_version,
     SOURCES.c.record_count.label("records"),
     SOURCES.c.published_at.label("fetched_at"),
     SOURCES.c.checked_at,
-    case((~_IS_PAUSED, SOURCES.c.due_at)).label("due_at"),
+    case((~IS_PAUSED, SOURCES.c.due_at)).label("due_at"),
     REVIEWS.c.id.label("review"),
     SOURCES.c.template_group.label("group"),
     SOURCES.c.crawl,
     SOURCES.c.preset,
     SOURCES.c.tags,
-    _FILE_IS_BEHIND.label("file_behind"),
+    FILE_IS_BEHIND.label("file_behind"),
 ).outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
 _GAUGE_VALUES = (
     select(
@@ -60,7 +61,7 @@ _GAUGE_VALUES = (
         REVIEWS.c.id,
     )
     .outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
-    .where(~_IS_PAUSED)
+    .where(~IS_PAUSED)
     .order_by(SOURCES.c.id)
 )
 
@@ -119,6 +120,14 @@ def is_overdue(fetched_at: datetime, due_at: datetime, now: datetime) -> bool:
     return now - due_at > max(LEAST_GRACE, due_at - fetched_at) or fetched_at - now > LEAST_GRACE
 
 
+def overdue_at(now: datetime) -> ColumnElement[bool]:
+    """`is_overdue` in SQL, to the second."""
+    fetched_at, due_at = SOURCES.c.published_at, SOURCES.c.due_at
+    next_due = 2 * extract("epoch", due_at) - extract("epoch", fetched_at)
+    is_late = (due_at < now - LEAST_GRACE) & (next_due < int(now.timestamp()))
+    return is_late | (fetched_at > now + LEAST_GRACE)
+
+
 @dataclass(frozen=True)
 class Filter:
     text: str = ""
@@ -131,6 +140,9 @@ class Filter:
     """It must have all of them."""
     preset: str | None = None
     file_behind: bool | None = None
+    origin: Origin | None = None
+    stale_at: datetime | None = None
+    """Only those that are stale at this time."""
 
 
 def gauge_values(db: Connection) -> list[GaugeValues]:
@@ -138,43 +150,33 @@ def gauge_values(db: Connection) -> list[GaugeValues]:
 
 
 def of_source(db: Connection, source_id: int) -> Status:
-    return _read(db, _STATUSES.where(SOURCES.c.id == source_id))[0]
+    return _read(db, STATUSES.where(SOURCES.c.id == source_id))[0]
 
 
 def in_order(
     db: Connection, wanted: Filter | None = None, after: int = 0, limit: int | None = None
 ) -> list[Status]:
     """The statuses, oldest source first, an order that no check changes."""
-    query = _narrowed(_STATUSES, wanted or Filter()).where(SOURCES.c.id > after)
+    query = narrowed(STATUSES, wanted or Filter()).where(SOURCES.c.id > after)
     return _read(db, query.order_by(SOURCES.c.id).limit(limit))
 
 
-def urgent_first(db: Connection, wanted: Filter, skip: int, limit: int) -> list[Status]:
-    urgency = case({state: rank for rank, state in enumerate(URGENCY)}, value=_STATE)
-    query = _narrowed(_STATUSES, wanted).order_by(urgency, SOURCES.c.name)
-    return _read(db, query.offset(skip).limit(limit))
-
-
-def count_by_state(db: Connection, wanted: Filter) -> dict[State, int]:
-    states = _narrowed(select(_STATE.label("state")), wanted).subquery()
-    rows = db.execute(select(states.c.state, func.count()).group_by(states.c.state))
-    return dict.fromkeys(URGENCY, 0) | dict(rows.all())
-
-
-def _narrowed(query: Select[*tuple[Any, ...]], wanted: Filter) -> Select[*tuple[Any, ...]]:
+def narrowed(query: Select[*tuple[Any, ...]], wanted: Filter) -> Select[*tuple[Any, ...]]:
     for word in wanted.text.split():
-        query = query.where(
-            SOURCES.c.name.icontains(word, autoescape=True)
-            | SOURCES.c.url.icontains(word, autoescape=True)
-        )
+        query = query.where(has_word(SOURCES.c.name, word) | has_word(SOURCES.c.url, word, quote))
     if wanted.state:
         query = query.where(_STATE == wanted.state)  # noqa: SIM300
+    if wanted.origin:
+        query = query.where(_ORIGIN == wanted.origin)  # noqa: SIM300
+    if wanted.stale_at:
+        is_new = SOURCES.c.published_at.is_(None)
+        query = query.where(IS_PAUSED | _IS_BROKEN | is_new | overdue_at(wanted.stale_at))
     if wanted.group:
         query = query.where(SOURCES.c.template_group == wanted.group)
     if wanted.preset:
         query = query.where(SOURCES.c.preset == wanted.preset)
     if wanted.file_behind is not None:
-        query = query.where(_FILE_IS_BEHIND if wanted.file_behind else ~_FILE_IS_BEHIND)
+        query = query.where(FILE_IS_BEHIND if wanted.file_behind else ~FILE_IS_BEHIND)
     return query.where(~SOURCES.c.deleted, is_among(wanted.names, wanted.tags))
 
 
@@ -185,7 +187,7 @@ def _read(db: Connection, query: Select[*tuple[Any, ...]]) -> list[Status]:
 def oldest_review(db: Connection) -> datetime | None:
     query = select(func.min(REVIEWS.c.opened_at)).join_from(REVIEWS, SOURCES)
     since: datetime | None = db.scalar(
-        query.where(~_IS_PAUSED, REVIEWS.c.status == ReviewStatus.OPEN)
+        query.where(~IS_PAUSED, REVIEWS.c.status == ReviewStatus.OPEN)
     )
     return since
 
@@ -193,7 +195,7 @@ def oldest_review(db: Connection) -> datetime | None:
 def behind(db: Connection, due_before: datetime) -> list[tuple[str, datetime]]:
     """Sources that are broken or late, each with when its published records were fetched."""
     query = select(SOURCES.c.name, SOURCES.c.published_at).where(
-        ~_IS_PAUSED,
+        ~IS_PAUSED,
         SOURCES.c.published_at.is_not(None),
         _IS_BROKEN | (SOURCES.c.due_at < due_before),
     )

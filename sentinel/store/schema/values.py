@@ -36,6 +36,7 @@ class ActionKind(StrEnum):
     ROLLED_BACK = "rolled_back"
     PAUSED = "paused"
     RESUMED = "resumed"
+    REMOVED = "removed"
 
 
 class ChangeKind(StrEnum):

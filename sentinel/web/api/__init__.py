@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.security import HTTPBearer
 
 from sentinel.errors import SentinelError
-from sentinel.web.api import pages, records, reviews, sources, wrappers
+from sentinel.web.api import changes, pages, records, reviews, sources, wrappers
 from sentinel.web.api.schemas import Problem
 
 # Only documents the token. The middleware checks it, for every route at once.
@@ -26,7 +26,7 @@ router = APIRouter(
         503: {"model": Problem, "description": "The database cannot be used."},
     },
 )
-for module in (sources, records, wrappers, reviews):
+for module in (sources, records, changes, wrappers, reviews):
     router.include_router(module.router, dependencies=[Depends(_refuse_query_on_action)])
 # The body of a push is the page, so its arguments are in the query.
 router.include_router(pages.router)

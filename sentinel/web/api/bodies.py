@@ -3,7 +3,8 @@
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from fastapi import Query
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from sentinel.extract import parse_wrapper
 from sentinel.model import Wrapper
@@ -15,6 +16,7 @@ DEEPEST = 20
 
 Number = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 SnapshotNumber = Annotated[int, Field(ge=1, le=LARGEST_BIG_ID)]
+Words = Annotated[str, Query(max_length=300), AfterValidator(lambda text: NOT_TEXT.sub(" ", text))]
 Examples = list[str] | list[dict[str, str]]
 Fields = dict[str, str | dict[str, str | bool | int | float | list[list[str]]]]
 

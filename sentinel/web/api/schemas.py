@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sentinel.model import Health, Outcome, Record
+from sentinel.model import FieldType, Health, Outcome, Record
 from sentinel.store.queries.pages.page_states import PageState
 from sentinel.store.queries.statuses import Origin
 from sentinel.store.schema import ActionKind, Author, ChangeKind, ReviewStatus
@@ -174,6 +174,13 @@ class Change(Shape):
     """The record's page. Only a source of many pages has this key."""
 
 
+class PastChange(Change):
+    """A change in one source's history."""
+
+    fields: list[str]
+    """For `changed`, those whose values differ."""
+
+
 class Feed(Shape):
     """One page of the change feed."""
 
@@ -233,6 +240,10 @@ class Candidate(Shape):
 class Suggestion(Candidate):
     """A possible first wrapper."""
 
+    not_found: list[str]
+    """The examples' values that its records lack."""
+    types: dict[str, FieldType]
+    """For the fields whose every value can be read as one type. The wrapper has none of these."""
     url: str | None = None
     """The address of the page's feed, if the wrapper reads that and not the page."""
 

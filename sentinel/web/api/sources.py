@@ -6,16 +6,16 @@ from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query
-from pydantic import AfterValidator
 
 from sentinel.errors import SentinelError
 from sentinel.service.output.serialize import action_line, candidate_line, check_line, status_line
-from sentinel.service.sources import manage
+from sentinel.service.sources import manage, suggestions
 from sentinel.service.sources.delete import delete_source
-from sentinel.service.workspace import source_named
+from sentinel.service.workspace import now, source_named
 from sentinel.store.queries import actions, check_log, statuses
-from sentinel.store.queries.statuses import Filter, State
+from sentinel.store.queries.statuses import Filter, Origin, State
 from sentinel.web.api import bodies, schemas
+from sentinel.web.api.bodies import Words
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
 from sentinel.web.api.selection import Names, Tags
@@ -23,10 +23,6 @@ from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import Json
 
 router = APIRouter(tags=["sources"])
-
-Words = Annotated[
-    str, Query(max_length=300), AfterValidator(lambda text: bodies.NOT_TEXT.sub(" ", text))
-]
 
 
 @router.get("/sources", response_model=Collection[schemas.Source])
@@ -39,6 +35,8 @@ def list_sources(
     group: Words = "",
     preset: Words = "",
     file_behind: bool | None = None,
+    origin: Origin | None = None,
+    stale: Annotated[bool, Query(description="Only those whose records are stale.")] = False,
     after: After = None,
     limit: Limit = USUAL_LIMIT,
 ) -> Json:
@@ -51,6 +49,8 @@ def list_sources(
         tags=tuple(tag),
         preset=preset,
         file_behind=file_behind,
+        origin=origin,
+        stale_at=now() if stale else None,
     )
     with daemon.workspace.store.read() as db:
         found = statuses.in_order(db, wanted, number_in(after) or 0, limit + 1)
@@ -138,8 +138,13 @@ def list_actions(
 @router.post("/suggestions", response_model=Collection[schemas.Suggestion])
 async def suggest_wrappers(daemon: Running, body: bodies.PageWithExamples) -> Json:
     """Fetch a page, and rank wrappers that find the examples on it. Nothing is stored."""
-    found = await manage.suggest_wrappers(
+    found = await suggestions.suggest_wrappers(
         daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
     )
-    lines = [candidate_line(each) | ({"url": feed} if feed else {}) for each, feed in found]
+    lines = [
+        candidate_line(offer.candidate)
+        | {"not_found": offer.not_found, "types": {n: t.type for n, t in offer.types.items()}}
+        | ({"url": offer.feed} if offer.feed else {})
+        for offer in found
+    ]
     return Json({"items": lines, "next": None})

@@ -1,7 +1,7 @@
 """The overview of all sources, and the queue of incidents."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from http import HTTPStatus
 from typing import Literal
 
@@ -11,10 +11,11 @@ from sqlalchemy import Connection
 
 from sentinel.service.review.queue import Review, incidents, load_review
 from sentinel.service.workspace import now
-from sentinel.store.queries import check_log, statuses
+from sentinel.store.queries import check_log, standings
 from sentinel.store.queries.reviews import Waiting
-from sentinel.store.queries.statuses import Filter, State
-from sentinel.web.api.sources import Words
+from sentinel.store.queries.standings import BROKEN, STALE, URGENCY, Order, Standing
+from sentinel.store.queries.statuses import Filter
+from sentinel.web.api.bodies import Words
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
 from sentinel.web.ui.page_numbers import PageNumbers
@@ -25,6 +26,13 @@ router = APIRouter()
 INCIDENTS_PER_PAGE = 25
 CHART_CHECKS = 24
 MOST_INCIDENTS = 5
+VIEWS: dict[str, tuple[Standing, ...]] = {
+    "": tuple(each for each in URGENCY if each != "removed"),
+    "stale": STALE,
+    "broken": BROKEN,
+    **{each: (each,) for each in URGENCY},
+}
+"""What each value of `state` shows."""
 
 
 @dataclass(frozen=True)
@@ -38,32 +46,41 @@ def overview(
     request: Request,
     daemon: Running,
     q: Words = "",
-    state: State | Literal[""] = "",
+    state: Standing | Literal["", "broken", "stale"] = "",
+    tag: Words = "",
     group: Words = "",
+    preset: Words = "",
+    behind: bool = False,
+    sort: Order | Literal[""] = "",
     page: int = 1,
 ) -> Response:
+    time, tags = now(), (tag,) if tag else ()
+    wanted = Filter(q, group=group, tags=tags, preset=preset, file_behind=behind or None)
     with daemon.workspace.store.read() as db:
-        overall = statuses.count_by_state(db, Filter())
-        counts = statuses.count_by_state(db, Filter(q, None, group)) if q or group else overall
-        numbers = PageNumbers(page, counts[state] if state else sum(counts.values()))
-        shown = statuses.urgent_first(
-            db, Filter(q, state or None, group), numbers.start, numbers.size
-        )
-        rows = [(each, check_log.recent_counts(db, each.id, CHART_CHECKS)) for each in shown]
+        overall = standings.count(db, Filter(), time)
+        counts = standings.count(db, wanted, time) if any(astuple(wanted)) else overall
+        totals = {name: sum(counts[each] for each in among) for name, among in VIEWS.items()}
+        numbers = PageNumbers(page, totals[state])
+        stretch = range(numbers.start, numbers.stop)
+        shown = standings.listed(db, wanted, VIEWS[state], sort or "urgency", stretch, time)
+        rows = [(each, check_log.recent_counts(db, each.status.id, CHART_CHECKS)) for each in shown]
         waiting = incidents(db)
         first = _described(db, waiting[:MOST_INCIDENTS])
+        all_tags, files_behind = standings.count_tags(db), standings.count_behind(db, wanted)
+    filters = {"q": q, "state": state, "tag": tag, "group": group, "preset": preset}
     return render(
         request,
         "overview.html",
         overall=overall,
-        counts=counts,
+        totals=totals,
+        tags=all_tags,
+        files_behind=files_behind,
         rows=rows,
         numbers=numbers,
         incidents=first,
         waiting=len(waiting),
-        query={"q": q, "state": state, "group": group},
+        query=filters | {"behind": behind, "sort": sort},
         slots=CHART_CHECKS,
-        now=now(),
     )
 
 

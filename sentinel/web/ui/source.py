@@ -1,22 +1,25 @@
-"""A source's page, and the page that adds one."""
+"""A source's page."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
-from sentinel.service.output.published import load_published
+from sentinel.model import Record
+from sentinel.service.output.published import Published, load_published
 from sentinel.service.review.queue import count_incidents
 from sentinel.service.review.rollback import load_history
 from sentinel.service.review.timeline import load_timeline
-from sentinel.service.sources.manage import suggest_wrappers
-from sentinel.store.queries import change_feed, check_log
+from sentinel.service.workspace import now
+from sentinel.store.queries import change_history, check_log, standings
+from sentinel.store.queries.change_history import ChangeFilter
 from sentinel.store.queries.pages import page_states
 from sentinel.store.queries.pages.page_states import PageState
 from sentinel.store.schema import StoredPage
-from sentinel.web.api.bodies import PageWithExamples
 from sentinel.web.context import Running
 from sentinel.web.rendering import render
+from sentinel.web.ui.changes import keys_of, shown_changes
 from sentinel.web.ui.comparison import wrapper_diff
 from sentinel.web.ui.page_numbers import PageNumbers
 
@@ -58,7 +61,8 @@ def source_page(
         table = load_published(db, source, numbers.start, numbers.size)
         counts = check_log.recent_counts(db, source.id, CHART_CHECKS)
         timeline = load_timeline(db, source.id, TIMELINE_ENTRIES, notable=not every_check)
-        events = change_feed.latest(db, source.id, LATEST_CHANGES)
+        events = change_history.newest_first(db, source.id, ChangeFilter(), LATEST_CHANGES)
+        (situation,) = standings.situations(db, [source.id], now())
         waiting = count_incidents(db)
         listed = _page_list(db, source.id, state, pages) if source.crawl else None
     versions = history.versions
@@ -70,13 +74,15 @@ def source_page(
         request,
         "source.html",
         status=table.status,
+        situation=situation,
         table=table,
         numbers=numbers,
         counts=counts,
         slots=CHART_CHECKS,
         timeline=timeline,
         every_check=every_check,
-        events=events,
+        changes=shown_changes(events),
+        histories=_histories(table, settings.key if settings else ()),
         waiting=waiting,
         versions=diffs[::-1],
         current=history.version().wrapper if source.wrapper_version else None,
@@ -87,17 +93,11 @@ def source_page(
     )
 
 
-@router.get("/add")
-async def add_page(request: Request, daemon: Running) -> Response:
-    return render(request, "add.html", waiting=await daemon.workspace.read(count_incidents))
-
-
-@router.post("/add")
-async def suggestions(request: Request, daemon: Running, body: PageWithExamples) -> Response:
-    found = await suggest_wrappers(
-        daemon.workspace, daemon.checker, daemon.runner, body.model_dump()
-    )
-    return render(request, "suggestions.html", candidates=found)
+def _histories(table: Published, key: tuple[str, ...]) -> list[tuple[Record, str | None]]:
+    """What finds each record's changes. With no key, records of two pages are strangers."""
+    keys = keys_of(table.records, key)
+    urls = [each.url for each in table.of_pages] if table.of_pages and not key else repeat(None)
+    return list(zip(keys, urls, strict=False))
 
 
 def _page_list(db: Connection, source_id: int, state: PageState | None, wanted: int) -> PageList:

@@ -26,33 +26,46 @@ function nameFor(address) {
   return (last || hostname).toLowerCase().match(/\w+/g)?.join("-") ?? "";
 }
 
-function onSubmit(form, work) {
-  const problem = one(".problem", form);
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    showProblem(problem, "");
-    whileBusy(form, work, (message) => showProblem(problem, message));
-  });
+function offerKeys() {
+  const { key, wrapper } = Object.fromEntries(new FormData(saveForm));
+  const fields = wrapper ? Object.keys(JSON.parse(wrapper).fields) : [];
+  saveForm.elements.key.replaceChildren(new Option("none", ""), ...fields.map((name) => new Option(name, name, false, name === key)));
 }
 
-onSubmit(findForm, async () => {
-  const url = findForm.elements.url.value;
-  const request = { url, render: findForm.elements.render.checked || null };
+/** The chosen suggestion, with the types that are ticked in it. */
+function chosenWrapper() {
+  const radio = one("[name=wrapper]:checked", saveForm);
+  const wrapper = JSON.parse(radio.value);
+  for (const box of all(".type :checked", radio.closest(".suggestion"))) wrapper.fields[box.dataset.fieldName].type = box.value;
+  return wrapper;
+}
+
+// Suggestions are for what was searched. Once that changes, they must not be saved.
+findForm.addEventListener("input", () => {
+  suggestedFor = null;
   saveForm.hidden = true;
-  one("#suggestions").innerHTML = await send("/add", { ...request, examples: examples() });
-  const best = one("[name=wrapper]", saveForm);
-  if (!best) throw new Error("Nothing on the page is like those values. Copy them as it shows them. If scripts draw them, tick the box above.");
-  const fields = Object.keys(JSON.parse(best.value).fields);
-  saveForm.elements.key.replaceChildren(new Option("none", ""), ...fields.map((name) => new Option(name, name)));
-  saveForm.elements.name.value ||= nameFor(url);
+});
+
+onSubmit(findForm, async () => {
+  const request = { url: findForm.elements.url.value, render: findForm.elements.render.checked || null };
   suggestedFor = request;
+  saveForm.hidden = true;
+  const html = await send("/add", { ...request, examples: examples() });
+  if (suggestedFor !== request) throw new Error("The form changed during the search. Search again.");
+  one("#suggestions").innerHTML = html;
+  one("#details").hidden = !one("[name=wrapper]", saveForm);
+  const name = saveForm.elements.name;
+  // Only a name that the person has typed outlasts its address.
+  name.defaultValue = nameFor(request.url);
+  offerKeys();
   saveForm.hidden = false;
 });
 
+one("#suggestions").addEventListener("change", offerKeys);
+
 onSubmit(saveForm, async () => {
-  const { name, every, key, wrapper } = Object.fromEntries(new FormData(saveForm));
-  const settings = { name, ...suggestedFor, every: every || null, key: key || null };
-  await send("/api/v1/sources", { ...settings, ...JSON.parse(wrapper) });
+  const { name, key } = Object.fromEntries(new FormData(saveForm));
+  await send("/api/v1/sources", { name, ...suggestedFor, ...scheduleIn(saveForm), key: key || null, ...chosenWrapper() });
   const path = `/sources/${encodeURIComponent(name)}`;
   // So that its page opens with records. If this fails, the daemon's own check follows.
   await send(`/api/v1${path}/checks`).catch(() => null);

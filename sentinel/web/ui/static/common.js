@@ -1,9 +1,8 @@
-// What every page has: requests, notices, buttons that call the API, keys, and live sections.
+// What every page has: requests, notices, buttons that call the API, and keys.
 "use strict";
 
 // The path of `public_url`. `send` and `leave` put it before the addresses that they are given.
 const ROOT = document.body.dataset.root;
-const REFRESH_MS = 5000;
 // An answer leads to the next review, which a key that was pressed twice must not answer unseen.
 const KEYS_ASLEEP_MS = 400;
 
@@ -24,14 +23,25 @@ async function send(address, body, method = "POST") {
   throw new Error(message[0].toUpperCase() + message.slice(1));
 }
 
+/** A message as text, with `code` set as code and "See review 13" as a link. */
+function writeMessage(place, message) {
+  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const pieces = message.split(/(`[^`]+`|(?<=\b[Ss]ee )review \d+)/).map((piece, number) => {
+    if (number % 2 === 0) return piece;
+    if (piece[0] === "`") return element("code", { textContent: piece.slice(1, -1) });
+    return element("a", { textContent: piece, href: `${ROOT}/reviews/${piece.split(" ")[1]}` });
+  });
+  place.replaceChildren(...pieces);
+}
+
 function showProblem(place, message) {
-  place.textContent = message;
+  writeMessage(place, message);
   place.hidden = !message;
 }
 
 function notify(text, bad = false) {
   const notice = one("#notice");
-  one("div", notice).textContent = text;
+  writeMessage(one("div", notice), text);
   notice.classList.toggle("bad", bad);
   notice.hidden = false;
 }
@@ -45,7 +55,7 @@ function leave(address, text, bad = false) {
 
 function confirmed(question, verb) {
   const dialog = one("#confirm");
-  one("p", dialog).textContent = question;
+  writeMessage(one("p", dialog), question);
   one(".danger", dialog).textContent = verb;
   dialog.returnValue = "";
   dialog.showModal();
@@ -68,13 +78,13 @@ async function whileBusy(element, work, onProblem = (message) => notify(message,
 }
 
 async function pressActionButton(button) {
-  const { post, method, body, done, confirm } = button.dataset;
+  const { post, method, body, done, confirm, onward } = button.dataset;
   if (confirm && !(await confirmed(confirm, button.textContent))) return;
   await whileBusy(button, async () => {
     const answer = await send(post, body && JSON.parse(body), method);
-    if (done) return leave(null, done);
+    if (done) return leave(onward, done);
     const summary = `${answer.source} is ${answer.outcome}, with ${counted(answer.records, "record")}.`;
-    leave(null, [summary, ...answer.reasons].join(" "), ["review", "unavailable"].includes(answer.outcome));
+    leave(null, [summary, ...answer.reasons].join(" "), !["ok", "repaired"].includes(answer.outcome));
   });
 }
 
@@ -88,33 +98,6 @@ function onKey(event) {
   event.preventDefault();
   if (target.matches("input:not([type=checkbox])")) target.focus();
   else target.click();
-}
-
-let latestRefresh = 0;
-
-/** Replaces the live sections with today's, apart from one that the person is busy in. */
-async function refresh() {
-  const turn = ++latestRefresh;
-  const response = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => null);
-  if (response?.redirected) return location.reload();
-  const notice = one("#notice");
-  if (!response?.ok) {
-    notice.dataset.offline = "";
-    return notify("Sentinel does not answer, so this page may be out of date.", true);
-  }
-  if ("offline" in notice.dataset) notice.hidden = delete notice.dataset.offline;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (turn !== latestRefresh) return;
-  if (all("[data-live]", page).length !== all("[data-live]").length) return location.reload();
-  for (const section of all("[data-live]")) {
-    const selection = getSelection();
-    const inUse =
-      section.matches(":focus-within, :has([aria-busy], :active)") ||
-      all(".scroll", section).some((box) => box.scrollLeft) ||
-      (!selection.isCollapsed && section.contains(selection.anchorNode));
-    const fresh = page.getElementById(section.id);
-    if (!inUse && !fresh.isEqualNode(section)) section.replaceWith(fresh);
-  }
 }
 
 function debounced(work, ms) {
@@ -132,10 +115,5 @@ document.addEventListener("click", (event) => {
   if (button) pressActionButton(button);
 });
 one("#notice button").addEventListener("click", () => (one("#notice").hidden = true));
-one("[data-search]")?.addEventListener("input", debounced(() => {
-  history.replaceState(null, "", `?${new URLSearchParams(new FormData(one("[data-search]")))}`);
-  refresh();
-}, 150));
-if (one("[data-live]")) setInterval(() => document.hidden || refresh(), REFRESH_MS);
 if (sessionStorage.getItem("notice")) notify(...JSON.parse(sessionStorage.getItem("notice")));
 sessionStorage.removeItem("notice");
