@@ -58,7 +58,7 @@ def list_source_changes(
     """Newest first. With `key`, the history of one record."""
     wanted = ChangeFilter(since, until, q, key_in(key), url, change)
     before = number_in(after, LARGEST_BIG_ID)
-    with daemon.workspace.store.read() as db:
+    with daemon.workspace.store.read_with_feed(name) as db:
         found = change_history.newest_first(
             db, source_named(db, name).id, wanted, limit + 1, before
         )

@@ -63,7 +63,7 @@ def changes_page(
     zone = ZoneInfo(config.sources[name].timezone if name in config.sources else "UTC")
     since, until = _start(first, zone), _start(last and last + timedelta(days=1), zone)
     wanted = ChangeFilter(since, until, q, key_in(key), url)
-    with daemon.workspace.store.read() as db:
+    with daemon.workspace.store.read_with_feed(name) as db:
         source = source_named(db, name)
         counts = change_history.count_by_kind(db, source.id, wanted)
         events = change_history.newest_first(
