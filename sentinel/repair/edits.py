@@ -9,7 +9,7 @@ from sentinel.detect.agreement import is_close
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.filters import conditions_in, states_in
 from sentinel.detect.phrases import SUGGESTED
-from sentinel.detect.rules.page.intent import NUMBERED_CLASS
+from sentinel.detect.rules.page.intent import NUMBERED_CLASS, lost_by_narrowing
 from sentinel.detect.rules.page.missed import lost_entries
 from sentinel.detect.rules.records import lost_values, strays
 from sentinel.extract import Document
@@ -56,6 +56,12 @@ def _own_mark(check: Comparison, stray: Node) -> str | None:
     own = (f".{name}" for name in stray.classes if name not in usual and name.isalpha())
     spans = any("colspan" in cell.attrs for cell in stray.children)
     return next(own, ":has(> [colspan])" if spans else None)
+
+
+def keep_item(check: Comparison) -> Wrapper:
+    """The author's item, where a candidate's own would leave out some of its entries."""
+    wrapper, narrowed = check.found.wrapper, any(lost_by_narrowing(check))
+    return replace(wrapper, item=check.baseline.wrapper.item) if narrowed else wrapper
 
 
 def follow_labels(check: Comparison) -> Wrapper:
@@ -150,6 +156,7 @@ Edit = Callable[[Comparison], Wrapper]
 TOUCH_UPS: dict[Edit, str] = {
     load_lazy_images: "Images now load lazily, and their addresses are read from where they wait.",
     skip_strays: "Rows that are no entries of the list are left out.",
+    keep_item: "`item` stays as it was, since it takes more of the list's entries.",
 }
 """These suit a candidate from the search too."""
 EDITS: dict[Edit, str] = {

@@ -2,8 +2,22 @@
 
 import pytest
 
+from sentinel.decide.inspection import Inspection
+from sentinel.decide.verdict import faults_of_candidate
+from sentinel.extract import parse_wrapper
 from sentinel.model import Outcome
-from tests.support.pages import CARD, CARD_WRAPPER, Watched, cards, each, only, site, tools
+from sentinel.repair.edits import keep_item
+from tests.support.pages import (
+    CARD,
+    CARD_WRAPPER,
+    Watched,
+    cards,
+    each,
+    only,
+    site,
+    snapshot,
+    tools,
+)
 
 OLD, NEW = tools(12, seed=1), tools(5, seed=2)
 TILE = (
@@ -156,3 +170,14 @@ def test_an_entry_that_was_always_skipped_by_its_position_raises_no_alarm():
     wrapper = {**CARD_WRAPPER, "item": "article.tool:not(:first-child)"}
     decision = Watched(wrapper, cards(OLD)).check(cards([NEW[0], *OLD]))
     assert (decision.outcome, decision.records) == (Outcome.OK, only(OLD))
+
+
+def test_a_candidate_may_not_leave_out_an_entry_that_the_old_item_still_takes():
+    source = Watched(CARD_WRAPPER, cards(OLD))
+    uncoded = each(CARD.replace('<p class="code">{sku}</p>', ""), NEW[:1])
+    page = Inspection(
+        source.state, snapshot(cards(OLD).replace("</section>", f"{uncoded}</section>"))
+    )
+    narrower = page.extract(parse_wrapper({**CARD_WRAPPER, "item": "article:has(.code)"}))
+    assert "this one leaves it out" in faults_of_candidate(page, narrower)[0][0]
+    assert keep_item(page.compare(narrower)) == source.state.wrapper

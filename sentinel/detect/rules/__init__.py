@@ -60,5 +60,6 @@ FLAWS: tuple[Rule, ...] = (
     quantities.shuffled_values,
     missed.dropped_records,
     missed.missed_entries,
+    intent.narrowed_item,
 )
 """In the order in which their reasons help a reader."""

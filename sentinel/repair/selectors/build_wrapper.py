@@ -59,7 +59,9 @@ def wrappers_for(page: ScoredPage, ranked: Ranked) -> Iterator[Wrapper]:
     written = []
     for cost, level, specs in _levels(page, items[present], locations, found, present):
         specs = _as_written(page, level, specs)
-        inner = [spec.css for spec in specs.values() if spec.css and "," not in spec.css]
+        # An item that asks for an optional field would lose the next record without it.
+        always = (spec.css for name, spec in specs.items() if target.fields[name].fill == 1)
+        inner = [css for css in always if css and "," not in css]
         if selector := _item_selector(page, level, _blank(page, specs), inner):
             wrapper = Wrapper(selector[1], specs)
             if cost + selector[0] <= PLAIN_ENOUGH:

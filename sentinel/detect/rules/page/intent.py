@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 from string import digits
 
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.filters import conditions_in, states_in, widenings_of
 from sentinel.detect.phrases import SUGGESTED
-from sentinel.detect.rules.signals import broken
+from sentinel.detect.rules.signals import broken, quote
 from sentinel.extract import Document
+from sentinel.extract.context.markup import name_of
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.rows import column_of
 from sentinel.extract.tree import Node
@@ -28,6 +31,30 @@ def lost_filter(check: Comparison) -> Iterator[Verdict]:
         yield broken(
             "The old wrapper left out some entries of its list, and this one takes them all."
         )
+
+
+def narrowed_item(check: Comparison) -> Iterator[Verdict]:
+    """A candidate that chooses among entries, where the author took them all."""
+    for node in islice(lost_by_narrowing(check), 1):
+        yield broken(f"The old `item` takes {quote(node.text)}, and this one leaves it out.")
+
+
+def lost_by_narrowing(check: Comparison) -> Iterator[Node]:
+    """The entries that the old `item` still matches, in the same list as a candidate's own."""
+    old, new = check.baseline.wrapper, check.found.wrapper
+    if check.proven or old.one_record or old.item == new.item or old.format != new.format:
+        return
+    items = dict.fromkeys(item for item, _ in check.found.located(0))
+    kin = {_standing(item): item for item in items}
+    wider = Extraction(replace(new, item=old.item), check.found.documents[:1])
+    for (node, _), row in zip(wider.located(0), wider.rows, strict=True):
+        like = None if node in items else kin.get(_standing(node))
+        if like and _has_kinds_of(node, like) and 2 * sum(map(bool, row.values())) > len(row):
+            yield node
+
+
+def _standing(node: Node) -> tuple[Node | None, str]:
+    return node.parent, name_of(node.tree.sources[node.index])
 
 
 def left_out(wrapper: Wrapper, document: Document) -> int:
