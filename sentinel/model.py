@@ -328,6 +328,8 @@ class Baseline:
     """That of `rows`, and then the last one of each earlier wrapper. Format 1 stored none."""
     movement: Mapping[str, float] = field(default_factory=dict)
     """How often each aspect, such as the title, has lately changed between good checks."""
+    undone: tuple[Record, ...] = ()
+    """Some of the records that a rollback took back. A person must see any repair like them."""
 
 
 class Health(StrEnum):
@@ -477,5 +479,7 @@ class Decision:
     trouble: Trouble | None = None
     """Replaces the stored one."""
     by_person: bool = False
+    asked_before: bool = False
+    """Whether the source's review, open or rejected, has asked the same already."""
     in_doubt: bool = False
     """Of one page among many: held for a doubt that no search has settled."""

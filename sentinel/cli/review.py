@@ -1,5 +1,6 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,21 +11,28 @@ from sentinel.cli.shared.views import actor, ago, counted, print_records
 from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
-from sentinel.model import Record
+from sentinel.model import Outcome, Record
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.output.published import published
-from sentinel.service.output.serialize import review_line
+from sentinel.service.output.serialize import rejection_line, review_line
 from sentinel.service.output.wording import percent
 from sentinel.service.review.actions import Reviewer
-from sentinel.service.review.preview import load_previewer
-from sentinel.service.review.queue import Review, find_review, open_reviews, rest_of_incident
+from sentinel.service.review.preview import load_previewer, on_snapshot
+from sentinel.service.review.queue import Review, find_review, open_reviews
 from sentinel.service.workspace import Workspace, open_workspace
+from sentinel.store.queries.incidents import members_beside
 from sentinel.store.schema import ReviewStatus
 from sentinel.workers.runner import Runner
 
 T = TypeVar("T")
 
 id_argument = click.argument("review_id", metavar="ID", type=int)
+snapshot_option = click.option(
+    "--snapshot",
+    type=click.IntRange(1, 2**63 - 1),
+    metavar="N",
+    help="The page that you look at. Default: the review's.",
+)
 
 
 @click.group()
@@ -50,12 +58,18 @@ def list_reviews(path: Path, as_json: bool) -> None:
 
 @command.command()
 @id_argument
+@snapshot_option
 @json_option
 @click.pass_obj
-def show(path: Path, review_id: int, as_json: bool) -> None:
+def show(path: Path, review_id: int, snapshot: int | None, as_json: bool) -> None:
     """Show why a source broke, its last good records, and each candidate's."""
     with open_workspace(path) as workspace:
         review = find_review(workspace, review_id)
+        if snapshot:
+            review = with_worker(
+                partial(on_snapshot, workspace, review=review, snapshot_id=snapshot),
+                workspace.config.process,
+            )
         if as_json:
             print_json(review_line(review))
         else:
@@ -68,46 +82,74 @@ def show(path: Path, review_id: int, as_json: bool) -> None:
 @click.option(
     "--incident",
     is_flag=True,
-    help="Also verify and apply the fix on the waiting sources that share the template.",
+    help="Also verify and apply the fix on the other sources that share the template.",
 )
+@snapshot_option
 @json_option
 @click.pass_obj
-def approve(path: Path, review_id: int, candidate: int, incident: bool, as_json: bool) -> None:
+def approve(
+    path: Path, review_id: int, candidate: int, incident: bool, snapshot: int | None, as_json: bool
+) -> None:
     """Commit a candidate and publish its records, if it holds on the newest page."""
     with open_workspace(path) as workspace:
-        approval = _act(workspace, lambda r: r.approve(review_id, candidate, incident=incident))
-    for report in (approval.report, *approval.others):
-        _print_report(report, as_json)
+        approval = _act(
+            workspace, lambda r: r.approve(review_id, candidate, snapshot, incident=incident)
+        )
+    _print_report(approval.report, as_json)
+    for report in approval.others:
+        if as_json or report.outcome is Outcome.REPAIRED:
+            _print_report(report, as_json)
+        else:
+            waits = f"still waits in review {report.review}" if report.review else "is unchanged"
+            say(f'"{report.source}" {waits}. {" ".join(report.reasons)}')
     if not all(report.outcome.publishes for report in approval.others):
         raise SystemExit(1)
 
 
 @command.command()
 @id_argument
+@snapshot_option
 @json_option
 @click.pass_obj
-def accept(path: Path, review_id: int, as_json: bool) -> None:
+def accept(path: Path, review_id: int, snapshot: int | None, as_json: bool) -> None:
     """Say that the page is fine: keep the wrapper, and publish and learn what it finds."""
     with open_workspace(path) as workspace:
-        report = _act(workspace, lambda reviewer: reviewer.accept(review_id))
+        report = _act(workspace, lambda reviewer: reviewer.accept(review_id, snapshot))
     _print_report(report, as_json)
+
+
+@command.command()
+@id_argument
+@click.option("--incident", is_flag=True, help="Also those on the template that offer the same.")
+@json_option
+@click.pass_obj
+def reject(path: Path, review_id: int, incident: bool, as_json: bool) -> None:
+    """Turn down every candidate. The last good records stay published."""
+    with open_workspace(path) as workspace:
+        rejection = _act(workspace, lambda reviewer: reviewer.reject(review_id, incident=incident))
+    if as_json:
+        print_json(rejection_line(rejection))
+        return
+    say(
+        f'Rejected review {review_id}. "{rejection.review.source}" keeps its last good records '
+        f"until the site recovers, you edit its selectors, or `sentinel review reopen {review_id}`."
+    )
+    for other in rejection.others:
+        say(f'Review {other.stored.id} of "{other.source}" is {other.stored.status}.')
 
 
 @command.command()
 @id_argument
 @json_option
 @click.pass_obj
-def reject(path: Path, review_id: int, as_json: bool) -> None:
-    """Turn down every candidate for good. The last good records stay published."""
+def reopen(path: Path, review_id: int, as_json: bool) -> None:
+    """Take a rejection back, so that the review can be answered again."""
     with open_workspace(path) as workspace:
-        review = _act(workspace, lambda reviewer: reviewer.reject(review_id))
+        review = _act(workspace, lambda reviewer: reviewer.reopen(review_id))
     if as_json:
         print_json(review_line(review))
     else:
-        say(
-            f'Rejected review {review_id}. "{review.source}" keeps its last good records until '
-            "the site recovers or you edit its selectors."
-        )
+        say(f"Reopened review {review_id}. See `sentinel review show {review_id}`.")
 
 
 def _act(workspace: Workspace, action: Callable[[Reviewer], Awaitable[T]]) -> T:
@@ -125,8 +167,6 @@ def _row(review: Review) -> list[object]:
 def _print_report(report: Report, as_json: bool) -> None:
     if as_json:
         print_json(asdict(report))
-    elif not report.outcome.publishes:
-        say(f'"{report.source}" still waits in review {report.review}. {" ".join(report.reasons)}')
     else:
         count = counted(report.records, "record")
         say(f'Published {count} of "{report.source}" with version {report.wrapper_version}.')
@@ -136,6 +176,8 @@ def _print_review(workspace: Workspace, review: Review) -> None:
     stored = review.stored
     say(f'Review {stored.id} of "{review.source}": {stored.status}', "bold")
     say(f"Opened {ago(stored.opened_at)}, updated {ago(stored.updated_at)}.", "dim")
+    if review.answer:
+        say(f"Answered by {review.answer.actor}, {ago(review.answer.acted_at)}.", "dim")
     for reason in stored.reasons:
         say(f"- {reason}")
     (good,) = published(workspace, [review.source])
@@ -153,34 +195,43 @@ def _print_review(workspace: Workspace, review: Review) -> None:
         print_records(candidate.records)
     if stored.status is ReviewStatus.OPEN:
         _print_choices(workspace, review)
+    elif review.can_reopen:
+        say(f"\nTo take the rejection back: sentinel review reopen {stored.id}")
 
 
-async def _as_it_stands(workspace: Workspace, runner: Runner, review: Review) -> tuple[Record, ...]:
-    """What `accept` would publish."""
+async def _as_it_stands(
+    workspace: Workspace, runner: Runner, review: Review
+) -> tuple[tuple[Record, ...], tuple[str, ...]]:
+    """What `accept` would publish, and why it would be refused."""
     if review.stored.snapshot_id is None:
-        return ()
+        return (), ()
     previewer = await load_previewer(workspace, runner, review.source, review.stored.snapshot_id)
-    return (await previewer.preview(previewer.state.wrapper))[0] if previewer.state.wrapper else ()
+    return await previewer.rehearse(wrapper) if (wrapper := previewer.state.wrapper) else ((), ())
 
 
 def _print_choices(workspace: Workspace, review: Review) -> None:
-    review_id = review.stored.id
+    review_id, snapshot = review.stored.id, review.stored.snapshot_id
     try:
-        found = with_worker(
+        found, obstacles = with_worker(
             lambda runner: _as_it_stands(workspace, runner, review), workspace.config.process
         )
     except SentinelError as error:
-        found = ()
+        found, obstacles = (), ()
         say(f"\nThe current wrapper cannot be run on this page. {error}")
     if found:
         say(f"\nThe current wrapper on this page: {counted(len(found), 'record')}", "bold")
         print_records(found)
+        if obstacles:
+            say(f"These cannot be accepted. {' '.join(obstacles)}", "yellow")
     say()
+    if snapshot and (newest := review.newest_snapshot) not in (None, snapshot):
+        say(f"There is a newer page:    sentinel review show {review_id} --snapshot {newest}")
+    this = f"{review_id} --snapshot {snapshot}"
     if review.stored.candidates:
-        say(f"If a candidate is right:  sentinel review approve {review_id} --candidate N")
+        say(f"If a candidate is right:  sentinel review approve {this} --candidate N")
         with workspace.store.read() as db:
-            if rest := rest_of_incident(db, review):
+            if rest := members_beside(db, review.stored.source_id):
                 say(f"  With --incident, also on the {counted(len(rest), 'source')} like it")
-    if found:
-        say(f"If the page is fine:      sentinel review accept {review_id}")
+    if found and not obstacles:
+        say(f"If the page is fine:      sentinel review accept {this}")
     say(f"If nothing here is right: sentinel review reject {review_id}, or edit the selectors")

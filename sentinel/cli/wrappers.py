@@ -4,14 +4,22 @@ from pathlib import Path
 import click
 
 from sentinel.cli.shared.output import json_option, print_json, print_table, say
-from sentinel.cli.shared.views import actor, ago, counted
+from sentinel.cli.shared.views import actor, ago, counted, print_records
 from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
-from sentinel.service.output.serialize import version_line
-from sentinel.service.output.wording import percent
-from sentinel.service.review.rollback import History, roll_back, wrapper_history
+from sentinel.service.check.save_outcome import Report
+from sentinel.service.output.serialize import rollback_line, version_line
+from sentinel.service.output.wording import effects_of, percent
+from sentinel.service.review.rollback import (
+    History,
+    RollbackPlan,
+    plan_rollback,
+    roll_back,
+    wrapper_history,
+)
 from sentinel.service.workspace import open_workspace
 from sentinel.store.schema import StoredVersion
+from sentinel.workers.runner import Runner
 
 
 @click.group()
@@ -54,22 +62,30 @@ def show(path: Path, name: str, number: int | None, as_json: bool) -> None:
 @command.command()
 @click.argument("name")
 @click.option("--to", type=int, metavar="N", help="Default: the version before the current one.")
+@click.option("--dry-run", is_flag=True, help="Only say what would happen.")
 @json_option
 @click.pass_obj
-def rollback(path: Path, name: str, to: int | None, as_json: bool) -> None:
+def rollback(path: Path, name: str, to: int | None, dry_run: bool, as_json: bool) -> None:
     """Go back to an earlier version, and to the last records that it published.
 
     The versions that are undone are never committed again.
     """
     with open_workspace(path) as workspace:
-        report = with_worker(
-            lambda runner: roll_back(workspace, runner, name, to, actor()), workspace.config.process
-        )
+
+        async def run(runner: Runner) -> tuple[RollbackPlan, Report | None]:
+            plan = await plan_rollback(workspace, runner, name, to)
+            return plan, None if dry_run else await roll_back(workspace, runner, name, to, actor())
+
+        plan, report = with_worker(run, workspace.config.process)
     if as_json:
-        print_json(asdict(report))
-    else:
+        print_json(asdict(report) if report else rollback_line(plan))
+        return
+    say("\n".join(effects_of(plan)))
+    if report:
         say(f"{report.reasons[0]} That is now version {report.wrapper_version}.")
         say(f"Published: {counted(report.records, 'record')}. Next: `sentinel check {name}`.")
+    else:
+        print_records(plan.decision.records)
 
 
 def _row(history: History, version: StoredVersion) -> list[object]:

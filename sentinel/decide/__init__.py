@@ -4,8 +4,17 @@ Importing it loads no numpy, so that the workers for healthy checks stay small.
 """
 
 from sentinel.decide.inspection import SearchNeeded
-from sentinel.decide.manual import commit, replay, share_fix
+from sentinel.decide.manual import PAGE_CHANGED, commit, rehearse, replay, share_fix
 from sentinel.decide.transition import advance
 from sentinel.decide.unattended import decide
 
-__all__ = ["SearchNeeded", "advance", "commit", "decide", "replay", "share_fix"]
+__all__ = [
+    "PAGE_CHANGED",
+    "SearchNeeded",
+    "advance",
+    "commit",
+    "decide",
+    "rehearse",
+    "replay",
+    "share_fix",
+]

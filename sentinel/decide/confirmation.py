@@ -7,7 +7,11 @@ from sentinel.decide.inspection import Inspection
 from sentinel.decide.shortlist import CheckedCandidate
 from sentinel.detect.agreement import same_rows
 from sentinel.detect.baseline import start_baseline
-from sentinel.model import Candidate, Decision, Outcome, Policy, Trouble
+from sentinel.model import Baseline, Candidate, Decision, Outcome, Policy, Trouble
+
+UNDONE = "A repair was rolled back, and this one may be the same mistake."
+LIKE_UNDONE = 0.5
+"""The share of a rollback's records whose return shows that a candidate reads the same place."""
 
 
 def repair_or_ask(
@@ -22,7 +26,9 @@ def repair_or_ask(
     if state.wrapper and not state.baseline and not options:
         # A wrapper that has never worked is a mistake in the config: a second look will not help.
         return Decision(Outcome.REVIEW, reasons, trouble=_without_proposal(trouble))
-    if options and (best := options[0]).is_sure(policy):
+    if options and _may_be_undone(state.baseline, options[0].candidate):
+        trouble, why = _without_proposal(trouble), UNDONE
+    elif options and (best := options[0]).is_sure(policy):
         trouble = _with_sighting(page, trouble, best)
         if trouble.sightings >= policy.confirm:
             return _repaired(page, best, reasons)
@@ -33,6 +39,15 @@ def repair_or_ask(
     else:
         trouble, why = _without_proposal(trouble), _why_unsure(candidates, policy)
     return Decision(outcome, (*reasons, why), candidates=candidates, trouble=trouble)
+
+
+def _may_be_undone(baseline: Baseline | None, candidate: Candidate) -> bool:
+    """Whether it gives a rolled-back repair's records, or nothing has been good since that."""
+    if not (baseline and baseline.undone):
+        return False
+    found = set(map(repr, candidate.records))
+    again = sum(repr(record) in found for record in baseline.undone)
+    return len(baseline.counts) == 1 or again >= LIKE_UNDONE * len(baseline.undone)
 
 
 def _with_sighting(page: Inspection, trouble: Trouble, best: CheckedCandidate) -> Trouble:

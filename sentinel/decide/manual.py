@@ -3,53 +3,50 @@
 from dataclasses import replace
 
 from sentinel.decide.inspection import Inspection
+from sentinel.decide.seen import changes_since
 from sentinel.decide.verdict import verdict_on
 from sentinel.detect.baseline import start_baseline
-from sentinel.detect.comparison import Comparison
 from sentinel.detect.notes import notes_on
 from sentinel.detect.verify import verify
 from sentinel.extract import extract_rows
 from sentinel.extract.extraction import Extraction
-from sentinel.extract.lists import joined
 from sentinel.model import (
     Baseline,
     Decision,
-    Field,
-    Frame,
-    Health,
     Outcome,
     Policy,
     Record,
     Snapshot,
     SourceState,
-    Value,
     Verdict,
     Wrapper,
 )
 
+PAGE_CHANGED = "The page has changed since it was shown."
+
 
 def commit(
-    state: SourceState,
-    wrapper: Wrapper,
-    snapshot: Snapshot,
-    shown: tuple[Record, ...] | None = None,
+    state: SourceState, wrapper: Wrapper, snapshot: Snapshot, seen: Snapshot | None = None
 ) -> Decision:
     """Publish and learn what `wrapper` gives, on a person's word.
 
-    If they saw records from another snapshot, those are `shown`, and these must be like them.
+    If they have `seen` another snapshot, the records must be plainly the successors of its own.
     """
-    if not wrapper.has_fields_of(state.wrapper):
-        state = replace(state, baseline=None)
-    page = Inspection(state, snapshot)
+    page = _inspected(state, wrapper, snapshot)
     found = page.extract(page.paged(wrapper))
-    if shown == () and not state.policy.filters:
-        return _refused(state, "It found no records on the page that was shown.")
-    if shown and (differences := _differences(found, shown, state.policy)):
-        return _refused(state, "The page has changed since this candidate was found.", *differences)
-    verdict = verify(found, state.policy)
-    if not verdict.healthy:
-        return _refused(state, *verdict.reasons)
+    if seen and (changes := changes_since(Inspection(page.state, seen), page, found.wrapper)):
+        return _refused(state, PAGE_CHANGED, *changes)
+    if obstacles := _obstacles(found, state.policy):
+        return replace(_refused(state, *obstacles), records=found.records)
     return _committed(page, found, *notes_on(found, state.policy.key, page.baseline))
+
+
+def rehearse(
+    state: SourceState, wrapper: Wrapper, snapshot: Snapshot
+) -> tuple[tuple[Record, ...], tuple[str, ...]]:
+    """The records that `commit` would publish, and why it would refuse to."""
+    found = _inspected(state, wrapper, snapshot).extract(wrapper)
+    return found.records, _obstacles(found, state.policy)
 
 
 def share_fix(state: SourceState, broken: Wrapper, fix: Wrapper, snapshot: Snapshot) -> Decision:
@@ -88,24 +85,24 @@ def replay(
     return found.records, verdict_on(page, found)
 
 
-def _differences(found: Extraction, shown: tuple[Record, ...], policy: Policy) -> tuple[str, ...]:
-    """What makes the records another sort than those shown. New ones of that sort are fine."""
-    if found.records == shown:
-        return ()
-    fields = found.wrapper.fields.items()
-    rows = tuple(
-        {name: _as_in_row(record.get(name), spec) for name, spec in fields} for record in shown
-    )
-    seen = Baseline(found.wrapper, rows, rows, (len(rows),))
-    verdict = verify(found, policy, Comparison(found, seen, policy, Frame()))
-    return verdict.reasons if verdict.health is Health.BROKEN else ()
+def _inspected(state: SourceState, wrapper: Wrapper, snapshot: Snapshot) -> Inspection:
+    is_comparable = wrapper.has_fields_of(state.wrapper)
+    return Inspection(state if is_comparable else replace(state, baseline=None), snapshot)
 
 
-def _as_in_row(value: Value, spec: Field) -> str | None:
-    # A converted value no longer tells how the page wrote it.
-    if not value or spec.type or spec.html or spec.value is not None:
-        return None
-    return joined(map(str, value)) if isinstance(value, list) else str(value)
+def _obstacles(found: Extraction, policy: Policy) -> tuple[str, ...]:
+    """What no answer can overrule, with the settings that would have to change."""
+    reasons = verify(found, policy).reasons
+    if not (reasons and found.rows):
+        return reasons
+    settings = ["`min_records`"] * (len(found.rows) < policy.min_records)
+    for name, spec in found.wrapper.fields.items():
+        if spec.required and not all(row[name] for row in found.rows):
+            settings.append(f"`required` of `{name}`")
+        if any(f"`{name}` cannot be read" in each for each in found.conversion.problems):
+            settings.append(f"the `type` of `{name}`")
+    way_out = [f"If the page is right, change {' and '.join(settings)}."] * bool(settings)
+    return (*reasons, *way_out)
 
 
 def _committed(page: Inspection, found: Extraction, *reasons: str) -> Decision:

@@ -51,7 +51,7 @@ def extend_baseline(found: Extraction, past: Comparison | None) -> Baseline:
         fresh = [row for row in started.reference if row not in reference]
         reference += list(_unspoilt(fresh, reference))[:room]
     counts = (*before.counts, len(found.rows))[-REMEMBERED_COUNTS:]
-    return replace(started, reference=tuple(reference), counts=counts)
+    return replace(started, reference=tuple(reference), counts=counts, undone=before.undone)
 
 
 def is_outdated(baseline: Baseline, wrapper: Wrapper | None) -> bool:

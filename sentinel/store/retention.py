@@ -48,6 +48,7 @@ _IN_USE = union(
         SOURCES.c.id == _SOURCE,
         (REVIEWS.c.status == ReviewStatus.OPEN) | (REVIEWS.c.id == SOURCES.c.review_id),
     ),
+    select(REVIEWS.c.first_snapshot_id).where(REVIEWS.c.source_id == _SOURCE),
     # SQLite would give the highest number out again, and a person may be looking at it.
     select(func.max(SNAPSHOTS.c.id)).where(SNAPSHOTS.c.source_id == _SOURCE),
 )

@@ -70,8 +70,9 @@ def test_the_page_is_fine_makes_it_the_baseline():
 def test_approval_checks_the_candidate_against_the_newest_page():
     source = Watched(good=table(OLD), min_confidence=1)
     candidate = source.settle(cards(OLD)).candidates[0]
-    wrapper, shown = candidate.wrapper, candidate.records
-    assert commit(source.state, wrapper, snapshot(cards(NEW)), shown).records == only(NEW)
+    wrapper, shown = candidate.wrapper, snapshot(cards(OLD))
+    later = [*OLD[1:], NEW[0]]
+    assert commit(source.state, wrapper, snapshot(cards(later)), shown).records == only(later)
     changed = commit(
         source.state, wrapper, snapshot(cards(NEW, CARD.replace("{price}", "{town}"))), shown
     )

@@ -65,8 +65,106 @@ def test_a_fix_is_not_applied_to_another_list_that_looks_alike(web, project):
 
 def test_a_source_that_breaks_later_is_offered_the_fix(grouped):
     own = shop.CARD_WRAPPER | {"item": "main #shelf > div.book"}
-    grouped.post(f"reviews/{redesign(grouped, 'books')}/approve", wrapper=own, incident=True)
+    grouped.post(f"reviews/{redesign(grouped, 'books')}/approve", wrapper=own)
     assert "Fix from books" in grouped.http.get(f"/reviews/{redesign(grouped, 'sale')}").text
+
+
+def test_the_offered_fix_names_the_source_that_it_was_chosen_for(grouped):
+    own = shop.CARD_WRAPPER | {"item": "main #shelf > div.book"}
+    review = redesign(grouped, "books")
+    redesign(grouped, "sale")
+    grouped.post("sources/gifts/pause")
+    grouped.post(f"reviews/{review}/approve", wrapper=own, incident=True)
+    assert "Fix from books" in grouped.http.get(f"/reviews/{redesign(grouped, 'gifts')}").text
+
+
+def start_shelves(web, project, count, unchecked=()):
+    names = [f"shelf{number}" for number in range(count)]
+    web.start(*(project.source(name, min_confidence=1.0) for name in (*names, *unchecked)))
+    for name in names:
+        web.check(framed(shop.table()), name=name)
+    web.regroup()
+    return names
+
+
+def test_an_approval_for_all_fixes_or_names_each_however_far_it_has_got(web, project):
+    names = start_shelves(web, project, 5, unchecked=["new"])
+    for name, times in zip(names, (2, 2, 1), strict=False):
+        web.check(framed(shop.cards()), times=times, name=name)
+    others = web.post("reviews/1/approve", incident=True)["others"]
+    assert [(each["source"], each["outcome"]) for each in others] == [
+        ("shelf1", "repaired"),
+        ("shelf2", "repaired"),
+        ("shelf3", "ok"),
+        ("shelf4", "ok"),
+        ("new", "suspect"),
+    ]
+    assert "never been checked" in others[-1]["reasons"][0]
+    later = web.check(framed(shop.cards()), name="shelf3")
+    assert (later["outcome"], '"shelf0"' in later["reasons"][0]) == ("repaired", True)
+    web.post("sources/shelf0/rollback")
+    assert web.check(framed(shop.cards()), name="shelf4")["outcome"] == "suspect"
+
+
+def test_a_fix_that_waits_for_a_source_must_still_pass_there(web, project):
+    first, second = start_shelves(web, project, 2)
+    web.check(framed(shop.cards()), times=2, name=first)
+    web.post("reviews/1/approve", incident=True)
+    swapped = [(title, price, author) for title, author, price in shop.BOOKS]
+    assert web.check(framed(shop.cards(swapped)), times=2, name=second)["outcome"] == "review"
+
+
+def test_one_markup_in_two_template_groups_is_one_incident(web, project):
+    names = [f"shelf{number}" for number in range(12)]
+    web.start(*(project.source(name, min_confidence=1.0, confirm=1) for name in names))
+
+    def stock(name):
+        # The long lists come first, and share far more than the short ones have.
+        count = 2 if name in sorted(names)[-2:] else 60
+        return [(f"{name} vol. {n}", "Ada Quill", f"${n}.50") for n in range(count)]
+
+    for name in names:
+        web.check(framed(shop.table(stock(name))), name=name)
+    web.regroup()
+    assert len({group_of(web, name) for name in names} - {None}) == 2
+    for name in ("shelf0", "shelf9"):
+        web.check(framed(shop.cards(stock(name))), name=name)
+    assert "1 incident," in web.http.get("/reviews").text
+    others = web.post("reviews/1/approve", wrapper=shop.CARD_WRAPPER, incident=True)["others"]
+    assert (others[0]["source"], others[0]["outcome"], len(others)) == ("shelf9", "repaired", 11)
+
+
+def test_causes_are_told_apart(web, project):
+    names = [f"shelf{number}" for number in range(9)]
+    web.start(*(project.source(name, min_confidence=1.0, patience="0s") for name in names))
+    for name in names:
+        web.check(framed(shop.table()), name=name)
+    web.regroup()
+    for number, name in enumerate(names):
+        books = shop.BOOKS[number // 5 :]
+        unpriced = shop.table([(*book[:2], "") for book in books])
+        cause = [
+            (shop.cards(books), 200),
+            (unpriced, 200),
+            (shop.notice(), 200),
+            ("", 404),
+            ("", 500),
+        ]
+        page, status = cause[number % 5]
+        web.check(framed(page), times=2, name=name, status=status)
+    queue = web.http.get("/reviews").text
+    assert "5 incidents," in queue and queue.count("and 1 other on one template") == 4
+
+
+def test_a_rejection_for_all_closes_the_reviews_that_offer_the_same(grouped):
+    redesign(grouped, "books")
+    redesign(grouped, "sale")
+    redesign(grouped, "gifts", shop.bullets)
+    others = grouped.post("reviews/1/reject", incident=True)["others"]
+    assert [(each["source"], each["status"]) for each in others] == [
+        ("sale", "rejected"),
+        ("gifts", "open"),
+    ]
 
 
 def test_a_candidate_that_was_approved_elsewhere_says_so(grouped):

@@ -90,7 +90,9 @@ def test_the_answers_to_good_requests_fit_their_schemas(api, site):
         "edit_wrapper": wrapper,
     }
     by_name = {each.definition.raw["operationId"]: each for each in operations(api)}
-    for name in (*(name for name in by_name if by_name[name].method == "get"), *bodies):
+    gets = [name for name in by_name if by_name[name].method == "get"]
+    # There is an earlier version to go back to only after the edit.
+    for name in sorted((*gets, *bodies), key=lambda name: name == "preview_rollback"):
         body = {"body": bodies[name], "media_type": "application/json"} if name in bodies else {}
         case = by_name[name].Case(path_parameters={"name": "books", "id": 1, "snapshot": 2}, **body)
         assert case.call_and_validate(checks=checks()).status_code in (200, 201), name

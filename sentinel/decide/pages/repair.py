@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from statistics import fmean
 
+from sentinel.decide.confirmation import UNDONE
 from sentinel.decide.pages.new_page import verdict_on_new
 from sentinel.decide.pages.page import PageInspection
 from sentinel.decide.shortlist import MOST_CANDIDATES, checked_candidates, shortlist
@@ -92,7 +93,8 @@ def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed:
             # Only a page where it fails can show a wrapper that holds on more.
             waiting = [number for number in waiting if number not in trials[0].holds_on]
     shown = trials[0].holds_on[0] if trials and trials[0].holds_on else searched[0]
-    if trials and _is_sure(best := trials[0], needed, policy.min_confidence):
+    is_undone = profile is not None and bool(profile.undone)
+    if trials and _is_sure(best := trials[0], needed, policy.min_confidence) and not is_undone:
         published = {n: pages[n].published(pages[n].extract(best.wrapper)) for n in best.holds_on}
         offered = _as_candidate(best, pages, shown, needed)
         return Repair(len(searched), offered.reasons, shown, (offered,), published)
@@ -101,7 +103,7 @@ def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed:
         if candidate.records:
             distinct.setdefault(repr(candidate.records), candidate)
     candidates = tuple(distinct.values())[:MOST_CANDIDATES]
-    why = "No candidate is sure enough on several pages."
+    why = UNDONE if is_undone else "No candidate is sure enough on several pages."
     reason = why if candidates else "Nothing else on the pages looks like the data."
     return Repair(len(searched), (reason,), shown, candidates)
 

@@ -13,6 +13,8 @@ FILL_NOISE = 0.2
 """By how much the share of filled values moves with the records alone."""
 FEWEST_ALIKE = 8
 """In a shorter list, a few words may all be the same by chance."""
+FEWEST_ON_A_PAGE = 3
+"""Fewer records do not show what their page is like."""
 LABEL = re.compile(r"[^\d:]{2,30}:")
 MOJIBAKE = re.compile("[ÃÂÐÑ][\x80-\xbf]|â€")
 
@@ -50,9 +52,28 @@ def unlike_later_page(check: Comparison) -> Iterator[Verdict]:
         usual = Profile(first, name)
         for number, rows in enumerate(later, 2):
             new = Profile(rows, name)
-            for signal in _field_signals(name, new, usual, usual) if len(rows) > 2 else ():
-                if signal.health is Health.BROKEN:
-                    yield broken(f"On page {number}: {signal.reasons[0]}")
+            faults = _faults(name, new, usual) if len(rows) >= FEWEST_ON_A_PAGE else []
+            if faults and not _was_so_before(check, name, new, usual):
+                yield from (broken(f"On page {number}: {reason}") for reason in faults)
+
+
+def _faults(name: str, new: Profile, usual: Profile) -> list[str]:
+    signals = _field_signals(name, new, usual, usual)
+    return [signal.reasons[0] for signal in signals if signal.health is Health.BROKEN]
+
+
+def _was_so_before(check: Comparison, name: str, new: Profile, usual: Profile) -> bool:
+    """Whether the last good rows had such a page too, as after a person said that it is fine."""
+    rows, count = check.baseline.rows, check.baseline.counts[-1]
+    sizes = {len(rows) * len(page) // count for page in check.found.pages}
+    # Pages need not be of one size, and records move on from page to page.
+    stretches = (
+        Profile(rows[start : start + size], name)
+        for size in {max(FEWEST_ON_A_PAGE, each) for each in sizes}
+        for start in range(len(rows) - size, -1, -max(1, size // 2))
+    )
+    odd = (each for each in stretches if _faults(name, each, usual))
+    return check.proven and any(not _faults(name, new, each) for each in odd)
 
 
 def swapped_fields(check: Comparison) -> Iterator[Verdict]:

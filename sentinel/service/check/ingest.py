@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 from sentinel.decide import decide
 from sentinel.fetch import Fetched, NotModified, Throttled
 from sentinel.model import Failure, Outcome, Snapshot
+from sentinel.service.check.follow_up import follow_up
 from sentinel.service.check.judge import Judge
 from sentinel.service.check.load_state import load_source
 from sentinel.service.check.next_due import next_due
@@ -53,6 +54,7 @@ class Ingester:
         source, settings, digest = lease.source, lease.settings, latest.digest
         loaded = await lease.workspace.read(load_source, source, settings)
         decision = await self._judge.decide(lease, loaded.state, snapshot, digest, may_postpone)
+        decision = await follow_up(self._judge, lease, loaded.state, snapshot, decision)
         due_at = next_due(settings, decision, lease.taken_at, now())
 
         def save(db: Connection) -> Report:

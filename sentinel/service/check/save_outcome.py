@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from sentinel.decide import advance
-from sentinel.model import Candidate, Decision, Outcome, Snapshot, SourceState, Wrapper
+from sentinel.model import Decision, Outcome, Snapshot, SourceState, Wrapper
 from sentinel.service.check.load_state import LoadedSource
 from sentinel.store.queries import (
     baselines,
@@ -215,9 +215,7 @@ def save_wrappers(
 
 def _is_news(rejected: StoredReview, decision: Decision, snapshot_id: int | None) -> bool:
     """Whether there is something to ask that the person has not turned down already."""
-    if snapshot_id in (None, rejected.snapshot_id):
-        return False
-    return bool(decision.candidates) or rejected.snapshot_id is None
+    return snapshot_id not in (None, rejected.snapshot_id) and not decision.asked_before
 
 
 def _open_review(
@@ -228,31 +226,20 @@ def _open_review(
     snapshot_id: int | None,
     now: datetime,
 ) -> int:
-    fresh: dict[str, Any] = {"reasons": decision.reasons, "updated_at": now}
-    if review and snapshot_id is None:
+    reasons = decision.reasons
+    fresh: dict[str, Any] = {
+        "reasons": reasons,
+        "cause": reviews.cause_of(reasons),
+        "updated_at": now,
+    }
+    if snapshot_id is not None or review is None:
+        fresh |= {"snapshot_id": snapshot_id, "candidates": decision.candidates}
+    if review and (snapshot_id is None or decision.asked_before):
         reviews.update(db, review.id, **fresh)
         return review.id
-    fresh["snapshot_id"] = snapshot_id
-    if review and (kept := _in_their_places(review.candidates, decision.candidates)) is not None:
-        reviews.update(db, review.id, candidates=kept, **fresh)
-        return review.id
+    # Under a new number, so that an answer to what was seen before cannot land on this.
     reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, now)
     opened_at = review.opened_at if review else now
     return reviews.add(
-        db, source_id=source.id, opened_at=opened_at, candidates=decision.candidates, **fresh
+        db, source_id=source.id, opened_at=opened_at, first_snapshot_id=snapshot_id, **fresh
     )
-
-
-def _in_their_places(
-    shown: tuple[Candidate, ...], found: tuple[Candidate, ...]
-) -> tuple[Candidate, ...] | None:
-    """The candidates brought up to date, or None if the best one is now another.
-
-    A person may approve what they read a while ago, so under one review's number a candidate's
-    number must never come to mean another wrapper.
-    """
-    if not shown:
-        return found
-    if not found or found[0].wrapper != shown[0].wrapper:
-        return None
-    return tuple(next((new for new in found if new.wrapper == old.wrapper), old) for old in shown)

@@ -6,7 +6,10 @@ from typing import Any
 
 from sentinel.model import Candidate
 from sentinel.service.output.published import Published
+from sentinel.service.output.wording import effects_of
+from sentinel.service.review.actions import Rejection
 from sentinel.service.review.queue import Review
+from sentinel.service.review.rollback import RollbackPlan
 from sentinel.service.workspace import now
 from sentinel.store.queries.statuses import Status
 from sentinel.store.schema import (
@@ -114,6 +117,7 @@ def review_line(review: Review) -> Line:
         "opened_at": timestamp(stored.opened_at),
         "updated_at": timestamp(stored.updated_at),
         "snapshot": stored.snapshot_id,
+        "newest_snapshot": review.newest_snapshot,
         "reasons": stored.reasons,
         "candidates": [candidate_line(candidate) for candidate in stored.candidates],
         "pages": [page_line(page) for page in review.pages],
@@ -129,6 +133,26 @@ def action_line(source: str, action: StoredAction) -> Line:
         "acted_at": timestamp(action.acted_at),
         "review": action.review_id,
         "wrapper_version": action.wrapper_version,
+    }
+
+
+def rejection_line(rejection: Rejection) -> Line:
+    others = [
+        {"id": each.stored.id, "source": each.source, "status": each.stored.status}
+        for each in rejection.others
+    ]
+    return review_line(rejection.review) | {"others": others}
+
+
+def rollback_line(plan: RollbackPlan) -> Line:
+    return {
+        "source": plan.source,
+        "replaces": plan.replaces,
+        "to": plan.to,
+        "snapshot": plan.fetch.snapshot_id if plan.fetch else None,
+        "wrapper": plan.wrapper.to_dict(),
+        "records": plan.decision.records,
+        "effects": effects_of(plan),
     }
 
 

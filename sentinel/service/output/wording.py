@@ -4,6 +4,10 @@ from datetime import UTC, datetime
 
 from sentinel.config.durations import roughly
 from sentinel.model import Value
+from sentinel.service.review.rollback import RollbackPlan
+
+LONGEST_EXAMPLE = 120
+"""In characters. Enough to see whether each field has the right sort of value."""
 
 
 def ago(time: datetime | None) -> str:
@@ -32,3 +36,37 @@ def counted(number: int, noun: str) -> str:
 def percent(share: float) -> str:
     """A share in percent, rounded down: 99.6% is not certain."""
     return f"{int(round(share * 100, 6))}%" if share >= 0.01 else "<1%"
+
+
+def effects_of(plan: RollbackPlan) -> list[str]:
+    """What a rollback would do, in sentences."""
+    restored, version = plan.decision.records, f"version {plan.to}"
+    if plan.has_many_pages:
+        effects = [
+            "The records that later versions published are withdrawn, and every page is read "
+            f"again with {version}."
+        ]
+    elif plan.fetch:
+        effects = [
+            f"The {counted(len(restored), 'record')} that {version} read "
+            f"{ago(plan.fetch.fetched_at)} are published in place of today's {plan.published:,}."
+        ]
+    else:
+        effects = [
+            f"All published records ({plan.published:,}) are withdrawn: no page that {version} has "
+            "published from this address is kept."
+        ]
+    if not plan.fetch:
+        effects.append("The next check trusts what it finds, as a first check does.")
+    if plan.ahead:
+        first = ", ".join(map(as_text, plan.ahead[0].values()))[:LONGEST_EXAMPLE]
+        effects.append(
+            f'On the newest page that is {counted(len(plan.ahead), "record")}, such as "{first}".'
+        )
+    elif plan.ahead is not None:
+        effects.append("On the newest page it finds nothing.")
+    effects += [
+        f"The field `{name}` goes: {version} does not have it." for name in plan.lost_fields
+    ]
+    effects += [f"The field `{name}` comes back." for name in plan.regained_fields]
+    return [*effects, "Later versions are never committed again unless you choose them."]

@@ -4,11 +4,18 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from sentinel.service.workspace import NotFound, Refusal, Workspace
-from sentinel.store.queries import actions, reviews, statuses
-from sentinel.store.queries.pages import page_states
-from sentinel.store.queries.reviews import Waiting
-from sentinel.store.schema import ActionKind, ReviewStatus, StoredAction, StoredPage, StoredReview
+from sentinel.service.workspace import NotFound, Refusal, Workspace, source_named
+from sentinel.store.queries import actions, reviews, snapshots, statuses
+from sentinel.store.queries.incidents import incidents
+from sentinel.store.queries.pages import page_states, source_pages
+from sentinel.store.schema import (
+    ActionKind,
+    ReviewStatus,
+    StoredAction,
+    StoredPage,
+    StoredReview,
+    StoredSource,
+)
 
 PAGES_SHOWN = 4
 """Enough to see whether a wrapper holds beyond one page, and few enough to read."""
@@ -32,6 +39,9 @@ class Review:
     """Some of the broken pages, if the review is open and its source has many."""
     answer: StoredAction | None = None
     """The one that closed it, if a person did."""
+    newest_snapshot: int | None = None
+    """A check that opens no review, as on an error page, leaves this ahead of the review's."""
+    can_reopen: bool = False
 
     @property
     def why_closed(self) -> str:
@@ -42,7 +52,8 @@ class Review:
 def open_reviews(workspace: Workspace) -> list[Review]:
     """The open reviews, longest waiting first."""
     with workspace.store.read() as db:
-        return [load_review(db, waiting.id) for waiting in reviews.queue(db)]
+        waiting = sorted(reviews.open_after(db), key=lambda each: each.opened_at)
+        return [with_source(db, each) for each in waiting]
 
 
 def find_review(workspace: Workspace, review_id: int) -> Review:
@@ -63,7 +74,10 @@ def with_source(db: Connection, stored: StoredReview) -> Review:
     pages = page_states.in_order(db, status.id, "suspect", PAGES_SHOWN) if is_open else ()
     last = None if is_open else actions.last_on_review(db, status.id, stored.id)
     answer = last if last and last.kind is not ActionKind.REOPENED else None
-    return Review(status.source, status.group, stored, tuple(pages), answer)
+    source = source_named(db, status.source)
+    newest = _newest_snapshot(db, source, stored)
+    can_reopen = stored.status is ReviewStatus.REJECTED and source.review_id == stored.id
+    return Review(status.source, status.group, stored, tuple(pages), answer, newest, can_reopen)
 
 
 def load_open_review(db: Connection, review_id: int) -> Review:
@@ -75,18 +89,13 @@ def load_open_review(db: Connection, review_id: int) -> Review:
     raise Refusal(f"review {review_id} is closed: {review.why_closed}.{way_out}")
 
 
-def incidents(db: Connection) -> list[list[Waiting]]:
-    """The open reviews, with those of one template group together. Longest waiting first."""
-    together: dict[str | int, list[Waiting]] = {}
-    for waiting in reviews.queue(db):
-        together.setdefault(waiting.group or waiting.id, []).append(waiting)
-    return list(together.values())
-
-
 def count_incidents(db: Connection) -> int:
     return len(incidents(db))
 
 
-def rest_of_incident(db: Connection, review: Review) -> list[Waiting]:
-    waiting = reviews.queue(db, review.group) if review.group else []
-    return [other for other in waiting if other.source != review.source]
+def _newest_snapshot(db: Connection, source: StoredSource, stored: StoredReview) -> int | None:
+    """Of many pages, that of the review's page."""
+    if source.crawl is None or stored.snapshot_id is None:
+        return source.snapshot_id
+    page = source_pages.find(db, source.id, snapshots.url_of(db, stored.snapshot_id))
+    return page.snapshot_id if page else None

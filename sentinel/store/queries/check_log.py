@@ -55,9 +55,12 @@ def last_of_snapshot(db: Connection, source_id: int, snapshot_id: int) -> Stored
 
 
 def last_published_by(
-    db: Connection, source_id: int, versions: Collection[int], url: str
+    db: Connection, source_id: int, versions: Collection[int], url: str | None
 ) -> StoredCheck | None:
-    query = _with_snapshot(source_id).join(SNAPSHOTS).where(SNAPSHOTS.c.url == url)
+    """At that address, or at any."""
+    query = _with_snapshot(source_id)
+    if url is not None:
+        query = query.join(SNAPSHOTS).where(SNAPSHOTS.c.url == url)
     return _first(db, query.where(_PUBLISHED, CHECKS.c.wrapper_version.in_(versions)))
 
 

@@ -1,6 +1,7 @@
 """The reviews: breaks that wait for a person, and those that were decided."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -8,19 +9,12 @@ from sqlalchemy import Connection, insert, select
 from sqlalchemy import update as sql_update
 
 from sentinel.store.columns import row_as, rows_as
-from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus, StoredReview
+from sentinel.store.schema import REVIEWS, ReviewStatus, StoredReview
 
 LARGEST_ID = 2**31 - 1
+PARTICULARS = re.compile(r'"[^"]*"|\b(?![45]\d\d [A-Z])\d+')
+"""Quoted text and numbers, but not an HTTP status."""
 _IS_OPEN = REVIEWS.c.status == ReviewStatus.OPEN
-
-
-@dataclass(frozen=True)
-class Waiting:
-    """An open review, without its bulk."""
-
-    id: int
-    source: str
-    group: str | None
 
 
 def add(db: Connection, **values: Any) -> int:
@@ -43,7 +37,12 @@ def close(db: Connection, review_id: int | None, status: ReviewStatus, now: date
     """Close a review, unless it is closed already."""
     if review_id is not None:
         still_open = sql_update(REVIEWS).where(REVIEWS.c.id == review_id, _IS_OPEN)
-        db.execute(still_open.values(status=status, updated_at=now))
+        db.execute(still_open.values(status=status, updated_at=now, first_snapshot_id=None))
+
+
+def reopen(db: Connection, review: StoredReview, now: datetime) -> None:
+    first = review.snapshot_id
+    update(db, review.id, status=ReviewStatus.OPEN, updated_at=now, first_snapshot_id=first)
 
 
 def open_after(db: Connection, after: int = 0, limit: int | None = None) -> list[StoredReview]:
@@ -52,10 +51,6 @@ def open_after(db: Connection, after: int = 0, limit: int | None = None) -> list
     return rows_as(StoredReview, db, query.limit(limit))
 
 
-def queue(db: Connection, group: str | None = None) -> list[Waiting]:
-    """The open reviews, or those of one template group, longest waiting first."""
-    query = select(REVIEWS.c.id, SOURCES.c.name, SOURCES.c.template_group)
-    query = query.join_from(REVIEWS, SOURCES).where(_IS_OPEN)
-    if group:
-        query = query.where(SOURCES.c.template_group == group)
-    return [Waiting(*row) for row in db.execute(query.order_by(REVIEWS.c.opened_at, REVIEWS.c.id))]
+def cause_of(reasons: Sequence[str]) -> str:
+    """The first reason that names no address, without what differs from source to source."""
+    return PARTICULARS.sub("", next((each for each in reasons if "://" not in each), ""))

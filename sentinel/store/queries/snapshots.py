@@ -19,6 +19,7 @@ _ADD_PAGES = insert(PAGES)
 _HOLDERS = (
     CHECKS.c.snapshot_id,
     REVIEWS.c.snapshot_id,
+    REVIEWS.c.first_snapshot_id,
     BASELINES.c.snapshot_id,
     SOURCE_PAGES.c.snapshot_id,
     SOURCE_PAGES.c.good_snapshot_id,

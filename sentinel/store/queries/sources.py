@@ -18,6 +18,7 @@ from sentinel.store.schema import (
     Crawl,
     Declaration,
     LastVerifiedFetch,
+    OfferedFix,
     StoredSource,
 )
 
@@ -286,6 +287,14 @@ def note_file_behind(db: Connection, source_id: int, behind: bool) -> None:
 
 def reject(db: Connection, source: StoredSource, wrappers: Sequence[Wrapper]) -> None:
     _update(db, source.id, rejected=(*source.rejected, *wrappers))
+
+
+def unreject(db: Connection, source: StoredSource, wrappers: Sequence[Wrapper]) -> None:
+    _update(db, source.id, rejected=tuple(each for each in source.rejected if each not in wrappers))
+
+
+def offer_fix(db: Connection, source_id: int, offer: OfferedFix) -> None:
+    _update(db, source_id, offered_fix=offer)
 
 
 def note_records(

@@ -7,7 +7,15 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 from sentinel.model import Wrapper
 from sentinel.store.columns import rows_as
 from sentinel.store.queries import sources
-from sentinel.store.schema import SOURCES, VERSIONS, Author, StoredSource, StoredVersion
+from sentinel.store.schema import (
+    ACTIONS,
+    SOURCES,
+    VERSIONS,
+    ActionKind,
+    Author,
+    StoredSource,
+    StoredVersion,
+)
 
 _WRAPPER = select(VERSIONS.c.wrapper).where(
     VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
@@ -59,8 +67,15 @@ def compare_with_file(db: Connection, name: str, published: int | None = None) -
         sources.note_file_behind(db, source.id, behind)
 
 
-def chosen_in_group(db: Connection, group: str, since: datetime) -> tuple[str, Wrapper] | None:
-    """The newest wrapper that a person chose for a source of the group, and that source's name."""
+def chosen_in_group(
+    db: Connection, group: str, since: datetime, but: int
+) -> tuple[str, Wrapper] | None:
+    """The newest wrapper that a person chose for another source of the group, with its name."""
+    shared = select(ACTIONS.c.id).where(
+        ACTIONS.c.source_id == SOURCES.c.id,
+        ACTIONS.c.wrapper_version == VERSIONS.c.version,
+        ACTIONS.c.kind == ActionKind.SHARED,
+    )
     is_current = (VERSIONS.c.source_id == SOURCES.c.id) & (
         VERSIONS.c.version == SOURCES.c.wrapper_version
     )
@@ -69,6 +84,8 @@ def chosen_in_group(db: Connection, group: str, since: datetime) -> tuple[str, W
         SOURCES.c.template_group == group,
         VERSIONS.c.author.in_([Author.REVIEW, Author.EDIT]),
         VERSIONS.c.created_at > since,
+        SOURCES.c.id != but,
+        ~shared.exists(),
     )
     row = db.execute(query.order_by(VERSIONS.c.created_at.desc()).limit(1)).first()
     return None if row is None else (row.name, row.wrapper)

@@ -105,13 +105,15 @@ class Pointers(OnSnapshot):
 
     pointers: dict[str, str | int] = Field(min_length=1)
     """For some fields: a value on the page, or the `data-node` of an element of the saved page."""
+    wrapper: WrittenWrapper | None = None
+    """The one to start from. Its other fields are kept."""
 
 
 class ShownSnapshot(Body):
     """A decision, and the snapshot that it was made on."""
 
     snapshot: SnapshotNumber | None = None
-    """The one you looked at. The page that is published from must give records like its own."""
+    """The one you looked at. The newest must give its records, or plainly their successors."""
 
 
 class Approve(ShownSnapshot):
@@ -122,13 +124,20 @@ class Approve(ShownSnapshot):
     wrapper: WrittenWrapper | None = None
     """In place of a candidate."""
     incident: bool = False
-    """Also verify and apply the fix on the other waiting sources of the review's `group`."""
+    """Also verify and apply the fix on the other sources of the review's template."""
 
     @model_validator(mode="after")
     def _has_one_choice(self) -> Self:
         if self.candidate and self.wrapper:
             raise ValueError("give either `candidate` or `wrapper`")
         return self
+
+
+class Reject(Body):
+    """How far a rejection goes."""
+
+    incident: bool = False
+    """Also reject the other reviews on the template that offer the same."""
 
 
 class Edit(ShownSnapshot):
@@ -144,3 +153,6 @@ class Rollback(Body):
 
     to: Number | None = None
     """Default: the version before the current one."""
+    replaces: Number | None = None
+    """With `snapshot`, as the preview gave them. It is refused if either has changed."""
+    snapshot: SnapshotNumber | None = None

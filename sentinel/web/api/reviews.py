@@ -3,13 +3,14 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Path
+from fastapi import APIRouter, Path, Query
 
-from sentinel.service.output.serialize import review_line
-from sentinel.service.review.queue import find_review, with_source
+from sentinel.service.output.serialize import rejection_line, review_line
+from sentinel.service.review.preview import on_snapshot
+from sentinel.service.review.queue import load_review, with_source
 from sentinel.store.queries import reviews
 from sentinel.web.api import bodies, schemas
-from sentinel.web.api.cursors import USUAL_LIMIT, After, Limit, number_in, page_of
+from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
 from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import Json
@@ -17,6 +18,7 @@ from sentinel.web.rendering import Json
 router = APIRouter(prefix="/reviews", tags=["reviews"])
 
 ReviewId = Annotated[int, Path(alias="id")]
+SnapshotQuery = Annotated[int | None, Query(ge=1, le=LARGEST_BIG_ID)]
 
 
 @router.get("", response_model=Collection[schemas.Review])
@@ -29,9 +31,10 @@ def list_reviews(daemon: Running, after: After = None, limit: Limit = USUAL_LIMI
 
 
 @router.get("/{id}", response_model=schemas.Review)
-def get_review(daemon: Running, review_id: ReviewId) -> Json:
-    """Open or closed."""
-    return Json(review_line(find_review(daemon.workspace, review_id)))
+async def get_review(daemon: Running, review_id: ReviewId, snapshot: SnapshotQuery = None) -> Json:
+    """Open or closed. With `snapshot`, the candidates' records are those of that page."""
+    review = await daemon.workspace.read(load_review, review_id)
+    return Json(review_line(await on_snapshot(daemon.workspace, daemon.runner, review, snapshot)))
 
 
 @router.post("/{id}/approve", response_model=schemas.Approval)
@@ -55,7 +58,16 @@ async def accept_page(
     return Json(asdict(await daemon.reviewer(actor).accept(review_id, shown)))
 
 
-@router.post("/{id}/reject", response_model=schemas.Review)
-async def reject_review(daemon: Running, actor: Actor, review_id: ReviewId) -> Json:
-    """Turn down every candidate for good. The last good records stay published."""
-    return Json(review_line(await daemon.reviewer(actor).reject(review_id)))
+@router.post("/{id}/reject", response_model=schemas.Rejection)
+async def reject_review(
+    daemon: Running, actor: Actor, review_id: ReviewId, body: bodies.Reject | None = None
+) -> Json:
+    """Turn down every candidate. The last good records stay published."""
+    incident = body is not None and body.incident
+    return Json(rejection_line(await daemon.reviewer(actor).reject(review_id, incident=incident)))
+
+
+@router.post("/{id}/reopen", response_model=schemas.Review)
+async def reopen_review(daemon: Running, actor: Actor, review_id: ReviewId) -> Json:
+    """Take a rejection back."""
+    return Json(review_line(await daemon.reviewer(actor).reopen(review_id)))

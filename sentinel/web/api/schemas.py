@@ -98,7 +98,7 @@ class Approval(Report):
     """What came of approving a review."""
 
     others: list[Report]
-    """With `incident`: each other source, `repaired` or still in `review`."""
+    """With `incident`: each other source, `repaired`, or as it stands and why."""
 
 
 class Source(Shape):
@@ -259,6 +259,8 @@ class Review(Shape):
     opened_at: datetime
     updated_at: datetime
     snapshot: int | None
+    newest_snapshot: int | None
+    """It is another after a check that did not refresh the review, as on an error page."""
     reasons: list[str]
     candidates: list[Candidate]
     """Best first, and numbered from 1."""
@@ -266,6 +268,35 @@ class Review(Shape):
     """Some of the broken pages, if the review is open and its source has many."""
     answer: Action | None
     """The one that closed it, if a person did."""
+
+
+class OtherReview(Shape):
+    """A review of the same incident."""
+
+    id: int
+    source: str
+    status: ReviewStatus
+
+
+class Rejection(Review):
+    """A review that was just rejected."""
+
+    others: list[OtherReview]
+    """With `incident`: each other review, `rejected` or still `open`."""
+
+
+class RollbackPreview(Shape):
+    """What a rollback would do."""
+
+    source: str
+    replaces: int
+    to: int
+    snapshot: int | None
+    """The last page that the version published. With none, the records are withdrawn."""
+    wrapper: Wrapper
+    records: list[Record]
+    """What it gives on that page."""
+    effects: list[str]
 
 
 class Preview(Shape):

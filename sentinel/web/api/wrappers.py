@@ -10,9 +10,9 @@ from fastapi.responses import HTMLResponse
 
 from sentinel.errors import SentinelError
 from sentinel.extract import parse_wrapper
-from sentinel.service.output.serialize import candidate_line, version_line
+from sentinel.service.output.serialize import candidate_line, rollback_line, version_line
 from sentinel.service.review.preview import load_previewer
-from sentinel.service.review.rollback import roll_back, wrapper_history
+from sentinel.service.review.rollback import plan_rollback, roll_back, wrapper_history
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
@@ -53,8 +53,16 @@ async def roll_back_wrapper(
     daemon: Running, actor: Actor, name: str, body: bodies.Rollback | None = None
 ) -> Json:
     """Go back to an earlier version, and to the last records that it published."""
-    to = body.to if body else None
-    return Json(asdict(await roll_back(daemon.workspace, daemon.runner, name, to, actor)))
+    body = body or bodies.Rollback()
+    shown = (body.replaces, body.snapshot) if body.replaces else None
+    report = await roll_back(daemon.workspace, daemon.runner, name, body.to, actor, shown)
+    return Json(asdict(report))
+
+
+@router.get("/rollback", response_model=schemas.RollbackPreview)
+async def preview_rollback(daemon: Running, name: str, to: int | None = None) -> Json:
+    """What a rollback would do. Nothing is stored."""
+    return Json(rollback_line(await plan_rollback(daemon.workspace, daemon.runner, name, to)))
 
 
 @router.post("/preview", response_model=schemas.Preview)
@@ -69,7 +77,7 @@ async def preview_wrapper(daemon: Running, name: str, body: bodies.WrapperOnSnap
 async def find_candidates(daemon: Running, name: str, body: bodies.Pointers) -> Json:
     """Wrappers that find the values pointed at, best first. Nothing is stored."""
     previewer = await load_previewer(daemon.workspace, daemon.runner, name, body.snapshot)
-    found = await previewer.point_at(body.pointers)
+    found = await previewer.point_at(body.pointers, body.wrapper.parsed() if body.wrapper else None)
     return Json({"items": [candidate_line(candidate) for candidate in found], "next": None})
 
 

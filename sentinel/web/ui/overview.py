@@ -9,10 +9,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import Connection
 
-from sentinel.service.review.queue import Review, incidents, load_review
+from sentinel.service.review.queue import Review, load_review
 from sentinel.service.workspace import now
 from sentinel.store.queries import check_log, standings
-from sentinel.store.queries.reviews import Waiting
+from sentinel.store.queries.incidents import Waiting, incidents
 from sentinel.store.queries.standings import BROKEN, STALE, URGENCY, Order, Standing
 from sentinel.store.queries.statuses import Filter
 from sentinel.web.api.bodies import Words

@@ -4,7 +4,6 @@ import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from functools import partial
 from typing import Any, Literal
 
@@ -15,12 +14,14 @@ from sentinel.config.toml.writer import wrapper_from_toml
 from sentinel.errors import SentinelError, WrapperError
 from sentinel.model import Candidate, Health, Record, Wrapper
 from sentinel.service.output.published import Published, load_published
+from sentinel.service.review.incident import LONGEST_INCIDENT
 from sentinel.service.review.preview import load_previewer, snapshot_of
-from sentinel.service.review.queue import WHY_CLOSED, count_incidents, load_review, rest_of_incident
+from sentinel.service.review.queue import WHY_CLOSED, count_incidents, load_review
 from sentinel.service.review.sample_pages import SamplePage, page_of_snapshot, sample_pages
 from sentinel.service.workspace import source_named
 from sentinel.store.queries import wrapper_versions
 from sentinel.store.queries.baselines import good_snapshot
+from sentinel.store.queries.incidents import members_beside
 from sentinel.store.schema import ReviewStatus, StoredPage
 from sentinel.web.api.bodies import OnSnapshot, Pointers, refuse_broken_text
 from sentinel.web.context import Daemon, Running
@@ -30,9 +31,6 @@ from sentinel.web.ui.comparison import RecordComparison, compare, wrapper_diff
 router = APIRouter()
 
 Kind = Literal["candidate", "current", "pointed", "edited", "shared"]
-
-LONGEST_INCIDENT = timedelta(days=7)
-"""A fix that is older than this was probably for another redesign."""
 
 
 class TypedWrapper(OnSnapshot):
@@ -89,7 +87,7 @@ class SourceView:
 @router.get("/reviews/{review_id}")
 async def review_page(request: Request, daemon: Running, review_id: int) -> Response:
     review = await daemon.workspace.read(load_review, review_id)
-    others = await daemon.workspace.read(rest_of_incident, review)
+    others = await daemon.workspace.read(members_beside, review.stored.source_id)
     waiting = await daemon.workspace.read(count_incidents)
     stored = review.stored
     view = await run_in_threadpool(_load_view, daemon, review.source, stored.snapshot_id)
@@ -189,7 +187,7 @@ async def _on_other_pages(daemon: Daemon, view: SourceView, options: list[Option
                 daemon.workspace, daemon.runner, name, stored.snapshot_id
             )
             for option in options:
-                records = await previewer.records(option.wrapper)
+                records, _ = await previewer.rehearse(option.wrapper)
                 found = await run_in_threadpool(compare, page.records, records, view.key)
                 tried.append(replace(option, elsewhere=(*option.elsewhere, (stored, found))))
             options = tried
@@ -214,7 +212,9 @@ async def _with_shared_fix(
     if not (status.group and status.fetched_at and current):
         return options
     since = status.fetched_at - LONGEST_INCIDENT
-    chosen = await daemon.workspace.read(wrapper_versions.chosen_in_group, status.group, since)
+    chosen = await daemon.workspace.read(
+        wrapper_versions.chosen_in_group, status.group, since, status.id
+    )
     if chosen is None or not chosen[1].has_fields_of(current):
         return options
     origin, fix = chosen[0], replace(chosen[1], next=current.next).with_rules_of(current)

@@ -17,6 +17,7 @@ from sentinel.decide.pages.repair import (
 )
 from sentinel.fetch import Fetched
 from sentinel.model import Decision, Failure, Outcome, Record
+from sentinel.service.check.follow_up import beside_review
 from sentinel.service.check.ingest import count_and_log
 from sentinel.service.check.judge import Judge
 from sentinel.service.check.load_state import load_source
@@ -27,9 +28,9 @@ from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import Refusal, now
-from sentinel.store.queries import baselines, snapshots, sources, statuses
+from sentinel.store.queries import baselines, reviews, snapshots, sources, statuses
 from sentinel.store.queries.pages import page_records, source_pages
-from sentinel.store.schema import LastVerifiedFetch, StoredPage, StoredSource
+from sentinel.store.schema import LastVerifiedFetch, StoredPage, StoredReview, StoredSource
 from sentinel.telemetry import Metrics
 from sentinel.workers.runner import OverLimit
 
@@ -68,6 +69,7 @@ class PageIngester:
         await self._settle_doubts(lease, batch)
         if crawl_of(lease.source).pages > 1 and any(visit.is_broken for visit in visits):
             await self._repair(lease, batch)
+        await self._keep_review(lease, batch)
         report = await lease.save(save_batch, lease.settings, batch, retry_at)
         count_and_log(self._metrics, before, report)
         return report
@@ -121,6 +123,19 @@ class PageIngester:
             batch.learn(visit)
             batch.searches += visit.is_broken
 
+    async def _keep_review(self, lease: Lease, batch: Batch) -> None:
+        """A review stays on its page, whichever pages the latest search has taken."""
+        if batch.finding is None or batch.mend:
+            return
+        review, visit = await lease.workspace.read(_reviewed_page, batch)
+        if visit:
+            state = visit.state_in(batch.state)
+            found = await beside_review(
+                self._judge, lease, state, visit.snapshot, batch.finding, review
+            )
+            if found.asked_before:
+                batch.shown, batch.finding = visit, found
+
     async def _repair(self, lease: Lease, batch: Batch) -> None:
         crawl = counted(crawl_of(lease.source), batch.visits)
         is_down = is_broken(crawl.failing, crawl.checked)
@@ -164,6 +179,18 @@ class PageIngester:
         batch.searches = 0
         await self._decide_all(lease, batch, [each for each in batch.visits if each.fails])
         await self._settle_doubts(lease, batch)
+
+
+def _reviewed_page(db: Connection, batch: Batch) -> tuple[StoredReview | None, Visit | None]:
+    """The source's review, and the newest version of its page if that is still broken."""
+    source = batch.loaded.source
+    review = reviews.find(db, source.review_id)
+    url = snapshots.url_of(db, review.snapshot_id) if review and review.snapshot_id else None
+    if visit := next((each for each in batch.visits if each.page.url == url), None):
+        return review, visit if visit.is_broken else None
+    page = source_pages.find(db, source.id, url) if url else None
+    is_broken = page and page.outcome is Outcome.SUSPECT and page.snapshot_id
+    return review, stored_visit(db, page) if page and is_broken else None
 
 
 def stored_visit(db: Connection, page: StoredPage) -> Visit:

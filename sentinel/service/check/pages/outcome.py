@@ -33,7 +33,9 @@ def source_decision(
     reasons = (*filter(None, [problem]), *reasons, *(finding.reasons if finding else ()))
     saw_break = is_down and any(visit.is_broken for visit in batch.visits)
     decision = held(batch.state, before, reasons, time, saw_break=saw_break)
-    return replace(decision, candidates=finding.candidates if finding else ())
+    if finding is None:
+        return decision
+    return replace(decision, candidates=finding.candidates, asked_before=finding.asked_before)
 
 
 def _silence(settings: Source, crawl: Crawl, time: datetime) -> str | None:
