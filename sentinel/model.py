@@ -22,6 +22,9 @@ WHOLE_PAGE = "html"
 ROWS = ""
 """The item of a table, whose records are its rows."""
 
+PLACE_KEYS = ("css", "after", "above", "label", "column", "jsonld", "path", "page")
+"""The keys of a field that lead to a node."""
+
 FormatName = Literal["html", "json", "xml", "csv", "xlsx", "ical"]
 
 
@@ -111,7 +114,7 @@ _RULES = tuple(rule.name for rule in fields(Rules))
 
 @dataclass(frozen=True)
 class Reading:
-    """How what a locator finds becomes a value. A repair keeps these. An edit starts anew."""
+    """How what a locator finds becomes a value. A repair keeps these."""
 
     many: bool = False
     page: bool = False
@@ -129,6 +132,15 @@ class Field(Rules, Reading, Locator):
     def is_own(self) -> bool:
         """Whether the value comes from the item, so that it can make the item a record."""
         return self.value is None and not self.page
+
+    def is_where(self, other: "Field") -> bool:
+        """Whether both look at the same place, however they read it."""
+        same = all(getattr(self, key) == getattr(other, key) for key in PLACE_KEYS)
+        return same and (self.value is None) == (other.value is None)
+
+    def with_changes(self, old: "Field", new: "Field") -> Self:
+        """This field, with each key that differs between the two as `new` has it."""
+        return replace(self, **{k: v for k, v in vars(new).items() if v != getattr(old, k)})
 
     def with_reading_of(self, other: Reading) -> Self:
         return replace(self, **{key.name: getattr(other, key.name) for key in fields(Reading)})
@@ -308,6 +320,20 @@ class Context:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """What a person has changed in a wrapper since a baseline was learned."""
+
+    vouched: Wrapper | None = None
+    """The edited wrapper, if it is right wherever the baseline's own wrapper still holds."""
+    moved: tuple[str, ...] = ()
+    """The fields that had values, and now look elsewhere."""
+    other_records: bool = False
+    """Whether `item`, `next`, `json_in` or `sheet` was changed."""
+    written: Wrapper | None = None
+    """If so, the wrapper without the repairs that were merged into it."""
+
+
+@dataclass(frozen=True)
 class Baseline:
     """What good data looks like for one source. Only verified rows go in."""
 
@@ -330,6 +356,8 @@ class Baseline:
     """How often each aspect, such as the title, has lately changed between good checks."""
     undone: tuple[Record, ...] = ()
     """Some of the records that a rollback took back. A person must see any repair like them."""
+    edit: Edit | None = None
+    """Until the next good check. All else is then only about the fields that were left in place."""
 
 
 class Health(StrEnum):
@@ -445,7 +473,7 @@ class SourceState:
 
     wrapper: Wrapper | None
     baseline: Baseline | None = None
-    """None for a new source and after a person's edit: the next extraction is trusted."""
+    """None for a new source and after an edit of every field: the next extraction is trusted."""
     policy: Policy = Policy()
     good_page: Page | None = None
     """The first page of the snapshot that `baseline.rows` came from."""
@@ -454,6 +482,8 @@ class SourceState:
     rejected: tuple[Wrapper, ...] = ()
     trouble: Trouble | None = None
     frame: Frame = Frame()
+    shared: tuple[Wrapper, ...] = ()
+    """What other sources of its preset use or have just found. Not loaded while healthy."""
 
     @property
     def format(self) -> Format:

@@ -24,7 +24,7 @@ COMMANDS = {
     "resume": "Check paused sources again.",
     "delete": "Delete a source that no file declares, with its history.",
     "review": "Decide on repairs that Sentinel is unsure of.",
-    "wrappers": "List, show and roll back wrapper versions.",
+    "wrappers": "Show and roll back wrapper versions, and write them into the config.",
     "replay": "Run a wrapper over stored snapshots.",
     "notify": "Try the notification channels, and see what waits for them.",
     "backup": "Copy the database to a file, while it is in use.",

@@ -3,11 +3,23 @@ from pathlib import Path
 
 import click
 
-from sentinel.cli.shared.output import json_option, print_json, print_table, say
-from sentinel.cli.shared.views import actor, ago, counted, print_records
+from sentinel.cli.shared.output import (
+    json_option,
+    names_argument,
+    print_json,
+    print_table,
+    say,
+    tag_option,
+    warn,
+)
+from sentinel.cli.shared.views import actor, ago, counted, file_is_behind, print_records
 from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
+from sentinel.config.load import require_file
+from sentinel.config.toml.saving import locked
 from sentinel.service.check.save_outcome import Report
+from sentinel.service.files.export import source_toml
+from sentinel.service.files.sync import Sync, prepare_sync
 from sentinel.service.output.serialize import rollback_line, version_line
 from sentinel.service.output.wording import effects_of, percent
 from sentinel.service.review.rollback import (
@@ -24,7 +36,7 @@ from sentinel.workers.runner import Runner
 
 @click.group()
 def command() -> None:
-    """List, show and roll back a source's wrapper versions."""
+    """List, show and roll back wrapper versions, and write them into the config."""
 
 
 @command.command("history")
@@ -86,6 +98,64 @@ def rollback(path: Path, name: str, to: int | None, dry_run: bool, as_json: bool
         say(f"Published: {counted(report.records, 'record')}. Next: `sentinel check {name}`.")
     else:
         print_records(plan.decision.records)
+
+
+@command.command()
+@names_argument
+@tag_option
+@click.option("--check", is_flag=True, help="Write nothing. Print the difference, and exit with 1.")
+@json_option
+@click.pass_obj
+def sync(
+    path: Path, names: tuple[str, ...], tags: tuple[str, ...], check: bool, as_json: bool
+) -> None:
+    """Write the selectors that are in use into the config files.
+
+    Comments and layout stay. The database is only read.
+    """
+    require_file(path)
+    with locked(path):
+        prepared = prepare_sync(path, names, tags)
+        if not check:
+            prepared.files.save()
+    if as_json:
+        for name, wrapper in prepared.behind.items():
+            print_json({"source": name, "wrapper": wrapper.to_dict()})
+    else:
+        _print_sync(prepared, written=not check)
+    if check and prepared.behind:
+        raise SystemExit(1)
+
+
+@command.command()
+@names_argument
+@tag_option
+@click.pass_obj
+def export(path: Path, names: tuple[str, ...], tags: tuple[str, ...]) -> None:
+    """Print the sources that were made through the API or the web UI, as TOML.
+
+    A file that has these tables takes the sources over, with their history.
+    """
+    with open_workspace(path) as workspace:
+        chosen = workspace.chosen(names, tags, paused_too=True)
+        made = [name for name in chosen if name in names or name not in workspace.file.sources]
+        with workspace.store.read() as db:
+            tables = [source_toml(db, workspace.config, name) for name in made]
+    if not tables:
+        warn("No such source was made through the API or the web UI.")
+    click.echo("\n".join(tables).encode(), nl=False)
+
+
+def _print_sync(prepared: Sync, *, written: bool) -> None:
+    files, count = prepared.files, counted(len(prepared.behind), "source")
+    if not prepared.behind:
+        warn("The config has the selectors that are in use.")
+    elif written:
+        say(f"Wrote the selectors of {count} to {', '.join(map(str, files.changed))}.")
+    else:
+        for line in (line for path in files.changed for line in files.difference(path)):
+            click.echo(line.encode(errors="backslashreplace"))
+        warn(file_is_behind(list(prepared.behind)))
 
 
 def _row(history: History, version: StoredVersion) -> list[object]:

@@ -36,12 +36,16 @@ MOST_PROBLEMS_SHOWN = 20
 
 def load_config(path: Path) -> Config:
     """Read and validate a config file. Raises ConfigError."""
+    require_file(path)
+    return parse_config(read_toml_text(path), path)
+
+
+def require_file(path: Path) -> None:
     if not path.exists():
         raise ConfigError(
             f"{path}: there is no such file. Run `sentinel init` to write one, or name yours "
             "with --config."
         )
-    return parse_config(read_toml_text(path), path)
 
 
 def parse_config(text: str, path: Path, read: Callable[[Path], str] = read_toml_text) -> Config:

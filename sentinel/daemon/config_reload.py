@@ -2,11 +2,11 @@
 
 import asyncio
 import signal
-from pathlib import Path
 
 import structlog
 
-from sentinel.config import Config, load_config
+from sentinel.config import Config, ConfigError, load_config
+from sentinel.config.includes import included_files
 from sentinel.errors import SentinelError
 from sentinel.service.output.outbox_delivery import require_usable_channels
 from sentinel.service.workspace import Workspace
@@ -41,7 +41,7 @@ class Reloader:
         self._applies = applies
         self._alone = file_of(workspace.config.database) is not None
         self._at_start = _read_at_start_only(workspace.config)
-        self._loaded_stamp = _stamp(workspace.config.path)
+        self._loaded_stamp = _stamp(workspace.config)
         self._last_attempt: object = None
         self._refusal: str | None = None
         self._out_of_step = False
@@ -58,7 +58,7 @@ class Reloader:
         if not requested and applied in (None, workspace.config.digest):
             self._out_of_step, self._last_attempt = False, None
             return
-        stamp = _stamp(workspace.config.path)
+        stamp = _stamp(workspace.config)
         if not requested and self._last_attempt == (applied, stamp):
             return
         try:
@@ -111,9 +111,10 @@ def _read_at_start_only(config: Config) -> dict[str, object]:
     return {"database": config.database, "listen": config.listen, **dict(config.process)}
 
 
-def _stamp(path: Path) -> object:
+def _stamp(config: Config) -> object:
+    """Changes when one of its files does, or appears or goes."""
     try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+        files = (config.path, *included_files(config.include, config.path))
+        return [(file, (status := file.stat()).st_mtime_ns, status.st_size) for file in files]
+    except (OSError, ConfigError) as error:
+        return str(error), config.path.exists() and config.path.stat().st_mtime_ns

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MOST_CANDIDATES = 3
 """A reviewer reads no further."""
+SHARED = "The selectors are those of another source with this preset."
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,11 @@ class CheckedCandidate:
 
 def shortlist(page: Inspection, tried: Sequence[Wrapper] = ()) -> list[CheckedCandidate]:
     """The best candidate and, if it is not sure enough to commit, its runners-up."""
+    shared = list(_shared(page, tried))
+    if fix := next((each for each in shared if _gives_known_records(page, each)), None):
+        return [fix]
     if (proposals := page.findings.proposals) is None:
-        options = _searched(page, tried)
+        options = _searched(page, tried, shared)
         proposals = tuple(option.proposal for option in options)
         page.findings = replace(page.findings, proposals=proposals)
     else:
@@ -47,7 +51,9 @@ def shortlist(page: Inspection, tried: Sequence[Wrapper] = ()) -> list[CheckedCa
     return sorted(options, key=lambda option: -option.candidate.confidence)
 
 
-def _searched(page: Inspection, tried: Sequence[Wrapper]) -> list[CheckedCandidate]:
+def _searched(
+    page: Inspection, tried: Sequence[Wrapper], shared: Sequence[CheckedCandidate]
+) -> list[CheckedCandidate]:
     if not page.may_search:
         raise RepairNeeded
     edited = next(_edited(page, tried), None)
@@ -57,9 +63,49 @@ def _searched(page: Inspection, tried: Sequence[Wrapper]) -> list[CheckedCandida
     best = next(found, None)
     if best is None:
         return []
+    best = _in_shared_selectors(page, best, shared)
     if best.is_sure(page.state.policy):
         return [best]
     return [best, *islice(found, MOST_CANDIDATES - 1)]
+
+
+def _shared(page: Inspection, tried: Sequence[Wrapper]) -> Iterator[CheckedCandidate]:
+    """The wrappers of the preset's other sources, where they pass verification here."""
+    for other in page.state.shared if tried else ():
+        own = tried[0]
+        if other.format.kind != own.format.kind:
+            continue
+        fields = {
+            name: theirs.with_reading_of(spec).with_rules_of(spec)
+            if (theirs := other.fields.get(name)) and spec.value is None
+            else spec
+            for name, spec in own.fields.items()
+        }
+        fitted = replace(other, fields=fields, next=own.next)
+        option = _checked(page, Candidate(fitted, (), Cap.SMALL_EDIT.value, (SHARED,)))
+        if option.sound and bag_of(option.extraction.rows) not in _refused(page, tried):
+            yield option
+
+
+def _gives_known_records(page: Inspection, option: CheckedCandidate) -> bool:
+    """Whether it needs no search: each field has its known values again, or is still empty."""
+    past = page.compare(option.extraction)
+    if past is None or not (past.join.same_list and option.is_sure(page.state.policy)):
+        return False
+    return all(
+        past.is_confirmed(name) or not (past.last[name].values or past.new[name].values)
+        for name in past.names
+    )
+
+
+def _in_shared_selectors(
+    page: Inspection, found: CheckedCandidate, shared: Sequence[CheckedCandidate]
+) -> CheckedCandidate:
+    """Of two wrappers that give the same records, the one that the preset can have for all."""
+    for option in shared:
+        if found.sound and option.extraction.rows == found.extraction.rows:
+            return _checked(page, replace(found.proposal, wrapper=option.candidate.wrapper))
+    return found
 
 
 def _edited(page: Inspection, tried: Sequence[Wrapper]) -> Iterator[CheckedCandidate]:

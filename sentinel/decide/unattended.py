@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sentinel.decide.confirmation import repair_or_ask
+from sentinel.decide.edited import decide_edited
 from sentinel.decide.findings import is_outgrown, recall, with_findings
 from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
@@ -60,6 +61,8 @@ def decide(
     if isinstance(fetched, Failure):
         return wait(state, (fetched.reason,), now)
     page = Inspection(state, fetched, may_search=may_search)
+    if state.baseline and state.baseline.edit:
+        return decide_edited(page, lambda s: decide(s, fetched, now, may_search=may_search), now)
     page.findings = recall(page, now)
     decision = _decide(page, now)
     if is_outgrown(page, decision.outcome):

@@ -3,6 +3,7 @@
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.second_opinion import second_opinion
 from sentinel.detect.absence.truncation import is_cut, stops_abruptly
+from sentinel.detect.partial import part_of_wrapper
 from sentinel.detect.rules import NOT_THE_DATA
 from sentinel.detect.verify import signals_of, verify
 from sentinel.extract import extract_rows
@@ -28,6 +29,14 @@ def settled(page: Inspection, found: Extraction, verdict: Verdict) -> Verdict:
 
 
 def verdict_on(page: Inspection, found: Extraction) -> Verdict:
+    """After an edit, only the fields that the baseline still knows are compared with it."""
+    baseline = page.state.baseline
+    if baseline and baseline.wrapper.fields.keys() < found.wrapper.fields.keys():
+        if not (own := verify(found, page.state.policy)).healthy:
+            return own
+        found = page.extract(
+            part_of_wrapper(found.wrapper, {n: n for n in baseline.wrapper.fields})
+        )
     return settled(page, found, first_verdict(page, found))
 
 

@@ -55,10 +55,11 @@ def extend_baseline(found: Extraction, past: Comparison | None) -> Baseline:
 
 
 def is_outdated(baseline: Baseline, wrapper: Wrapper | None) -> bool:
-    """Whether it is of store format 1, or a field has since gained or lost a type."""
+    """Whether it is of store format 1, or the fields or their types have since been edited."""
     old = baseline.wrapper.fields
     fields = wrapper.fields.items() if wrapper else ()
-    return not baseline.contexts or any(n in old and old[n].type != f.type for n, f in fields)
+    is_unread = not (baseline.contexts and baseline.layouts)
+    return is_unread or any(n in old and old[n].type != f.type for n, f in fields)
 
 
 def read_again(baseline: Baseline, wrapper: Wrapper | None, good_page: Document) -> Baseline:

@@ -1,7 +1,7 @@
 """What an edit of the config file does to the store.
 
-The file is compared with its own last state, not with the current wrapper, so a restart never
-undoes a repair.
+The file is compared with its own last state, not with the current wrapper, so neither a restart
+nor an edit of something else undoes a repair.
 """
 
 from dataclasses import dataclass, replace
@@ -10,7 +10,9 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from sentinel.config import Config, Source
+from sentinel.config.merge import Merge
 from sentinel.model import Wrapper
+from sentinel.service import wrapper_edits
 from sentinel.store.queries import (
     actions,
     baselines,
@@ -23,6 +25,12 @@ from sentinel.store.queries import (
 )
 from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import ActionKind, Author, Crawl, Declaration, ReviewStatus, StoredSource
+from sentinel.telemetry import warn
+
+REPAIR_KEPT = (
+    'source "{0}" has gone back to selectors that were replaced, so the newer ones stay in use. '
+    "To undo a repair, run `sentinel wrappers rollback {0}`."
+)
 
 
 @dataclass(frozen=True)
@@ -37,8 +45,10 @@ class _Edit:
     def place(self) -> str:
         return " in the config file" if self.author is Author.CONFIG else ""
 
-    def add_version(self, db: Connection, source: StoredSource, wrapper: Wrapper, why: str) -> int:
-        reasons = (f"{why}{self.place}.",)
+    def add_version(
+        self, db: Connection, source: StoredSource, wrapper: Wrapper, why: str, *more: str
+    ) -> int:
+        reasons = (f"{why}{self.place}.", *more)
         return wrapper_versions.add(
             db, source.id, wrapper, self.author, reasons, self.now, None, self.actor
         )
@@ -67,29 +77,44 @@ def apply_config(db: Connection, config: Config, now: datetime, actor: str | Non
     sources.set_config_digest(db, config.digest)
 
 
+def wrapper_under(db: Connection, source: StoredSource, settings: Source) -> Wrapper | None:
+    """The wrapper that would be in use once these settings are applied."""
+    in_use = wrapper_versions.in_use(db, source)
+    if settings.wrapper is None:
+        return in_use if settings.examples == source.declaration.examples else None
+    merge = _merge(db, source, settings, in_use) if in_use else None
+    return merge.wrapper if merge else settings.wrapper
+
+
+def _declaration(source: StoredSource, settings: Source) -> Declaration:
+    # Once a learned wrapper is written down, taking it out again asks for no new one.
+    has_examples = not settings.wrapper or settings.examples == source.declaration.examples
+    examples = settings.examples if has_examples else ()
+    return Declaration(
+        settings.public_url, settings.encoding, settings.wrapper, examples, settings.scope
+    )
+
+
 def _end_trouble(db: Connection, source: StoredSource, now: datetime) -> None:
     reviews.close(db, source.review_id, ReviewStatus.SUPERSEDED, now)
     sources.end_trouble(db, source.id)
 
 
 def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
-    examples = () if settings.wrapper else settings.examples
-    declared = Declaration(
-        settings.public_url, settings.encoding, settings.wrapper, examples, settings.scope
-    )
     source = sources.find(db, settings.name) or sources.add(
-        db, settings.name, Declaration(declared.url, declared.encoding)
+        db, settings.name, Declaration(settings.public_url, settings.encoding)
     )
+    before, declared = source.declaration, _declaration(source, settings)
     feed_keys.switch(db, source, settings.key, edit.now)
-    before = source.declaration
     due_at = edit.now
-    if declared != before or _field_names(declared.wrapper) != _field_names(before.wrapper):
-        _apply_declaration(db, source, declared, edit)
+    differs = declared != before or _field_names(declared.wrapper) != _field_names(before.wrapper)
+    if is_other := differs and _apply_declaration(db, source, settings, declared, edit):
+        _end_trouble(db, source, edit.now)
     elif source.due_at and source.checked_at and not source.trouble:
         due_at = settings.schedule.next_after(source.checked_at)
     if settings.has_many_pages:
         due_at = edit.now
-        _apply_to_pages(db, source, settings, edit.now, is_other=declared != before)
+        _apply_to_pages(db, source, settings, edit.now, is_other=is_other)
     elif source.crawl:
         _drop_pages(db, source, settings, edit.now)
     sources.apply_settings(
@@ -135,38 +160,65 @@ def _drop_pages(db: Connection, source: StoredSource, settings: Source, now: dat
 
 
 def _apply_declaration(
-    db: Connection, source: StoredSource, declared: Declaration, edit: _Edit
-) -> None:
+    db: Connection, source: StoredSource, settings: Source, declared: Declaration, edit: _Edit
+) -> bool:
+    """Whether the source now reads other pages, or reads them in another way."""
     before, written = source.declaration, declared.wrapper
-    current = wrapper_versions.wrapper(db, source.id, source.wrapper_version)
-    _end_trouble(db, source, edit.now)
+    other_page = _is_other_page(before, settings)
     if written is None:
-        if declared.examples != before.examples:
+        if is_new := declared.examples != before.examples:
             _start_over(db, source, None, edit)
-    elif current and any(old and written.selects_like(old) for old in (before.wrapper, current)):
-        if written != before.wrapper or list(written.fields) != _field_names(before.wrapper):
-            _change_rules(db, source, current, written, edit)
-        other_page = replace(declared, wrapper=before.wrapper, examples=before.examples) != before
-        # Only selectors that a person wrote are trusted on another page. A repair must prove
-        # itself there against the baseline.
-        if other_page and written.selects_like(current):
-            baselines.forget(db, source.id)
-            sources.forget_earlier_versions(db, source.id)
-    else:
+        return is_new or other_page
+    in_use = wrapper_versions.in_use(db, source)
+    if not (in_use and (merge := _merge(db, source, settings, in_use))):
         _start_over(db, source, written, edit)
+        return True
+    if merge.goes_back and merge.wrapper != written:
+        warn("config.repair_kept", REPAIR_KEPT.format(source.name))
+    is_edited = _switch_to_merged(db, source, in_use, merge, edit)
+    # Only selectors that a person wrote are trusted on another page. A repair must prove itself
+    # there against the baseline.
+    if other_page and written.selects_like(merge.wrapper) and not merge.goes_back:
+        baselines.forget(db, source.id)
+        sources.forget_earlier_versions(db, source.id)
+    return is_edited or other_page
 
 
-def _change_rules(
-    db: Connection, source: StoredSource, current: Wrapper, written: Wrapper, edit: _Edit
-) -> None:
-    ruled = current.with_rules_of(written).fields
-    in_order = {name: ruled[name] for name in (*written.fields, *ruled) if name in ruled}
-    if list(in_order.items()) != list(current.fields.items()):
-        wrapper = replace(current, fields=in_order)
-        version = edit.add_version(
-            db, source, wrapper, "The fields' rules or their order were edited"
-        )
+def _merge(db: Connection, source: StoredSource, settings: Source, in_use: Wrapper) -> Merge | None:
+    """None if what was repaired belongs to another format, or to another list on another page."""
+    before, written = source.declaration, settings.wrapper
+    kinds = [each.format.kind for each in (in_use, before.wrapper) if each]
+    if written is None or written.format.kind not in kinds:
+        return None
+    merge = wrapper_edits.merged_with(db, source, in_use, written, in_file=settings.trusted)
+    return None if merge.other_records and _is_other_page(before, settings) else merge
+
+
+def _is_other_page(before: Declaration, settings: Source) -> bool:
+    # `next` counts in the scope only while there is no wrapper for it to be a part of.
+    is_comparable = not settings.next or bool(before.wrapper) == bool(settings.wrapper)
+    other_scope = is_comparable and settings.scope != before.scope
+    return other_scope or (settings.public_url, settings.encoding) != (before.url, before.encoding)
+
+
+def _switch_to_merged(
+    db: Connection, source: StoredSource, in_use: Wrapper, merge: Merge, edit: _Edit
+) -> bool:
+    """Whether that took a new version."""
+    wrapper = merge.wrapper
+    if wrapper == in_use and list(wrapper.fields) == list(in_use.fields):
+        return False
+    if wrapper.selects_like(in_use) and not merge.moved:
+        current = wrapper_versions.wrapper(db, source.id, source.wrapper_version)
+        assert current is not None
+        why = "The fields' rules or their order were edited"
+        version = edit.add_version(db, source, current.with_rules_of(wrapper), why)
         sources.switch_wrapper(db, source.id, version, source.earlier_versions, source.rejected)
+    else:
+        kept = [] if merge.written.selects_like(wrapper) else ["The repairs made since were kept."]
+        version = edit.add_version(db, source, wrapper, "The selectors were edited", *kept)
+        wrapper_edits.switch_to(db, source, in_use, merge, version)
+    return True
 
 
 def _start_over(db: Connection, source: StoredSource, wrapper: Wrapper | None, edit: _Edit) -> None:

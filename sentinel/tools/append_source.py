@@ -1,12 +1,9 @@
 """Appends a source to the config file. What the file already holds stays, byte for byte."""
 
-import os
 import re
-import secrets
-import sys
 import tomllib
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -14,11 +11,12 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import tomlkit
-import webencodings
 
 from sentinel.config import ConfigError, Source, parse_config, read_toml_text, wrapper_toml
 from sentinel.config.fetching.today import without_days
 from sentinel.config.settings import Request
+from sentinel.config.toml.reader import as_text, read_toml_bytes
+from sentinel.config.toml.saving import encoded_like, locked, replace_files
 from sentinel.model import WHOLE_PAGE, Field, Wrapper
 
 LONGEST_NAME = 40
@@ -56,15 +54,12 @@ def request_settings(path: Path, new: NewSource) -> dict[str, Any]:
 
 def add_source(path: Path, new: NewSource, wrapper: Wrapper) -> Source:
     """Creates the file if there is none. It is replaced in one step, or not at all."""
-    target = Path(os.path.realpath(path))
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(target.parent):
-            addition, source = _with_source(_text_of(path), path, new, wrapper)
-            before = target.read_bytes() if target.exists() else b""
-            _replace(target, before + _in_style_of(before, addition))
-    except OSError as error:
-        raise ConfigError(f"{path}: cannot be written: {error.strerror}.") from error
+    with locked(path):
+        addition, source = _with_source(_text_of(path), path, new, wrapper)
+        before = read_toml_bytes(path) if path.exists() else b""
+        text = as_text(before, path)
+        line_end = ["\n", *re.findall(r"\r\n?|\n", text)][-1]
+        replace_files({path: encoded_like(before, text + addition.replace("\n", line_end))})
     return source
 
 
@@ -107,49 +102,3 @@ def _free_name(url: str, taken: Collection[str]) -> str:
     stem = telling[-1] if telling else "source"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(name for name in names if name not in taken)
-
-
-def _in_style_of(before: bytes, addition: str) -> bytes:
-    """`addition` in the encoding and with the line ends of the file so far."""
-    text, encoding = webencodings.decode(before, "utf-8")
-    endings = re.findall(r"\r\n?|\n", text)
-    return addition.replace("\n", endings[-1] if endings else "\n").encode(encoding.name)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Two commands at once must not overwrite each other's source."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        # Some network file systems cannot lock.
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def _replace(target: Path, content: bytes) -> None:
-    old = target.stat() if target.exists() else None
-    if old:
-        # A rename would succeed even on a file that is meant to be read-only.
-        target.open("ab").close()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
-    try:
-        with draft.open("xb") as file:
-            if old:
-                # Before any content: the file may hold secrets.
-                draft.chmod(old.st_mode)
-                with suppress(OSError, AttributeError):
-                    os.chown(draft, old.st_uid, old.st_gid)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from functools import partial
 import structlog
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
+from sqlalchemy import Connection
 
 from sentinel.service.workspace import Workspace
 from sentinel.store import StoreError
@@ -24,6 +25,7 @@ class SourceGauges(Collector):
         try:
             with self._workspace.store.read() as db:
                 active = statuses.gauge_values(db)
+                of_config = list(_config_gauges(db))
         except StoreError as error:
             # Raising would fail the whole scrape, counters included.
             log.error("metrics.store_unreadable", error=str(error))
@@ -44,4 +46,22 @@ class SourceGauges(Collector):
         reviews = GaugeMetricFamily(
             "sentinel_reviews_open", "Reviews that await a person.", waiting
         )
-        return [broken, records, last_success, reviews]
+        return [broken, records, last_success, reviews, *of_config]
+
+
+def _config_gauges(db: Connection) -> Iterable[GaugeMetricFamily]:
+    """They have no series with the value 0, of which a large fleet would have too many."""
+    behind = GaugeMetricFamily(
+        "sentinel_source_file_behind",
+        "1 if the config file has other selectors than those in use.",
+        labels=["source"],
+    )
+    tagged = GaugeMetricFamily(
+        "sentinel_source_tag", "1 for each tag of a source.", labels=["source", "tag"]
+    )
+    for name, tags, is_behind in statuses.tags_and_files(db):
+        for tag in tags:
+            tagged.add_metric([name, tag], 1)
+        if is_behind:
+            behind.add_metric([name], 1)
+    return behind, tagged

@@ -29,8 +29,7 @@ def test_an_edited_selector_is_trusted_and_the_old_records_stay_until_it_works(p
     project.declare()
     project.check(shop.table())
     project.declare(item="table.typo tr")
-    assert not has_baseline(project)
-    assert project.check()["outcome"] not in ("ok", "repaired")
+    assert project.check()["outcome"] == "review"
     assert project.records() == shop.records()
     project.declare(fields=shop.FIELDS | {"title": shop.FIELDS["price"]})
     assert project.check()["outcome"] == "ok"

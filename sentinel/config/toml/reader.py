@@ -9,6 +9,7 @@ import webencodings
 
 from sentinel.config.settings import ConfigError
 
+LINE_END = re.compile(r"\r+\n?|\n")
 SYNTAX_HINTS = {
     "[“”„‘’]": 'Replace the curly quotes with straight ones (").',
     "[\u00a0\u200b\u3000\ufeff]": "The line has an invisible or non-breaking space: type it again.",
@@ -20,16 +21,25 @@ SYNTAX_HINTS = {
 
 def read_toml_text(path: Path) -> str:
     """The text of a TOML file as any editor saves it, with plain line ends."""
+    return LINE_END.sub("\n", as_text(read_toml_bytes(path), path))
+
+
+def read_toml_bytes(path: Path) -> bytes:
     try:
-        text: str = webencodings.decode(path.read_bytes(), "utf-8", "strict")[0]
+        return path.read_bytes()
     except OSError as error:
         raise ConfigError(f"{path}: cannot be read: {error.strerror}.") from error
+
+
+def as_text(content: bytes, path: Path) -> str:
+    try:
+        text: str = webencodings.decode(content, "utf-8", "strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ConfigError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
     if "\0" in text:
         raise ConfigError(f"{path}: has NUL bytes, as UTF-16 does. Save the file as UTF-8.")
-    return re.sub(r"\r+\n?", "\n", text)
+    return text
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:

@@ -1,32 +1,52 @@
 """A wrapper as TOML, to paste into a source."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
 
 from sentinel.extract import parse_wrapper
-from sentinel.extract.syntax.paths import short_for
-from sentinel.model import Wrapper
+from sentinel.extract.syntax.paths import LAST_ATTRIBUTE, short_for
+from sentinel.model import Field, Format, Wrapper
 
 
 def wrapper_toml(wrapper: Wrapper) -> str:
-    written = wrapper.to_dict()
-    fields = written.pop("fields")
-    lines = [f"{key} = {_quoted(value)}" for key, value in written.items() if value]
+    written = wrapper.to_dict() | {"fields": None}
+    lines = [f"{key} = {toml_value(value)}" for key, value in written.items() if value]
     lines.append("[sources.fields]")
-    for name, spec in fields.items():
-        pairs = ", ".join(f"{key} = {_quoted(value)}" for key, value in spec.items())
-        table = f"{{ {pairs} }}" if spec else "{}"
-        short = next(iter(spec.values()), None)
-        is_short = isinstance(short, str) and list(spec) == [short_for(short, wrapper.format)]
-        value = _quoted(str(short)) if is_short else table
-        lines.append(f"{tomlkit.key(name).as_string()} = {value}")
+    for name, spec in wrapper.fields.items():
+        lines.append(f"{toml_key(name)} = {toml_value(written_field(spec, wrapper.format))}")
     return "\n".join(lines) + "\n"
 
 
-def _quoted(value: str | float | list[Any]) -> str:
+def written_field(spec: Field, form: Format, before: object = None) -> str | dict[str, Any]:
+    """A field as the config writes it: in the manner of what stood `before`, or else short."""
+    keys = spec.to_dict()
+    if spec.attr and LAST_ATTRIBUTE.fullmatch(spec.path or ""):
+        del keys["attr"]
+    if isinstance(before, Mapping):
+        return {
+            key: keys.get(key, v) for key, v in before.items() if key in keys or v is False
+        } | keys
+    if isinstance(before, str) and "::attr" in before and keys.keys() == {"css", "attr"}:
+        return f"{spec.css}::attr({spec.attr})"
+    short = next(iter(keys.values()), None)
+    return short if isinstance(short, str) and list(keys) == [short_for(short, form)] else keys
+
+
+def toml_key(name: str) -> str:
+    return tomlkit.key(name).as_string() if name.isprintable() else toml_value(name)
+
+
+def toml_value(value: object) -> str:
+    """On one line. Raises ValueError."""
+    if isinstance(value, Mapping):
+        pairs = ", ".join(f"{toml_key(key)} = {toml_value(each)}" for key, each in value.items())
+        return f"{{ {pairs} }}" if value else "{}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_quoted, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
+    if value is None:
+        raise ValueError("it has a null, which TOML has not.")
     if not isinstance(value, str):
         return str(value).lower()
     if not value.isprintable():

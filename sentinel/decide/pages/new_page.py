@@ -6,7 +6,7 @@ from dataclasses import replace
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.second_opinion import second_opinion
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.rules import Rule, fields, keys, meaning, quantities, records
+from sentinel.detect.rules import OF_ANY_RECORDS, Rule, records
 from sentinel.detect.rules.page import completeness
 from sentinel.detect.rules.signals import broken, doubtful
 from sentinel.detect.verify import NEW_MARKUP, signals_of, verify, worst
@@ -15,20 +15,8 @@ from sentinel.extract.extraction import Extraction
 from sentinel.model import Baseline, Context, Health, Row, Verdict
 from sentinel.repair.confidence import Cap
 
-RULES: tuple[Rule, ...] = (
-    completeness.cut_short,
-    completeness.stand_ins,
-    meaning.changed_label,
-    keys.renamed_key,
-    meaning.crossed_labels,
-    meaning.stale_value,
-    quantities.changed_unit,
-    quantities.default_values,
-    records.repeated_keys,
-    keys.lost_column,
-    fields.unlike_values,
-)
-"""Those that hold between any two pages. The others ask for the same records or the same title."""
+RULES: tuple[Rule, ...] = (completeness.cut_short, *OF_ANY_RECORDS, records.repeated_keys)
+"""Those that hold between any two pages."""
 
 
 def verdict_on_new(page: Inspection, found: Extraction, profile: Baseline | None) -> Verdict:

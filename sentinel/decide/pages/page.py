@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from sentinel.decide.edited import decide_edited
 from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.pages.new_page import blank_fields, settled_new, verdict_on_new
-from sentinel.decide.pages.profile import with_profile
+from sentinel.decide.pages.profile import as_borne_out, known_profile, with_profile
 from sentinel.decide.unattended import LEARNING, stated_by_keys, versions, wait, without_data
 from sentinel.decide.verdict import first_verdict, is_cut_off, settled
 from sentinel.detect.absence.no_data import Absence, Cause
@@ -99,6 +100,18 @@ def decide_page(
     may_search: bool = True,
 ) -> Decision:
     """A break is `suspect`. So is a doubt, unless `settle` allows the search that settles it."""
+    if (measure := state.baseline or profile) and measure.edit:
+
+        def check(known: SourceState) -> Decision:
+            own = known.baseline if state.baseline else None
+            usual = known_profile(profile, measure)
+            unedited = replace(known, baseline=own)
+            return decide_page(
+                unedited, snapshot, now, profile=usual, settle=settle, may_search=may_search
+            )
+
+        edited = replace(state, baseline=as_borne_out(measure, profile))
+        return decide_edited(Inspection(edited, snapshot, may_search=may_search), check, now)
     page = PageInspection(state, snapshot, profile, may_search=may_search)
     problem = CUT_OFF if is_cut_off(page) else page.documents[0].problem
     if problem and page.moved_json:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from sentinel.detect.baseline import REMEMBERED_CONTEXTS, REMEMBERED_LAYOUTS
 from sentinel.detect.comparison import MOVES
 from sentinel.detect.field_profile import SAMPLE, Profile
+from sentinel.detect.partial import part_of_baseline
 from sentinel.detect.phrases import wording_of
 from sentinel.model import Baseline, Context, Row
 from sentinel.sampling import evenly
@@ -60,6 +61,21 @@ def with_profile(own: Baseline, profile: Baseline | None) -> Baseline:
     return replace(
         own, reference=(*own.reference, *others), layouts=(*profile.layouts, *own.layouts)
     )
+
+
+def known_profile(profile: Baseline | None, edited: Baseline) -> Baseline | None:
+    """The profile of just those fields that a page still knows after an edit."""
+    names = {name: name for name in edited.wrapper.fields}
+    if profile is None or not names.keys() <= profile.wrapper.fields.keys():
+        return None
+    return part_of_baseline(replace(profile, edit=None), names)
+
+
+def as_borne_out(edited: Baseline, profile: Baseline | None) -> Baseline:
+    """Once an edited selector has worked on another page, this one may just lack the value."""
+    if edited.edit and profile and not profile.edit:
+        return replace(edited, edit=replace(edited.edit, moved=()))
+    return edited
 
 
 def _layouts(profile: Baseline, page: Baseline) -> tuple[str, ...]:

@@ -6,8 +6,11 @@ from itertools import islice
 from statistics import fmean
 
 from sentinel.decide.confirmation import UNDONE
+from sentinel.decide.edited import UNPROVEN, known_part, read_as_edited, unproven, with_edit
+from sentinel.decide.inspection import Inspection
 from sentinel.decide.pages.new_page import verdict_on_new
 from sentinel.decide.pages.page import PageInspection
+from sentinel.decide.pages.profile import known_profile
 from sentinel.decide.shortlist import MOST_CANDIDATES, checked_candidates, shortlist
 from sentinel.decide.unattended import versions
 from sentinel.decide.verdict import faults_of_candidate
@@ -77,7 +80,9 @@ def pages_to_agree(pages: int) -> int:
 
 def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed: int) -> Repair:
     """Look for one wrapper that holds on most of these pages, and on `needed` at least."""
-    pages = [PageInspection(each.state, each.snapshot, profile) for each in broken]
+    if profile and profile.edit:
+        return _after_edit(broken, profile, needed)
+    pages = [PageInspection(_caught_up(each.state), each.snapshot, profile) for each in broken]
     policy, trials = pages[0].state.policy, list[_Trial]()
     needed = max(needed, len(pages) // 2 + 1)
     waiting = sorted(range(len(pages)), key=lambda number: -_evidence(pages[number]))
@@ -106,6 +111,29 @@ def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed:
     why = UNDONE if is_undone else "No candidate is sure enough on several pages."
     reason = why if candidates else "Nothing else on the pages looks like the data."
     return Repair(len(searched), (reason,), shown, candidates)
+
+
+def _after_edit(broken: Sequence[BrokenPage], profile: Baseline, needed: int) -> Repair:
+    """The known fields are searched for. No page has borne the edit out, so a person decides."""
+    edited = [replace(each.state, baseline=profile) for each in broken]
+    known = []
+    for each, state in zip(broken, edited, strict=True):
+        own = known_profile(each.state.baseline, profile)
+        good_page = None if each.state.baseline and not own else state.good_page
+        unedited = replace(known_part(state), baseline=own, good_page=good_page)
+        known.append(BrokenPage(unedited, each.snapshot))
+    repair = repair_pages(known, replace(profile, edit=None), needed)
+    shown = Inspection(edited[repair.shown], broken[repair.shown].snapshot)
+    candidates = tuple(unproven(with_edit(shown, each)) for each in repair.candidates)
+    return Repair(repair.searches, (*repair.reasons, UNPROVEN), repair.shown, candidates)
+
+
+def _caught_up(state: SourceState) -> SourceState:
+    """The state of a page that has not been published since an edit which others have borne out."""
+    if not (state.baseline and state.baseline.edit):
+        return state
+    baseline = read_as_edited(state)
+    return replace(state, baseline=baseline, good_page=state.good_page if baseline else None)
 
 
 def _evidence(page: PageInspection) -> int:

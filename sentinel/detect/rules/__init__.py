@@ -63,3 +63,16 @@ FLAWS: tuple[Rule, ...] = (
     intent.narrowed_item,
 )
 """In the order in which their reasons help a reader."""
+
+OF_ANY_RECORDS: tuple[Rule, ...] = (
+    completeness.stand_ins,
+    meaning.changed_label,
+    keys.renamed_key,
+    meaning.crossed_labels,
+    meaning.stale_value,
+    quantities.changed_unit,
+    quantities.default_values,
+    keys.lost_column,
+    fields.unlike_values,
+)
+"""Those that ask what the fields mean. The others ask for the same records or the same title."""

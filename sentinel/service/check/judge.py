@@ -18,7 +18,7 @@ from sentinel.service.check.size_limits import enforce_max_records, refuse_overs
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import now
 from sentinel.store import StoreError
-from sentinel.store.queries import baselines
+from sentinel.store.queries import baselines, wrapper_versions
 from sentinel.workers.runner import OverLimit, Runner
 
 T = TypeVar("T")
@@ -162,6 +162,9 @@ class Judge:
             page = state.good_page or await lease.workspace.read(
                 baselines.good_page, lease.source.id, good_snapshot
             )
+            if lease.source.preset and not state.shared:
+                shared = await lease.workspace.read(wrapper_versions.of_preset, lease.source)
+                state = replace(state, shared=shared)
             log.info("search.started", source=lease.source.name)
             return await self._searches.run(job, replace(state, good_page=page), *args)
 

@@ -49,5 +49,6 @@ def load_source(
         rejected=tuple(wrapper.with_rules_of(current) for wrapper in source.rejected),
         trouble=source.trouble,
         frame=template_groups.load_frame(db, source.frame_digest),
+        shared=wrapper_versions.of_preset(db, source) if source.trouble else (),
     )
     return LoadedSource(source, state, in_use, settings.key)

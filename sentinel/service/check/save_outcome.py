@@ -210,6 +210,7 @@ def save_wrappers(
     if wrappers_of(after) != wrappers_of(before):
         earlier = tuple(map(number_of, after.earlier))
         sources.switch_wrapper(db, source.id, current, earlier, after.rejected)
+        wrapper_versions.compare_with_file(db, source.name, current)
     return number_of(decision.wrapper) if decision.wrapper else current
 
 

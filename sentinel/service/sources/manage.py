@@ -30,6 +30,9 @@ async def define_source(
         source = sources.find(db, name)
         if source and not replacing and (source.definition or source.settings_digest):
             raise Refusal(f'there is a source "{name}" already. Choose another name.')
+        if source and not replacing:
+            # What is given now is no edit of what was given before the source was removed.
+            sources.forget_declared_wrapper(db, source)
         source = source or sources.add(db, name, Declaration(settings.public_url))
         sources.define(db, source.id, written)
 

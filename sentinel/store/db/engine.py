@@ -16,13 +16,13 @@ from sentinel.store.queries import change_feed
 class Store:
     """An open database, migrated to the current schema."""
 
-    def __init__(self, url: str, shown_as: str | None = None) -> None:
+    def __init__(self, url: str, shown_as: str | None = None, *, may_upgrade: bool = True) -> None:
         """`shown_as` names the database in errors, where it is a copy of what the user knows."""
         self._backend = _backend_for(url)
         self.place = self._backend.place = shown_as or self._backend.place
         self._write_lock = threading.Lock()
         try:
-            self._prepare()
+            self._prepare(may_upgrade)
         except BaseException:
             self.close()
             raise
@@ -113,10 +113,14 @@ class Store:
             cause = self._backend.explain(error.orig).rstrip(".")
             raise StoreError(f"{self.place}: {cause}{'' if cause[-1:] == '?' else '.'}") from error
 
-    def _prepare(self) -> None:
+    def _prepare(self, may_upgrade: bool) -> None:
         with self.read() as db:
             revision = self._known_revision(db)
         upgrade = revision != migrations.REVISIONS[-1]
+        if upgrade and not may_upgrade:
+            raise StoreError(
+                f"{self.place}: is not set up for this release yet. `sentinel status` does that."
+            )
         if upgrade and self.is_read_only():
             raise StoreError(
                 f"{self.place}: is read-only, and this release must first bring its tables up to "

@@ -1,11 +1,16 @@
 """Each source's baseline, and the snapshot that it came from."""
 
+from collections.abc import Callable
+
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sentinel.model import Baseline, Page
 from sentinel.store.queries import snapshots
 from sentinel.store.queries.template_groups import ask_to_regroup
 from sentinel.store.schema import BASELINES, PAGES, SOURCE_PAGES
+
+MOST_PAGES_REWRITTEN = 2000
+"""A few seconds' work, which every check has to wait for."""
 
 _OF_SOURCE = BASELINES.c.source_id == bindparam("source")
 _BASELINE = select(BASELINES.c.baseline).where(_OF_SOURCE)
@@ -44,6 +49,26 @@ def save(db: Connection, source_id: int, baseline: Baseline, snapshot_id: int) -
     if not db.execute(_REPLACE, {"source": source_id, **values}).rowcount:
         db.execute(insert(BASELINES), {"source_id": source_id, **values})
         ask_to_regroup(db, source_id)
+
+
+def rewrite(db: Connection, source_id: int, change: Callable[[Baseline], Baseline | None]) -> None:
+    """Change the source's baseline and its pages' own. Pages beyond a limit lose theirs."""
+    baseline = find(db, source_id)
+    if not (baseline := baseline and change(baseline)):
+        forget(db, source_id)
+        return
+    db.execute(_REPLACE, {"source": source_id, "baseline": baseline})
+    page = SOURCE_PAGES.c
+    has_own = (page.source_id == source_id) & page.baseline.is_not(None)
+    first = select(page.id, page.baseline).where(has_own).order_by(page.id)
+    own = [
+        {"page": row.id, "baseline": change(row.baseline)}
+        for row in db.execute(first.limit(MOST_PAGES_REWRITTEN))
+    ]
+    if own:
+        db.execute(update(SOURCE_PAGES).where(page.id == bindparam("page")), own)
+        later = update(SOURCE_PAGES).where(has_own, page.id > own[-1]["page"])
+        db.execute(later.values(baseline=None))
 
 
 def forget(db: Connection, source_id: int) -> None:

@@ -1,7 +1,7 @@
 """The sources table: look-ups, leases, and a named transition for each way that a row changes."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -193,6 +193,14 @@ def paused(db: Connection) -> set[str]:
     return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.paused)))
 
 
+def with_file_behind(db: Connection) -> set[str]:
+    return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.file_behind)))
+
+
+def with_published(db: Connection) -> set[str]:
+    return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.published_at.is_not(None))))
+
+
 def config_digest(db: Connection) -> str | None:
     digest: str | None = db.scalar(select(FACTS.c.value).where(FACTS.c.name == CONFIG_DIGEST))
     return digest
@@ -206,6 +214,10 @@ def set_config_digest(db: Connection, digest: str) -> None:
 def define(db: Connection, source_id: int, definition: dict[str, Any]) -> None:
     """Keep the settings that the API was given."""
     _update(db, source_id, definition=definition)
+
+
+def forget_declared_wrapper(db: Connection, source: StoredSource) -> None:
+    _update(db, source.id, declaration=replace(source.declaration, wrapper=None))
 
 
 def remove_definition(db: Connection, source_id: int) -> None:

@@ -149,6 +149,14 @@ def gauge_values(db: Connection) -> list[GaugeValues]:
     return [GaugeValues(*row) for row in db.execute(_GAUGE_VALUES).all()]
 
 
+def tags_and_files(db: Connection) -> list[tuple[str, tuple[str, ...], bool]]:
+    """The declared sources that have tags or whose file is behind, with both."""
+    query = select(SOURCES.c.name, SOURCES.c.tags, FILE_IS_BEHIND)
+    query = query.where(SOURCES.c.settings_digest.is_not(None))
+    rows = db.execute(query.where((SOURCES.c.tags != ()) | FILE_IS_BEHIND))
+    return [(name, tags, behind) for name, tags, behind in rows]
+
+
 def of_source(db: Connection, source_id: int) -> Status:
     return _read(db, STATUSES.where(SOURCES.c.id == source_id))[0]
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
-from sentinel.model import Wrapper
+from sentinel.model import Outcome, Wrapper
 from sentinel.store.columns import rows_as
 from sentinel.store.queries import sources
 from sentinel.store.schema import (
@@ -17,6 +17,12 @@ from sentinel.store.schema import (
     StoredVersion,
 )
 
+MOST_SHARED = 5
+"""Each is run over the page of every source that breaks."""
+
+_IS_CURRENT = (VERSIONS.c.source_id == SOURCES.c.id) & (
+    VERSIONS.c.version == SOURCES.c.wrapper_version
+)
 _WRAPPER = select(VERSIONS.c.wrapper).where(
     VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
 )
@@ -58,6 +64,22 @@ def in_use(db: Connection, source: StoredSource, published: int | None = None) -
     return earlier.with_rules_of(current) if earlier else current
 
 
+def of_preset(db: Connection, source: StoredSource) -> tuple[Wrapper, ...]:
+    """The wrappers that most other sources of its preset have, and the first repairs that wait."""
+    if source.preset is None:
+        return ()
+    has_it = (SOURCES.c.preset == source.preset) & (SOURCES.c.id != source.id)
+    has_it &= SOURCES.c.settings_digest.is_not(None)
+    current = select(VERSIONS.c.wrapper).join_from(SOURCES, VERSIONS, _IS_CURRENT).where(has_it)
+    usual = current.group_by(VERSIONS.c.wrapper).order_by(func.count().desc(), VERSIONS.c.wrapper)
+    found = list(db.scalars(usual.limit(MOST_SHARED)))
+    waiting = select(SOURCES.c.trouble).where(has_it, SOURCES.c.outcome == Outcome.SUSPECT)
+    for trouble in db.scalars(waiting.order_by(SOURCES.c.checked_at).limit(MOST_SHARED)):
+        if trouble and trouble.proposal and trouble.proposal not in found:
+            found.append(trouble.proposal)
+    return tuple(found)
+
+
 def compare_with_file(db: Connection, name: str, published: int | None = None) -> None:
     """Note whether the source's file is behind, after a change to either of the two wrappers."""
     source = sources.find(db, name)
@@ -76,10 +98,7 @@ def chosen_in_group(
         ACTIONS.c.wrapper_version == VERSIONS.c.version,
         ACTIONS.c.kind == ActionKind.SHARED,
     )
-    is_current = (VERSIONS.c.source_id == SOURCES.c.id) & (
-        VERSIONS.c.version == SOURCES.c.wrapper_version
-    )
-    query = select(SOURCES.c.name, VERSIONS.c.wrapper).join_from(SOURCES, VERSIONS, is_current)
+    query = select(SOURCES.c.name, VERSIONS.c.wrapper).join_from(SOURCES, VERSIONS, _IS_CURRENT)
     query = query.where(
         SOURCES.c.template_group == group,
         VERSIONS.c.author.in_([Author.REVIEW, Author.EDIT]),

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from sentinel.errors import SentinelError
+from sentinel.service.files.export import source_toml
 from sentinel.service.output.serialize import action_line, candidate_line, check_line, status_line
 from sentinel.service.sources import manage, suggestions
 from sentinel.service.sources.delete import delete_source
@@ -21,6 +22,8 @@ from sentinel.web.api.schemas import Collection
 from sentinel.web.api.selection import Names, Tags
 from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import Json
+
+TOML = "application/toml"
 
 router = APIRouter(tags=["sources"])
 
@@ -68,6 +71,17 @@ async def add_source(daemon: Running, actor: Actor, body: bodies.NewSource) -> J
 def get_source(daemon: Running, name: str) -> Json:
     with daemon.workspace.store.read() as db:
         return Json(status_line(manage.status_of(db, name)))
+
+
+@router.get(
+    "/sources/{name}/toml",
+    response_class=Response,
+    responses={200: {"content": {TOML: {}}}},
+)
+def export_source(daemon: Running, name: str) -> Response:
+    """A source that was made through the API, as a table with which a file can take it over."""
+    with daemon.workspace.store.read() as db:
+        return Response(source_toml(db, daemon.workspace.config, name), media_type=TOML)
 
 
 @router.put("/sources/{name}", response_model=schemas.Source)

@@ -61,7 +61,7 @@ def test_the_api_deletes_its_own_source_unless_another_follows_it(project):
             web.call("DELETE", f"sources/{name}", purge=True)
             web.call("GET", f"sources/{name}", 404)
         assert web.get("sources")["items"] == web.get("reviews")["items"] == []
-        assert web.get("reviews/1")["candidates"] == []
+        web.call("GET", "reviews/1", 404)
 
         web.post("sources", 201, **project.source(min_confidence=1.0))
         web.check(shop.table())

@@ -88,7 +88,7 @@ class Batch:
     def learn(self, visit: Visit) -> None:
         """Take what a verified page shows into the source's profile."""
         profile, own = self.state.baseline, visit.decision.baseline if visit.decision else None
-        if own and profile:
+        if own and profile and not profile.edit:
             self.state = replace(self.state, baseline=widened(profile, own))
         elif own:
             first = restarted(None, own)

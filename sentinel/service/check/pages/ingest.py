@@ -28,7 +28,14 @@ from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import Refusal, now
-from sentinel.store.queries import baselines, reviews, snapshots, sources, statuses
+from sentinel.store.queries import (
+    baselines,
+    reviews,
+    snapshots,
+    sources,
+    statuses,
+    wrapper_versions,
+)
 from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import LastVerifiedFetch, StoredPage, StoredReview, StoredSource
 from sentinel.telemetry import Metrics
@@ -217,9 +224,9 @@ def _samples(db: Connection, batch: Batch) -> tuple[list[Visit], list[BrokenPage
         if page.id not in here and len(visits) < MOST_SAMPLES:
             held = Decision(Outcome.SUSPECT, page.reasons, trouble=page.trouble)
             visits.append(replace(stored_visit(db, page), decision=held))
-    broken = []
+    broken, shared = [], wrapper_versions.of_preset(db, batch.loaded.source)
     for visit in visits:
-        state = visit.state_in(batch.state)
+        state = replace(visit.state_in(batch.state), shared=shared)
         good_page = state.good_page or baselines.good_page(db, source_id, visit.good_snapshot)
         broken.append(BrokenPage(replace(state, good_page=good_page), visit.snapshot))
     return visits, broken
