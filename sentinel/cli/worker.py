@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 import structlog
 
-from sentinel.config import load_config
 from sentinel.config.load import listen_address
 from sentinel.daemon.config_reload import SighupFlag
 from sentinel.daemon.dispatch import open_dispatcher
 from sentinel.daemon.process import Process
+from sentinel.service.remembered_config import load_known_config
 from sentinel.service.workspace import Refusal, Workspace, workspace_for
 from sentinel.store.db.sqlite import file_of
 from sentinel.telemetry import configure_logging
@@ -38,7 +38,7 @@ def command(path: Path, listen: str | None) -> None:
         address = None if listen is None else listen_address(listen)
     except ValueError:
         raise click.BadParameter("Write it as in 127.0.0.1:8471.", param_hint="--listen") from None
-    config, tokens = load_config(path), Tokens.from_environment()
+    config, tokens = load_known_config(path), Tokens.from_environment()
     if file_of(config.database):
         raise Refusal(
             f"{path}: workers need PostgreSQL, and `database` is an SQLite file. `sentinel run` "

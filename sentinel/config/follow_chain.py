@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from sentinel.config.settings import Source
+from sentinel.config.source_list import SourceList
 
 
 def first_in_chain(source: Source, sources: Mapping[str, Source]) -> Source:
@@ -24,9 +25,9 @@ def first_in_chain(source: Source, sources: Mapping[str, Source]) -> Source:
     return source
 
 
-def follow_problems(sources: Mapping[str, Source]) -> Iterator[tuple[str, str]]:
+def follow_problems(sources: SourceList) -> Iterator[tuple[str, str]]:
     """The name of each source whose chain is broken, and why."""
-    for source in sources.values():
+    for source in sources.followers():
         try:
             first_in_chain(source, sources)
         except ValueError as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from sentinel.config.problems import (
     refuse_unknown_keys,
 )
 from sentinel.config.settings import Config, ConfigError, ProcessSettings, Source
+from sentinel.config.source_list import MOST_UNPACKED, Packer, Remembered, SourceList
 from sentinel.config.source_table import beside, build_source
 from sentinel.config.toml.reader import parse_toml, read_toml_text
 from sentinel.config.toml.writer import wrapper_from_toml
@@ -26,6 +28,8 @@ from sentinel.errors import WrapperError
 from sentinel.model import Wrapper
 
 S = TypeVar("S", bound=BaseModel)
+Recall = Callable[[str], Remembered]
+"""Gives what the database with that address remembers. It is asked only for a large config."""
 
 HOST_NAME = re.compile(r"[\w.-]+|\[[0-9a-f:.]+\]", re.ASCII)
 LISTEN = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]+)):([0-9]{1,5})")
@@ -34,10 +38,10 @@ MOST_PROBLEMS_SHOWN = 20
 """About a screen. One mistake can repeat in a thousand sources."""
 
 
-def load_config(path: Path) -> Config:
+def load_config(path: Path, recall: Recall | None = None) -> Config:
     """Read and validate a config file. Raises ConfigError."""
     require_file(path)
-    return parse_config(read_toml_text(path), path)
+    return parse_config(read_toml_text(path), path, recall=recall)
 
 
 def require_file(path: Path) -> None:
@@ -48,7 +52,12 @@ def require_file(path: Path) -> None:
         )
 
 
-def parse_config(text: str, path: Path, read: Callable[[Path], str] = read_toml_text) -> Config:
+def parse_config(
+    text: str,
+    path: Path,
+    read: Callable[[Path], str] = read_toml_text,
+    recall: Recall | None = None,
+) -> Config:
     """Validate a config. `path` names it in errors, and the default database lies beside it.
 
     `read` gives the text of an included file.
@@ -66,7 +75,12 @@ def parse_config(text: str, path: Path, read: Callable[[Path], str] = read_toml_
         raise ConfigError(f"{path}: {error}") from error
     tables = read_tables(data, path, read)
     presets = {name: _preset(table) for name, table in tables.presets.items()}
-    sources = _sources(tables, Table(path, ("defaults",), defaults), presets)
+    remembered = None
+    if len(tables.sources) > MOST_UNPACKED:
+        remembered = recall(database) if recall else Remembered()
+    build = partial(build_source, defaults=defaults, presets=presets, path=path)
+    packer = Packer(build, (defaults, presets, path.absolute().parent), remembered)
+    sources = _sources(tables, Table(path, ("defaults",), defaults), packer)
     return Config(
         path,
         database,
@@ -81,6 +95,7 @@ def parse_config(text: str, path: Path, read: Callable[[Path], str] = read_toml_
         presets=presets,
         include=patterns_in(data, path),
         empty_includes=tables.empty,
+        receipts=" ".join(packer.receipts),
     )
 
 
@@ -93,31 +108,31 @@ def read_wrapper(path: Path) -> Wrapper:
         raise WrapperError(f"{path}: {error}") from error
 
 
-def _sources(
-    tables: Tables, defaults: Table, presets: Mapping[str, Mapping[str, Any]]
-) -> dict[str, Source]:
-    sources: dict[str, Source] = {}
+def _sources(tables: Tables, defaults: Table, packer: Packer) -> SourceList:
+    entries: dict[str, Source | bytes] = {}
     written_in: dict[str, Table] = {}
     problems: list[str] = []
     for table in tables.sources:
+        layers = tables.layers_of(table, defaults)
         try:
-            source = build_source(table.written, defaults.written, presets, defaults.file)
+            entry = packer.entry(table.written, {key for each in layers for key in each.written})
         except ValidationError as error:
-            layers = tables.layers_of(table, defaults)
             for key, problem in explain(error):
                 blamed = next((each for each in layers if key in each.written), table)
                 problems.append(f"{blamed.label}: {problem}")
         except (ValueError, WrapperError) as error:
-            shared = tables.layers_of(table, defaults)[1:-1]
-            hints = (f" Its preset is in {each.label}." for each in shared)
+            hints = (f" Its preset is in {each.label}." for each in layers[1:-1])
             problems.append(f"{table.label}: {error}{''.join(hints)}")
         else:
-            sources.setdefault(source.name, source)
-            if (first := written_in.setdefault(source.name, table)) is not table:
+            # A copy: the parser's own would keep the memory of all its tables in use.
+            name = table.written["name"].encode().decode()
+            entries.setdefault(name, entry)
+            if (first := written_in.setdefault(name, table)) is not table:
                 where = "" if first.file == table.file else f", in {first.file},"
                 problems.append(
                     f"{table.label}: an earlier source{where} has this `name`. Rename one of them."
                 )
+    sources = packer.list_of(entries)
     problems = problems or [f"{written_in[n].label}: {why}" for n, why in follow_problems(sources)]
     if problems:
         raise ConfigError("\n".join(list(dict.fromkeys(problems))[:MOST_PROBLEMS_SHOWN]))

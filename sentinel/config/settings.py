@@ -31,6 +31,7 @@ from sentinel.config.fetching.request import (
 from sentinel.config.many_pages import ManyPages
 from sentinel.config.operations import Operations
 from sentinel.config.schedule import Cron, Interval, offset_within
+from sentinel.config.source_list import SourceList
 from sentinel.errors import SentinelError
 from sentinel.extract.text import as_rows
 from sentinel.extract.values.row_filter import filter_problem
@@ -251,7 +252,7 @@ class Config:
     database: str = field(repr=False)
     """An SQLAlchemy URL. The path of an SQLite file is absolute."""
     listen: tuple[str, int]
-    sources: Mapping[str, Source]
+    sources: SourceList
     defaults: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """[defaults], as written."""
     allow_private_sources: bool = False
@@ -266,17 +267,19 @@ class Config:
     include: tuple[str, ...] = ()
     empty_includes: tuple[str, ...] = ()
     """The patterns that match no file, and the included files that have no key."""
+    receipts: str = field(default="", repr=False)
+    """Of the packed sources, for the store to remember."""
 
     @cached_property
     def digest(self) -> str:
-        parts = [source.digest for source in self.sources.values()]
+        parts = [digest for _, digest in self.sources.digests()]
         return sha256(" ".join([*parts, self.operations.digest]).encode()).hexdigest()
 
     @cached_property
     def followers(self) -> Mapping[str, list[Source]]:
         """For each source that is followed, those that follow it."""
         followers: dict[str, list[Source]] = {}
-        for source in self.sources.values():
+        for source in self.sources.followers():
             if source.follow:
                 followers.setdefault(source.follow.source, []).append(source)
         return followers

@@ -5,10 +5,11 @@ import signal
 
 import structlog
 
-from sentinel.config import Config, ConfigError, load_config
+from sentinel.config import Config, ConfigError
 from sentinel.config.includes import included_files
 from sentinel.errors import SentinelError
 from sentinel.service.output.outbox_delivery import require_usable_channels
+from sentinel.service.remembered_config import load_known_config
 from sentinel.service.workspace import Workspace
 from sentinel.store import StoreError
 from sentinel.store.db.sqlite import file_of
@@ -77,7 +78,7 @@ class Reloader:
 
     async def _reload(self, stamp: object, *, requested: bool) -> None:
         workspace = self._workspace
-        file = await asyncio.to_thread(load_config, workspace.config.path)
+        file = await asyncio.to_thread(load_known_config, workspace.config.path)
         if requested and self._applies:
             # Not otherwise: an edit that the store has already must be followed.
             await asyncio.to_thread(require_usable_channels, file)

@@ -32,7 +32,7 @@ class Definitions:
             if name not in self.file.sources
         )
         usable = {settings.name: settings for settings in made if settings}
-        return replace(self.file, sources={**self.file.sources, **usable}) if usable else self.file
+        return replace(self.file, sources=self.file.sources.plus(usable)) if usable else self.file
 
     def _settings(self, name: str, definition: Mapping[str, Any]) -> Source | None:
         written = json.dumps(definition)

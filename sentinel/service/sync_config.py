@@ -57,8 +57,9 @@ class _Edit:
 def apply_config(db: Connection, config: Config, now: datetime, actor: str | None = None) -> None:
     """Bring the store in step with `config`, in which `actor` edits the API's sources."""
     applied = sources.settings_digests(db)
-    for name, settings in config.sources.items():
-        if applied.get(name) != settings.digest:
+    for name, wanted in config.sources.digests():
+        if applied.get(name) != wanted:
+            settings = config.sources[name]
             edit = (
                 _Edit(Author.CONFIG, None, now)
                 if settings.trusted

@@ -12,10 +12,11 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
-from sentinel.config import Config, Source, load_config, untrusted_source
+from sentinel.config import Config, Source, untrusted_source
 from sentinel.errors import SentinelError
 from sentinel.service.cut_config import removal_notice, removed_sources
 from sentinel.service.definitions import Definitions
+from sentinel.service.remembered_config import load_known_config
 from sentinel.service.sync_config import apply_config
 from sentinel.store import Store, StoreError
 from sentinel.store.queries import outbox, sources
@@ -67,6 +68,7 @@ class Workspace:
         with self.store.read() as db:
             config = definitions.joined(db)
             applied = sources.config_digest(db) == config.digest
+            is_remembered = sources.receipts(db) == file.receipts
         if apply and not applied and self.store.is_read_only():
             config = self._as_applied(config)
         elif apply and not applied:
@@ -77,6 +79,9 @@ class Workspace:
                 outbox.subscribe(db, streams_of(config), now())
             if gone:
                 warn("config.sources_removed", removal_notice(file, gone))
+        if apply and not is_remembered and not self.store.is_read_only():
+            with self.store.write() as db:
+                sources.set_receipts(db, file.receipts)
         self.config, self._definitions = config, definitions
 
     def _as_applied(self, config: Config) -> Config:
@@ -85,9 +90,7 @@ class Workspace:
         warn("config.not_applied", text)
         with self.store.read() as db:
             known = sources.settings_digests(db)
-        return replace(
-            config, sources={n: each for n, each in config.sources.items() if known.get(n)}
-        )
+        return replace(config, sources=config.sources.only(known.get))
 
     async def redefine(self, change: Callable[[Connection], None], actor: str) -> None:
         """Change the definitions in the store, and apply them in the same transaction."""
@@ -106,7 +109,9 @@ class Workspace:
 
     async def reload(self) -> None:
         """Apply the file as it is now. A bad one raises, and changes nothing."""
-        await self.switch_to(await asyncio.to_thread(load_config, self.config.path), apply=True)
+        await self.switch_to(
+            await asyncio.to_thread(load_known_config, self.config.path), apply=True
+        )
 
     async def switch_to(self, file: Config, *, apply: bool) -> None:
         await asyncio.wrap_future(self._thread.submit(self.use, file, apply=apply))
@@ -182,7 +187,7 @@ class Workspace:
 
 
 def open_workspace(config_path: Path) -> AbstractContextManager[Workspace]:
-    return workspace_for(load_config(config_path), apply=True)
+    return workspace_for(load_known_config(config_path), apply=True)
 
 
 @contextmanager

@@ -23,6 +23,7 @@ from sentinel.store.schema import (
 )
 
 CONFIG_DIGEST = "config_digest"
+RECEIPTS = "config_receipts"
 BLANK: Mapping[str, object] = {
     **dict.fromkeys(("earlier_versions", "rejected", "reasons", "tags"), ()),
     **dict.fromkeys(("paused", "announced", "file_behind", "deleted"), False),
@@ -33,6 +34,7 @@ CLAIMED_AT_ONCE = 16
 """Few, since they may all be of one server."""
 
 # Built once: these run on every check.
+_FACT = select(FACTS.c.value).where(FACTS.c.name == bindparam("name"))
 _NAMED = select(SOURCES).where(SOURCES.c.name == bindparam("source"))
 _UPDATE = update(SOURCES).where(SOURCES.c.id == bindparam("source"))
 _IS_FREE = or_(SOURCES.c.leased_until.is_(None), SOURCES.c.leased_until < bindparam("now"))
@@ -202,13 +204,26 @@ def with_published(db: Connection) -> set[str]:
 
 
 def config_digest(db: Connection) -> str | None:
-    digest: str | None = db.scalar(select(FACTS.c.value).where(FACTS.c.name == CONFIG_DIGEST))
+    digest: str | None = db.scalar(_FACT, {"name": CONFIG_DIGEST})
     return digest
 
 
 def set_config_digest(db: Connection, digest: str) -> None:
-    db.execute(delete(FACTS).where(FACTS.c.name == CONFIG_DIGEST))
-    db.execute(insert(FACTS).values(name=CONFIG_DIGEST, value=digest))
+    _set_fact(db, CONFIG_DIGEST, digest)
+
+
+def receipts(db: Connection) -> str:
+    """The hashes that say which tables of a large config were found valid."""
+    return db.scalar(_FACT, {"name": RECEIPTS}) or ""
+
+
+def set_receipts(db: Connection, receipts: str) -> None:
+    _set_fact(db, RECEIPTS, receipts)
+
+
+def _set_fact(db: Connection, name: str, value: str) -> None:
+    db.execute(delete(FACTS).where(FACTS.c.name == name))
+    db.execute(insert(FACTS).values(name=name, value=value))
 
 
 def define(db: Connection, source_id: int, definition: dict[str, Any]) -> None:

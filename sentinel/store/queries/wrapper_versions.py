@@ -23,6 +23,8 @@ MOST_SHARED = 5
 _IS_CURRENT = (VERSIONS.c.source_id == SOURCES.c.id) & (
     VERSIONS.c.version == SOURCES.c.wrapper_version
 )
+_NEWEST = select(func.max(VERSIONS.c.version)).where(VERSIONS.c.source_id == bindparam("source"))
+_ADD = insert(VERSIONS)
 _WRAPPER = select(VERSIONS.c.wrapper).where(
     VERSIONS.c.source_id == bindparam("source"), VERSIONS.c.version == bindparam("number")
 )
@@ -38,13 +40,10 @@ def add(
     confidence: float | None = None,
     actor: str | None = None,
 ) -> int:
-    newest = db.scalar(
-        select(func.max(VERSIONS.c.version)).where(VERSIONS.c.source_id == source_id)
-    )
-    version: int = (newest or 0) + 1
-    row = insert(VERSIONS).values(source_id=source_id, version=version, wrapper=wrapper)
+    version: int = (db.scalar(_NEWEST, {"source": source_id}) or 0) + 1
+    row = {"source_id": source_id, "version": version, "wrapper": wrapper, "created_at": now}
     why = {"author": author, "actor": actor, "reasons": reasons, "confidence": confidence}
-    db.execute(row.values(created_at=now, **why))
+    db.execute(_ADD, row | why)
     return version
 
 
