@@ -1,10 +1,11 @@
 """Whether two extractions are the same records, and two texts the same value."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import TypeVar
 
-from sentinel.detect.value_types import kind_of
+from sentinel.detect.value_types import WORD, YEAR, kind_of
 from sentinel.extract.lists import SEPARATOR, members_of
 from sentinel.extract.text import match_key
 from sentinel.extract.values import dates, numbers
@@ -17,6 +18,7 @@ SAME_RECORDS = 0.95
 CLOSE = 1.3
 """The factor by which a price or a rate may well move between two checks."""
 SHORTEST_PART = 4
+MONTH_OF_A_YEAR = re.compile(rf"{WORD},?\s{YEAR}")
 SAME_LIST = 0.5
 """The F1 from which two lists are one list that has gained or lost members."""
 
@@ -44,10 +46,20 @@ def is_same_value(old: str, new: str) -> bool:
     if SEPARATOR in old or SEPARATOR in new:
         return shared_members(old, new) >= SAME_LIST
     if "date" in (kind_of(old), kind_of(new)):
-        return not set(dates.readings(old).values()).isdisjoint(dates.readings(new).values())
+        return _is_same_date(old, new)
     if was := quantity_of(old):
         return was == quantity_of(new)
     return len(shorter) >= SHORTEST_PART and shorter in longer
+
+
+def _is_same_date(old: str, new: str) -> bool:
+    """A month is the same date as any of its days: a site may show the day, or stop showing it."""
+    first, second = (set(dates.readings(each).values()) for each in (old, new))
+    if bool(first) == bool(second):
+        return not first.isdisjoint(second)
+    month = new if first else old
+    starts = dates.readings(f"1 {month}").values() if MONTH_OF_A_YEAR.fullmatch(month) else ()
+    return any(day.replace(day=1) in starts for day in first | second)
 
 
 def shared_members(old: str | None, new: str | None) -> float:

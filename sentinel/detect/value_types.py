@@ -19,7 +19,7 @@ DATE = re.compile(
       | {YEAR}\s?[./年년-]\s?[01]?\d\s?[./月월-]\s?[0-3]?\d[日일.]?
       | {DAY}[\s-](?:de\s|of\s)?{WORD},?[\s-](?:de\s)?{YEAR}
       | {WORD}[\s-]{DAY},?[\s-]{YEAR}
-      | {MONTH}\s(?:{DAY}|{YEAR}) | {DAY}[\s-]{MONTH}(?:-\d\d)?
+      | {MONTH}\s{DAY} | {MONTH},?\s{YEAR} | {DAY}[\s-]{MONTH}(?:-\d\d)?
       | (?:\d+|an?)\s(?:sec|min|hour|day|week|month|year)\w*\sago | today | yesterday
     )(?:[\sT,@-]+(?:at\s)?\d\d?[:.]\d\d[\d:.+-]*\s?(?:[ap]\.?m\.?)?\s?[a-z]{{0,4}}(?:[+-]\d{{4}})?)?""",
     re.IGNORECASE | re.VERBOSE,

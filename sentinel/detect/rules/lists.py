@@ -8,6 +8,7 @@ from sentinel.detect.rules.signals import broken, doubtful, quote
 from sentinel.extract.context.markup import name_of
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.lists import members_of
+from sentinel.extract.text import match_key
 from sentinel.extract.tree import Node
 from sentinel.model import Verdict
 
@@ -61,8 +62,11 @@ def dropped_members(check: Comparison) -> Iterator[Verdict]:
 
 
 def _without(old: str | None, new: str | None) -> list[str]:
-    kept = set(members_of(new))
-    return [member for member in members_of(old) if member not in kept]
+    """A member that has only gained a sign, as a tag gains "#", is still there."""
+    if old == new:
+        return []
+    kept = set(map(match_key, members_of(new)))
+    return [member for member in members_of(old) if match_key(member) not in kept]
 
 
 def _overlaps(node: Node, others: list[Node]) -> bool:
