@@ -1,9 +1,9 @@
 """The verdict on a page with no past of its own, which only the other pages can vouch for."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from sentinel.decide.inspection import Inspection
+from sentinel.decide.pages.profile import seen_elsewhere
 from sentinel.decide.second_opinion import second_opinion
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.rules import OF_ANY_RECORDS, Rule, records
@@ -24,12 +24,21 @@ def verdict_on_new(page: Inspection, found: Extraction, profile: Baseline | None
     own = verify(found, page.state.policy)
     if not (own.healthy and profile and found.wrapper.has_fields_of(profile.wrapper)):
         return own
-    blank = blank_fields(found)
     # Whether a blank field was lost or is optional is for `settled_new` to say.
+    allowed: Row = dict.fromkeys(blank_fields(found))
+    verdict = _among_others(page, found, profile, allowed)
+    if verdict.health is Health.BROKEN and found.wrapper.one_record:
+        allowed |= seen_elsewhere(found.rows[0], profile.reference, profile)
+        return _among_others(page, found, profile, allowed)
+    return verdict
+
+
+def _among_others(page: Inspection, found: Extraction, profile: Baseline, allowed: Row) -> Verdict:
+    """`allowed` has values that count as their fields' usual ones."""
     usual = replace(
         profile,
-        rows=_without(profile.rows, blank),
-        reference=_without(profile.reference, blank),
+        rows=tuple(row | allowed for row in profile.rows),
+        reference=tuple(row | allowed for row in profile.reference),
         contexts=tuple(_with_second_prices(each, found.context) for each in profile.contexts),
     )
     past = Comparison(found, usual, page.state.policy, page.state.frame)
@@ -64,15 +73,19 @@ def blank_fields(found: Extraction) -> list[str]:
 
 
 def _lost_fields(found: Extraction, profile: Baseline) -> list[str]:
-    """The blank fields that every page has had or, in new markup, that most have."""
-    is_known = found.layout.issubset(profile.layouts)
-    least = len(profile.reference) if is_known else len(profile.reference) / 2
-    filled = {n: sum(bool(row.get(n)) for row in profile.reference) for n in blank_fields(found)}
-    return [name for name, count in filled.items() if count >= least]
+    """The blank fields that every page has had, or that most have.
 
-
-def _without(rows: Sequence[Row], names: Sequence[str]) -> tuple[Row, ...]:
-    return tuple(row | dict.fromkeys(names) for row in rows)
+    The latter count in new markup, or if they are most fields and no good page lacked them all.
+    """
+    reference = profile.reference
+    filled = {n: sum(bool(row.get(n)) for row in reference) for n in blank_fields(found)}
+    usual = [name for name, count in filled.items() if 2 * count >= len(reference)]
+    is_bare = 2 * len(usual) > len(found.wrapper.fields) and all(
+        any(map(row.get, usual)) for row in reference
+    )
+    if is_bare or not found.layout.issubset(profile.layouts):
+        return usual
+    return [name for name in usual if filled[name] == len(reference)]
 
 
 def _with_second_prices(usual: Context, now: Context) -> Context:

@@ -8,7 +8,7 @@ from sentinel.decide.edited import decide_edited
 from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.pages.new_page import blank_fields, settled_new, verdict_on_new
-from sentinel.decide.pages.profile import as_borne_out, known_profile, with_profile
+from sentinel.decide.pages.profile import as_borne_out, known_profile, seen_elsewhere, with_profile
 from sentinel.decide.unattended import LEARNING, stated_by_keys, versions, wait, without_data
 from sentinel.decide.verdict import first_verdict, is_cut_off, settled
 from sentinel.detect.absence.no_data import Absence, Cause
@@ -20,7 +20,7 @@ from sentinel.detect.field_profile import SAMPLE
 from sentinel.detect.notes import notes_on
 from sentinel.detect.rules import FLAWS, MISREADINGS, NOT_THE_DATA, meaning
 from sentinel.detect.rules.page.empty_list import empty_notice, is_filtered_empty, values_set_apart
-from sentinel.detect.verify import signals_of, worst
+from sentinel.detect.verify import signals_of, verify, worst
 from sentinel.errors import SentinelError
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.lists import members_of
@@ -66,8 +66,10 @@ class PageInspection(Inspection):
             return verdict_on_new(self, found, self.profile)
         verdict = first_verdict(self, found)
         past = self.compare(found) if found.rows else None
-        if verdict.healthy or past is None or past.proven:
+        if verdict.healthy or past is None:
             return verdict
+        if past.proven:
+            return self._with_values_of_others(past) or verdict
         # The page has changed over to a version that other pages have proved.
         among_others = verdict_on_new(self, found, self.profile)
         if verdict.health is Health.DOUBTFUL and all(map(past.is_confirmed, past.names)):
@@ -76,6 +78,30 @@ class PageInspection(Inspection):
             return verdict
         signals = signals_of(past, AFTER_A_REDESIGN)
         return worst(each for each in signals if each.health is Health.BROKEN)
+
+    def _with_values_of_others(self, past: Comparison) -> Verdict | None:
+        """The verdict if what is new to this page, such as a blank, is not new to the source."""
+        found, own, state = past.found, past.baseline, self.state
+        if not (self.profile and found.wrapper.one_record and past.markup_is_known):
+            return None
+        if not (allowed := seen_elsewhere(found.rows[0], own.rows, self.profile)):
+            return None
+        usual = replace(own, reference=tuple(row | allowed for row in own.reference))
+        past = Comparison(found, usual, state.policy, state.frame, lambda: self.good_page)
+        return verify(found, state.policy, past)
+
+    def fuller(self, found: Extraction) -> Extraction:
+        """What the current wrapper finds, if that is the same with blanks filled, and healthy.
+
+        An earlier version that has lost only an optional field still passes on a page without it.
+        """
+        current, blank = self.state.wrapper, blank_fields(found)
+        if not (blank and current and current is not found.wrapper):
+            return found
+        other = self.extract(current)
+        is_same = [row | dict.fromkeys(blank) for row in other.rows] == list(found.rows)
+        is_fuller = is_same and blank_fields(other) != blank
+        return other if is_fuller and self.verdict_on(other).healthy else found
 
     def settled(self, found: Extraction, doubt: Verdict) -> Verdict:
         return (settled if self.own else settled_new)(self, found, doubt)
@@ -115,29 +141,32 @@ def decide_page(
     page = PageInspection(state, snapshot, profile, may_search=may_search)
     problem = CUT_OFF if is_cut_off(page) else page.documents[0].problem
     if problem and page.moved_json:
-        return _suspect(state, (problem,), now)
+        return suspect(state, (problem,), now)
     if problem:
         return _at_most_unavailable(wait(state, (problem,), now))
     if state.wrapper is None:
-        return _suspect(state, (LEARNING,), now)
+        return suspect(state, (LEARNING,), now)
     attempts = []
     for wrapper in versions(page.state):
         found = page.extract(wrapper)
         verdict = page.verdict_on(found)
         if verdict.healthy and not _is_notice(page, found):
-            return page.published(found)
+            return page.published(page.fuller(found))
         attempts.append((found, verdict))
     doubts = [each for each in attempts if each[1].health is Health.DOUBTFUL]
     for found, doubt in doubts if settle else ():
-        if not _is_notice(page, found) and page.settled(found, doubt).healthy:
+        verdict = doubt if _is_notice(page, found) else page.settled(found, doubt)
+        if verdict.healthy:
             return page.published(found)
-    found, verdict = attempts[0]
+        attempts[attempts.index((found, doubt))] = found, verdict
+    # Of a page in a newer design, the version that no longer fits it has the least to say.
+    found, verdict = min(attempts, key=lambda each: len(blank_fields(each[0])))
     if verdict.wrong_page:
         return _at_most_unavailable(wait(state, verdict.reasons, now))
     past = page.compare(found) if page.own else None
     if absence := _lack_of_data(page, found, past):
         return _at_most_unavailable(without_data(page, past, absence, verdict.reasons, now))
-    return replace(_suspect(state, verdict.reasons, now), in_doubt=bool(doubts) and not settle)
+    return replace(suspect(state, verdict.reasons, now), in_doubt=bool(doubts) and not settle)
 
 
 @collector_paused()
@@ -183,7 +212,7 @@ def _lack_of_data(
         return absence
     if past and (notice := empty_notice(past)):
         return Absence(Cause.EMPTY, notice)
-    if page.own and _shows_known_values(page, page.own):
+    if page.own and shows_known_values(page, page.own):
         return None
     absence = page.absence(values_set_apart(past) if past else frozenset())
     is_empty_list = not (found.rows or found.wrapper.one_record)
@@ -191,7 +220,7 @@ def _lack_of_data(
     return absence if is_sure else None
 
 
-def _shows_known_values(page: PageInspection, own: Baseline) -> bool:
+def shows_known_values(page: PageInspection, own: Baseline) -> bool:
     """Whether most of what the page last gave is still on it, so that it is no error page."""
     values = [
         each for row in evenly(own.rows, SAMPLE) for v in row.values() for each in members_of(v)
@@ -200,7 +229,7 @@ def _shows_known_values(page: PageInspection, own: Baseline) -> bool:
     return 2 * sum(match_key(value) in text for value in values) > len(values)
 
 
-def _suspect(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:
+def suspect(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Decision:
     trouble = state.trouble or Trouble(now)
     return Decision(Outcome.SUSPECT, reasons, trouble=replace(trouble, breaks=trouble.breaks + 1))
 

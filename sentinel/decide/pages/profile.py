@@ -12,6 +12,7 @@ from sentinel.detect.comparison import MOVES
 from sentinel.detect.field_profile import SAMPLE, Profile
 from sentinel.detect.partial import part_of_baseline
 from sentinel.detect.phrases import wording_of
+from sentinel.detect.value_types import kind_of, shape_of
 from sentinel.model import Baseline, Context, Row
 from sentinel.sampling import evenly
 
@@ -43,7 +44,8 @@ def widened(profile: Baseline, page: Baseline) -> Baseline:
         for name, field in now.fields.items()
         if "" != wording_of(field.label) != wording_of(before.fields[name].label) != ""
     }
-    contexts = (_with_marks(each, now) if each is before else each for each in profile.contexts)
+    contexts = [_with_marks(each, now) if each is before else each for each in profile.contexts]
+    contexts += [now] if before is now and len(contexts) < REMEMBERED_CONTEXTS else []
     return replace(
         profile,
         reference=_reference(profile.reference, evenly(page.rows, ROWS_OF_ONE_PAGE)),
@@ -51,6 +53,35 @@ def widened(profile: Baseline, page: Baseline) -> Baseline:
         contexts=tuple(contexts),
         movement={**profile.movement, **varying},
     )
+
+
+def vouched_for(profile: Baseline, page: Baseline) -> Baseline:
+    """The profile after a person's word on one odd page, whose values other pages may have too."""
+    wider = widened(profile, page)
+    rows = (row for row in evenly(page.rows, ROWS_OF_ONE_PAGE) if row not in wider.reference)
+    reference = (*wider.reference, *rows)
+    return replace(wider, reference=(*reference[:SAMPLE], *reference[SAMPLE:][-SAMPLE:]))
+
+
+def seen_elsewhere(row: Row, usual: Sequence[Row], profile: Baseline) -> Row:
+    """The row's values that are not of the `usual` kind, and that another good page has had.
+
+    Such are a blank, "Sold out" for a price, and a range of prices whatever its numbers.
+    """
+
+    def form(value: str | None) -> str | None:
+        return shape_of(value) if value and any(map(str.isdigit, value)) else value or None
+
+    def is_unusual(name: str, value: str | None) -> bool:
+        kinds = Profile(usual, name).kinds.most_common(1)
+        return bool(kinds) and not (value and kind_of(value) == kinds[0][0])
+
+    return {
+        name: value
+        for name, value in row.items()
+        if is_unusual(name, value)
+        and any(form(other.get(name)) == form(value) for other in profile.reference)
+    }
 
 
 def with_profile(own: Baseline, profile: Baseline | None) -> Baseline:

@@ -9,7 +9,7 @@ from sentinel.decide.confirmation import UNDONE
 from sentinel.decide.edited import UNPROVEN, known_part, read_as_edited, unproven, with_edit
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.pages.new_page import verdict_on_new
-from sentinel.decide.pages.page import PageInspection
+from sentinel.decide.pages.page import PageInspection, shows_known_values
 from sentinel.decide.pages.profile import known_profile
 from sentinel.decide.shortlist import MOST_CANDIDATES, checked_candidates, shortlist
 from sentinel.decide.unattended import versions
@@ -83,8 +83,17 @@ def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed:
     if profile and profile.edit:
         return _after_edit(broken, profile, needed)
     pages = [PageInspection(_caught_up(each.state), each.snapshot, profile) for each in broken]
+    # Pages that never had the data, or have lost it, must not outvote those that still show it.
+    showing = [n for n, page in enumerate(pages) if page.own and shows_known_values(page, page.own)]
+    voters = showing if len(showing) >= needed else list(range(len(pages)))
+    pages = [pages[number] for number in voters]
+    repair = _repair(pages, max(needed, len(pages) // 2 + 1))
+    published = {voters[number]: each for number, each in repair.published.items()}
+    return replace(repair, shown=voters[repair.shown], published=published)
+
+
+def _repair(pages: Sequence[PageInspection], needed: int) -> Repair:
     policy, trials = pages[0].state.policy, list[_Trial]()
-    needed = max(needed, len(pages) // 2 + 1)
     waiting = sorted(range(len(pages)), key=lambda number: -_evidence(pages[number]))
     searched: list[int] = []
     while waiting and len(searched) < MOST_SEARCHES:
@@ -98,7 +107,7 @@ def repair_pages(broken: Sequence[BrokenPage], profile: Baseline | None, needed:
             # Only a page where it fails can show a wrapper that holds on more.
             waiting = [number for number in waiting if number not in trials[0].holds_on]
     shown = trials[0].holds_on[0] if trials and trials[0].holds_on else searched[0]
-    is_undone = profile is not None and bool(profile.undone)
+    is_undone = bool(pages[0].profile and pages[0].profile.undone)
     if trials and _is_sure(best := trials[0], needed, policy.min_confidence) and not is_undone:
         published = {n: pages[n].published(pages[n].extract(best.wrapper)) for n in best.holds_on}
         offered = _as_candidate(best, pages, shown, needed)
@@ -165,9 +174,16 @@ def _tried(
     known = {name: [each[name] for each in shares if name in each] for name in wrapper.fields}
     kept = {name: fmean(values) for name, values in known.items() if values}
     read = [known[name] for name, spec in wrapper.fields.items() if spec.value is None]
-    if all(len(each) >= CONFIRMING_PAGES and fmean(each) >= KEPT for each in read):
+    if all(_confirms(each, sum(map(bool, shares))) for each in read):
         confidence = max(confidence, CONFIRMED_BY_PAGES)
     return _Trial(wrapper, confidence, reasons, holds_on, kept)
+
+
+def _confirms(shares: Sequence[float], known_pages: int) -> bool:
+    """A rare field needs its exact values, and must stay blank on the pages that lacked it."""
+    if len(shares) >= CONFIRMING_PAGES:
+        return fmean(shares) >= KEPT
+    return bool(shares) and min(shares) == 1 and known_pages - len(shares) >= CONFIRMING_PAGES
 
 
 def _holds(page: PageInspection, found: Extraction) -> bool:

@@ -115,6 +115,8 @@ class Crawl:
     searches: int = 0
     """How many searches have not led to a repair."""
     searched_at: datetime | None = None
+    mended_at: datetime | None = None
+    """When a repair or a person's answer was last stored."""
     listed_at: datetime | None = None
     """When the list of addresses was last read, or tried."""
     listed_from: str = ""

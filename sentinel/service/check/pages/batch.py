@@ -4,9 +4,20 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from sentinel.decide import advance
+from sentinel.decide.pages.page import suspect
 from sentinel.decide.pages.profile import restarted, widened
+from sentinel.decide.pages.side_by_side import KnownPage, odd_ones, shared_faults
 from sentinel.fetch import Fetched, NotModified
-from sentinel.model import Decision, Failure, Outcome, Page, Snapshot, SourceState, Wrapper
+from sentinel.model import (
+    Baseline,
+    Decision,
+    Failure,
+    Outcome,
+    Page,
+    Snapshot,
+    SourceState,
+    Wrapper,
+)
 from sentinel.service.check.load_state import LoadedSource
 from sentinel.store.schema import LastVerifiedFetch, StoredPage
 
@@ -50,6 +61,11 @@ class Visit:
         return self.decision is not None and self.decision.in_doubt
 
     @property
+    def learned(self) -> Baseline | None:
+        """The page's next baseline, if this version was verified."""
+        return self.decision.baseline if self.decision else None
+
+    @property
     def good_snapshot(self) -> int | None:
         return self.page.good_snapshot_id if self.page.baseline else None
 
@@ -87,13 +103,39 @@ class Batch:
 
     def learn(self, visit: Visit) -> None:
         """Take what a verified page shows into the source's profile."""
-        profile, own = self.state.baseline, visit.decision.baseline if visit.decision else None
+        profile, own = self.state.baseline, visit.learned
         if own and profile and not profile.edit:
             self.state = replace(self.state, baseline=widened(profile, own))
         elif own:
             first = restarted(None, own)
             self.state = replace(self.state, baseline=first, good_page=visit.snapshot.pages[0])
             self.good = visit
+
+    def set_aside_odd_ones(self) -> list[Visit]:
+        """Of a source's first pages: take back the trust in those that are unlike the rest."""
+        trusted = [(visit, visit.learned) for visit in self.visits if visit.learned]
+        odd = [trusted[number][0] for number in odd_ones([own for _, own in trusted])]
+        for visit in odd:
+            visit.decision = None
+        return odd
+
+    def hold_shared_faults(self) -> None:
+        """Hold the pages that have all changed in one unlikely way, and unlearn them."""
+        profile, known = self.loaded.state.baseline, []
+        for visit in self.visits:
+            own = visit.page.baseline
+            if own and own.rows and own.wrapper.one_record and not visit.fails:
+                rows, page = (visit.learned or own).rows, visit.page
+                known.append((visit, KnownPage(own.rows[0], rows[0], page.reasons)))
+        faults = shared_faults([page for _, page in known], profile) if profile else {}
+        # The page of a repair was compared with the others then.
+        held = [(known[n][0], why) for n, why in faults.items() if known[n][0] is not self.good]
+        for visit, reason in held:
+            visit.decision = suspect(visit.state_in(self.state), (reason,), visit.at)
+        if held and not self.good:
+            self.state = replace(self.state, baseline=profile)
+            for visit in self.visits:
+                self.learn(visit)
 
     def commit(self, visit: Visit, decision: Decision) -> None:
         """Move on by a repair, or by a person's decision, that was made on this page."""

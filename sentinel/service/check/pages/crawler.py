@@ -15,15 +15,16 @@ from sentinel.model import Outcome
 from sentinel.service.check.next_due import trusted_validators
 from sentinel.service.check.pages.batch import Visit
 from sentinel.service.check.pages.due import source_due
-from sentinel.service.check.pages.ingest import PageIngester, stored_visit
+from sentinel.service.check.pages.ingest import PageIngester
 from sentinel.service.check.pages.listing import Lister
+from sentinel.service.check.pages.samples import stored_visit
 from sentinel.service.check.pages.save import crawl_of
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import now
 from sentinel.store.queries import sources
 from sentinel.store.queries.pages import source_pages
-from sentinel.store.schema import StoredPage
+from sentinel.store.schema import Crawl, StoredPage
 
 LARGEST_BATCH = 32
 """All its pages are in memory at once, and go into one transaction."""
@@ -79,7 +80,8 @@ class Crawler:
     async def _due(self, lease: Lease, until: datetime) -> list[StoredPage]:
         delay = lease.settings.host_delay
         size = min(LARGEST_BATCH, max(SMALLEST_BATCH, TURN // delay)) if delay else LARGEST_BATCH
-        return await lease.workspace.read(source_pages.due, lease.source.id, until, size)
+        pages = await lease.workspace.read(source_pages.due, lease.source.id, until, size)
+        return [_without_old_shortcut(page, crawl_of(lease.source)) for page in pages]
 
     async def _visit_all(self, lease: Lease, pages: list[StoredPage]) -> list[Visit]:
         if lease.settings.push:
@@ -109,6 +111,14 @@ def _own_origin(settings: Source, link: str, declared: Mapping[str, Source]) -> 
     except ValueError:
         return NO_ORIGIN
     return origin_of(link) if origin_of(link) in origins else next(iter(origins), NO_ORIGIN)
+
+
+def _without_old_shortcut(page: StoredPage, crawl: Crawl) -> StoredPage:
+    """A newer wrapper may fill a blank in the very bytes that were verified before it."""
+    last, rows = page.shortcut, page.baseline.rows if page.baseline else ()
+    is_older = last and crawl.mended_at and last.downloaded_at < crawl.mended_at
+    has_blanks = is_older and not all(value for row in rows for value in row.values())
+    return page.model_copy(update={"shortcut": None}) if has_blanks else page
 
 
 def _is_throttled(visits: list[Visit]) -> bool:

@@ -9,9 +9,7 @@ from sqlalchemy import Connection
 
 from sentinel.decide.pages.health import is_broken
 from sentinel.decide.pages.repair import (
-    MOST_SAMPLES,
     MOST_SEARCHES,
-    BrokenPage,
     pages_to_agree,
     repair_pages,
 )
@@ -24,27 +22,20 @@ from sentinel.service.check.load_state import load_source
 from sentinel.service.check.pages.batch import Batch, Visit
 from sentinel.service.check.pages.judging import judge_page, judge_pages
 from sentinel.service.check.pages.push_order import newer_by
+from sentinel.service.check.pages.samples import as_broken, reviewed_page, samples
 from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import Refusal, now
-from sentinel.store.queries import (
-    baselines,
-    reviews,
-    snapshots,
-    sources,
-    statuses,
-    wrapper_versions,
-)
+from sentinel.store.queries import snapshots, sources, statuses
 from sentinel.store.queries.pages import page_records, source_pages
-from sentinel.store.schema import LastVerifiedFetch, StoredPage, StoredReview, StoredSource
+from sentinel.store.schema import StoredPage, StoredSource
 from sentinel.telemetry import Metrics
 from sentinel.workers.runner import OverLimit
 
 FREE_SEARCHES = 12
 """After so many in vain, a broken site must not cost a search for every batch."""
 PAUSE_BETWEEN_SEARCHES = timedelta(minutes=10)
-NO_VERSION = "What was last pushed for this address was no page."
 OUTDATED = "A newer version of this page has arrived already, so this one was not read."
 
 log = structlog.get_logger()
@@ -74,6 +65,7 @@ class PageIngester:
         batch = Batch(loaded, loaded.state, list(visits))
         await self._decide_all(lease, batch, visits)
         await self._settle_doubts(lease, batch)
+        batch.hold_shared_faults()
         if crawl_of(lease.source).pages > 1 and any(visit.is_broken for visit in visits):
             await self._repair(lease, batch)
         await self._keep_review(lease, batch)
@@ -107,6 +99,12 @@ class PageIngester:
 
     async def _decide_all(self, lease: Lease, batch: Batch, visits: Sequence[Visit]) -> None:
         await judge_pages(self._judge, lease, batch, visits)
+        odd = batch.set_aside_odd_ones() if batch.state.baseline is None else []
+        self._take_in(lease, batch, visits)
+        if odd:
+            await self._decide_all(lease, batch, odd)
+
+    def _take_in(self, lease: Lease, batch: Batch, visits: Sequence[Visit]) -> None:
         for visit in visits:
             if visit.decision and visit.decision.outcome is Outcome.REPAIRED:
                 batch.commit(visit, visit.decision)
@@ -134,7 +132,7 @@ class PageIngester:
         """A review stays on its page, whichever pages the latest search has taken."""
         if batch.finding is None or batch.mend:
             return
-        review, visit = await lease.workspace.read(_reviewed_page, batch)
+        review, visit = await lease.workspace.read(reviewed_page, batch)
         if visit:
             state = visit.state_in(batch.state)
             found = await beside_review(
@@ -149,10 +147,11 @@ class PageIngester:
         # A review must not open without candidates.
         if not (_may_search(lease) or (is_down and lease.source.review_id is None)):
             return
-        visits, broken = await lease.workspace.read(_samples, batch)
+        visits = await lease.workspace.read(samples, batch)
         needed = pages_to_agree(crawl.pages)
         if len(visits) < needed and not is_down:
             return
+        broken = await lease.workspace.read(as_broken, batch, visits)
         batch.searches += MOST_SEARCHES
         try:
             repair = await self._judge.repair(repair_pages, broken, batch.state.baseline, needed)
@@ -186,50 +185,13 @@ class PageIngester:
         batch.searches = 0
         await self._decide_all(lease, batch, [each for each in batch.visits if each.fails])
         await self._settle_doubts(lease, batch)
-
-
-def _reviewed_page(db: Connection, batch: Batch) -> tuple[StoredReview | None, Visit | None]:
-    """The source's review, and the newest version of its page if that is still broken."""
-    source = batch.loaded.source
-    review = reviews.find(db, source.review_id)
-    url = snapshots.url_of(db, review.snapshot_id) if review and review.snapshot_id else None
-    if visit := next((each for each in batch.visits if each.page.url == url), None):
-        return review, visit if visit.is_broken else None
-    page = source_pages.find(db, source.id, url) if url else None
-    is_broken = page and page.outcome is Outcome.SUSPECT and page.snapshot_id
-    return review, stored_visit(db, page) if page and is_broken else None
-
-
-def stored_visit(db: Connection, page: StoredPage) -> Visit:
-    """The page's newest stored version, as of when it came."""
-    if not (page.snapshot_id and page.checked_at):
-        return Visit(page, Failure(NO_VERSION), page.checked_at or now())
-    snapshot = snapshots.load(db, page.snapshot_id)
-    latest = LastVerifiedFetch(snapshots.digest_of(snapshot, page.url), page.checked_at, {})
-    return Visit(page, Fetched(snapshot), page.checked_at, latest=latest)
+        batch.hold_shared_faults()
 
 
 def _may_search(lease: Lease) -> bool:
     crawl = crawl_of(lease.source)
     has_paused = crawl.searched_at is None or now() - crawl.searched_at > PAUSE_BETWEEN_SEARCHES
     return crawl.searches < FREE_SEARCHES or has_paused
-
-
-def _samples(db: Connection, batch: Batch) -> tuple[list[Visit], list[BrokenPage]]:
-    """The batch's broken pages, filled up with those that earlier batches have found."""
-    source_id = batch.loaded.source.id
-    visits = [visit for visit in batch.visits if visit.is_broken][:MOST_SAMPLES]
-    here = {visit.page.id for visit in batch.visits}
-    for page in source_pages.with_outcome(db, source_id, Outcome.SUSPECT, MOST_SAMPLES):
-        if page.id not in here and len(visits) < MOST_SAMPLES:
-            held = Decision(Outcome.SUSPECT, page.reasons, trouble=page.trouble)
-            visits.append(replace(stored_visit(db, page), decision=held))
-    broken, shared = [], wrapper_versions.of_preset(db, batch.loaded.source)
-    for visit in visits:
-        state = replace(visit.state_in(batch.state), shared=shared)
-        good_page = state.good_page or baselines.good_page(db, source_id, visit.good_snapshot)
-        broken.append(BrokenPage(replace(state, good_page=good_page), visit.snapshot))
-    return visits, broken
 
 
 def _pushed_page(db: Connection, lease: Lease, url: str) -> StoredPage:

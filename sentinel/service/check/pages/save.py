@@ -193,7 +193,8 @@ def _retry_failing(
     as_new = action is not None and batch.state.wrapper == batch.loaded.state.wrapper
     judged = [visit.page.id for visit in batch.visits]
     count = source_pages.retry_failing(db, batch.loaded.source.id, judged, at, as_new=as_new)
-    return replace(crawl, checked=crawl.checked - count, failing=crawl.failing - count)
+    checked, failing = crawl.checked - count, crawl.failing - count
+    return replace(crawl, checked=checked, failing=failing, mended_at=now())
 
 
 def _pauses(batch: Batch, time: datetime) -> list[datetime]:

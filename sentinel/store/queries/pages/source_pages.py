@@ -48,6 +48,13 @@ def with_outcome(db: Connection, source_id: int, outcome: Outcome, limit: int) -
     return rows_as(StoredPage, db, query.limit(limit), source=source_id)
 
 
+def suspects(db: Connection, source_id: int, limit: int, *, known: bool) -> list[StoredPage]:
+    """The newest of those that have good records of their own, or of those that have none."""
+    has_past = _PAGE.baseline.is_not(None) if known else _PAGE.baseline.is_(None)
+    query = _OF_SOURCE.where(_PAGE.outcome == Outcome.SUSPECT, has_past).order_by(_PAGE.id.desc())
+    return rows_as(StoredPage, db, query.limit(limit), source=source_id)
+
+
 def unlisted(db: Connection, source_id: int, listed_at: datetime, limit: int) -> list[StoredPage]:
     """Some of the pages that the list of that time did not have."""
     for missed in (_PAGE.listed_at < listed_at, _PAGE.listed_at.is_(None)):
