@@ -35,6 +35,15 @@ def parse_duration(written: object) -> timedelta:
     return timedelta(seconds=seconds)
 
 
+def exactly(length: timedelta) -> str:
+    """What `parse_duration` reads back."""
+    rest, parts = round(length.total_seconds() * 1000), []
+    for unit in ("d", "h", "m", "s", "ms"):
+        count, rest = divmod(rest, round(UNITS[unit] * 1000))
+        parts += [f"{count}{unit}"] if count else []
+    return "".join(parts) or "0s"
+
+
 def roughly(length: timedelta) -> str:
     seconds = max(0, int(length.total_seconds()))
     unit = next((unit for unit in "dhm" if seconds >= UNITS[unit]), "s")

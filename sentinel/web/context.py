@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from http import HTTPStatus
 from typing import Annotated
 from urllib.parse import unquote
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 
 from sentinel.service.check.checker import Checker
 from sentinel.service.check.push import PushQueue
 from sentinel.service.review.actions import Reviewer
 from sentinel.service.workspace import Workspace
 from sentinel.telemetry import Metrics
-from sentinel.web.auth import LONGEST_NAME, NAME_COOKIE, Tokens
+from sentinel.web.auth import LONGEST_NAME, NAME_COOKIE, Role, Tokens
 from sentinel.workers.runner import Runner
 
 
@@ -53,6 +54,12 @@ async def _actor(request: Request) -> str:
     name = sent or unquote(request.cookies.get(NAME_COOKIE, ""))
     who = name.strip()[:LONGEST_NAME] or (request.client.host if request.client else "")
     return f"{who} ({way})" if who and who.isprintable() else way
+
+
+def refuse_reader(request: Request) -> None:
+    """For a page that is only a form."""
+    if request.state.role is not Role.OPERATOR:
+        raise HTTPException(HTTPStatus.FORBIDDEN, "This token can only read.")
 
 
 Running = Annotated[Daemon, Depends(_daemon)]

@@ -36,6 +36,8 @@ class ActionKind(StrEnum):
     ROLLED_BACK = "rolled_back"
     PAUSED = "paused"
     RESUMED = "resumed"
+    CONFIGURED = "configured"
+    """Changed its settings."""
     REMOVED = "removed"
 
 

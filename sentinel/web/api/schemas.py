@@ -130,6 +130,16 @@ class Source(Shape):
     failing_pages: int | None = None
 
 
+class SourceWithSettings(Source):
+    """A source's status and settings."""
+
+    settings: dict[str, Any] | None
+    """As a config file writes them, with defaults applied and `***` for what may be secret.
+
+    The wrapper has a route of its own. Null if nothing declares the source.
+    """
+
+
 class PublishedRecord(Shape):
     """A record, with its origin and age."""
 

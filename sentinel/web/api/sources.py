@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Response
 
-from sentinel.errors import SentinelError
+from sentinel.config.shown import shown_settings
 from sentinel.service.files.export import source_toml
 from sentinel.service.output.serialize import action_line, candidate_line, check_line, status_line
 from sentinel.service.sources import manage, suggestions
@@ -67,10 +67,12 @@ async def add_source(daemon: Running, actor: Actor, body: bodies.NewSource) -> J
     return Json(status_line(status), 201, {"Location": f"/api/v1/sources/{quote(status.source)}"})
 
 
-@router.get("/sources/{name}", response_model=schemas.Source)
+@router.get("/sources/{name}", response_model=schemas.SourceWithSettings)
 def get_source(daemon: Running, name: str) -> Json:
+    settings = daemon.workspace.config.sources.get(name)
     with daemon.workspace.store.read() as db:
-        return Json(status_line(manage.status_of(db, name)))
+        line = status_line(manage.status_of(db, name))
+    return Json(line | {"settings": shown_settings(settings) if settings else None})
 
 
 @router.get(
@@ -89,11 +91,17 @@ async def replace_source(
     daemon: Running, actor: Actor, name: str, body: bodies.SourceSettings
 ) -> Json:
     """Replace all settings of a source that was made through the API."""
-    definition = {"name": name, **body.model_dump()}
-    if definition["name"] != name:
-        raise SentinelError("a source cannot be renamed. Leave `name` out.")
-    status = await manage.define_source(daemon.workspace, definition, actor, replacing=True)
+    status = await manage.replace_settings(daemon.workspace, name, body.model_dump(), actor)
     return Json(status_line(status))
+
+
+@router.patch("/sources/{name}", response_model=schemas.Source)
+async def change_source(
+    daemon: Running, actor: Actor, name: str, body: bodies.SourceSettings
+) -> Json:
+    """Change some settings of a source that was made through the API. Null takes one away."""
+    changes = body.model_dump(exclude_unset=True)
+    return Json(status_line(await manage.change_settings(daemon.workspace, name, changes, actor)))
 
 
 @router.delete("/sources/{name}", response_model=schemas.Source)

@@ -5,10 +5,10 @@ from fastapi.responses import FileResponse
 
 from sentinel.service.workspace import NotFound
 from sentinel.web.rendering import STATIC
-from sentinel.web.ui import add, changes, overview, sign_in, source, workbench
+from sentinel.web.ui import add, changes, overview, settings, sign_in, source, workbench
 
 router = APIRouter(include_in_schema=False)
-for module in (overview, source, changes, add, workbench, sign_in):
+for module in (overview, source, changes, add, settings, workbench, sign_in):
     router.include_router(module.router)
 
 FILES = {file.name: file for file in STATIC.iterdir()}

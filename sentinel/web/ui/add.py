@@ -1,14 +1,11 @@
 """The page that makes a source from an address and examples."""
 
-from http import HTTPStatus
-
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from sentinel.service.review.queue import count_incidents
 from sentinel.service.sources.suggestions import suggest_wrappers
 from sentinel.web.api.bodies import PageWithExamples
-from sentinel.web.auth import Role
-from sentinel.web.context import Running
+from sentinel.web.context import Running, refuse_reader
 from sentinel.web.rendering import render
 
 router = APIRouter()
@@ -19,8 +16,7 @@ LEAST_CONFIDENCE = 0.01
 
 @router.get("/add")
 async def add_page(request: Request, daemon: Running) -> Response:
-    if request.state.role is not Role.OPERATOR:
-        raise HTTPException(HTTPStatus.FORBIDDEN, "This token can only read, and not add a source.")
+    refuse_reader(request)
     return render(request, "add.html", waiting=await daemon.workspace.read(count_incidents))
 
 

@@ -6,12 +6,15 @@ from itertools import repeat
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import Connection
 
+from sentinel.config.shown import shown_settings
+from sentinel.errors import SentinelError
 from sentinel.model import Record
+from sentinel.service.files.export import source_toml
 from sentinel.service.output.published import Published, load_published
 from sentinel.service.review.queue import count_incidents
 from sentinel.service.review.rollback import load_history
 from sentinel.service.review.timeline import load_timeline
-from sentinel.service.workspace import now
+from sentinel.service.workspace import Refusal, Workspace, now
 from sentinel.store.queries import change_history, check_log, standings
 from sentinel.store.queries.change_history import ChangeFilter
 from sentinel.store.queries.pages import page_states
@@ -64,6 +67,7 @@ def source_page(
         events = change_history.newest_first(db, source.id, ChangeFilter(), LATEST_CHANGES)
         (situation,) = standings.situations(db, [source.id], now())
         waiting = count_incidents(db)
+        toml = _as_toml(db, daemon.workspace, name)
         listed = _page_list(db, source.id, state, pages) if source.crawl else None
     versions = history.versions
     befores = [None, *(version.wrapper for version in versions)]
@@ -86,11 +90,29 @@ def source_page(
         waiting=waiting,
         versions=diffs[::-1],
         current=history.version().wrapper if source.wrapper_version else None,
+        settings=shown_settings(settings) if settings else {},
+        problem=_why_unusable(daemon.workspace, name),
+        toml=toml,
         declared=settings is not None,
         pushed=settings is not None and settings.push,
         pages=listed,
         has_page=source.snapshot_id is not None,
     )
+
+
+def _as_toml(db: Connection, workspace: Workspace, name: str) -> str | None:
+    try:
+        return source_toml(db, workspace.config, name)
+    except Refusal:
+        return None
+
+
+def _why_unusable(workspace: Workspace, name: str) -> str:
+    try:
+        workspace.settings_of(name)
+    except SentinelError as error:
+        return str(error)
+    return ""
 
 
 def _histories(table: Published, key: tuple[str, ...]) -> list[tuple[Record, str | None]]:

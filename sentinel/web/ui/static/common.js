@@ -88,6 +88,18 @@ async function pressActionButton(button) {
   });
 }
 
+/** Without TLS a browser has no clipboard to offer, so the text is left selected. */
+async function copy(element) {
+  try {
+    await navigator.clipboard.writeText(element.textContent);
+    notify("Copied.");
+  } catch {
+    element.closest("details").open = true;
+    getSelection().selectAllChildren(element);
+    notify("The text is selected. Copy it with your keyboard or menu.");
+  }
+}
+
 function onKey(event) {
   const typing = event.target.matches?.("textarea, select, input:not([type=radio], [type=checkbox])");
   if (typing && event.key === "Escape") return event.target.blur();
@@ -113,6 +125,7 @@ setTimeout(() => (document.body.dataset.keys = ""), KEYS_ASLEEP_MS);
 document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-post]");
   if (button) pressActionButton(button);
+  if (event.target.dataset.copy) copy(one(event.target.dataset.copy));
 });
 one("#notice button").addEventListener("click", () => (one("#notice").hidden = true));
 if (sessionStorage.getItem("notice")) notify(...JSON.parse(sessionStorage.getItem("notice")));
