@@ -183,3 +183,11 @@ def test_a_reader_of_the_feed_gets_each_event_once_while_writers_commit_and_fail
         for name in names:
             published = records.load(db, sources.find(db, name).id)
             assert published == [replayed[name, n] for n in range(3)]
+
+
+def test_an_old_sqlite_is_named_before_a_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    with pytest.raises(StoreError, match=r"has SQLite 3\.34\.1, and Sentinel needs 3\.35"):
+        Store(f"sqlite:///{tmp_path / 'sentinel.db'}")
+    assert not list(tmp_path.iterdir())

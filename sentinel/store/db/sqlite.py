@@ -15,6 +15,8 @@ from sentinel.store.db import sqlite_files
 from sentinel.store.db.backend import LONGEST_WAIT_SECONDS, Access, StoreError
 
 SCHEME = "sqlite:///"
+OLDEST_VERSION = (3, 35)
+"""The first with RETURNING."""
 LARGEST_IDLE_LOG_BYTES = 64 * 2**20
 """The write-ahead log grows while a backup reads, and would otherwise stay that large."""
 
@@ -25,6 +27,12 @@ def file_of(url: str) -> Path | None:
 
 class Sqlite:
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            raise StoreError(
+                f"{path}: this Python has SQLite {sqlite3.sqlite_version}, and Sentinel needs "
+                f"{'.'.join(map(str, OLDEST_VERSION))} or later. Use a Python that has it, or "
+                "PostgreSQL."
+            )
         if not path.parent.is_dir():
             raise StoreError(f"{path}: its folder does not exist. Create it.")
         self.place = str(path)
