@@ -192,7 +192,7 @@ class Wrapper:
 
     def selects_like(self, other: "Wrapper") -> bool:
         """Whether the two differ at most in types and `required`."""
-        return self.with_rules_of(other) == other
+        return self == other or self.with_rules_of(other) == other
 
     def to_dict(self) -> dict[str, Any]:
         """The wrapper as the config writes it."""
@@ -316,7 +316,8 @@ class Context:
     second_page: PageIdentity | None = None
 
     def is_for(self, wrapper: Wrapper) -> bool:
-        return replace(self.wrapper, next=wrapper.next).selects_like(wrapper)
+        own = self.wrapper
+        return own == wrapper or replace(own, next=wrapper.next).selects_like(wrapper)
 
 
 @dataclass(frozen=True)

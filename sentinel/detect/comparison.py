@@ -1,7 +1,7 @@
 """One extraction beside what is known of its source. Every rule reads from this."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from sentinel.detect.agreement import is_same_value
@@ -10,7 +10,7 @@ from sentinel.detect.join import Join
 from sentinel.detect.phrases import NUMBER
 from sentinel.extract import Document
 from sentinel.extract.extraction import Extraction
-from sentinel.model import Baseline, Context, Frame, Policy
+from sentinel.model import Baseline, Context, Frame, Policy, Row
 
 CONFIRMED = 0.6
 """The share of known records that must keep their value. Some change on any day."""
@@ -55,15 +55,21 @@ class Comparison:
 
     @cached_property
     def new(self) -> dict[str, Profile]:
-        return {name: Profile(self.found.rows, name) for name in self.names}
+        return self._profiles_of(self.found.rows)
 
     @cached_property
     def last(self) -> dict[str, Profile]:
-        return {name: Profile(self.baseline.rows, name) for name in self.names}
+        known = self.join.profiles
+        return {name: known.get(name) or Profile(self.baseline.rows, name) for name in self.names}
 
     @cached_property
     def reference(self) -> dict[str, Profile]:
-        return {name: Profile(self.baseline.reference, name) for name in self.names}
+        return self._profiles_of(self.baseline.reference)
+
+    def _profiles_of(self, rows: Sequence[Row]) -> dict[str, Profile]:
+        if tuple(rows) == self.baseline.rows:
+            return self.last
+        return {name: Profile(rows, name) for name in self.names}
 
     @cached_property
     def good(self) -> Extraction | None:

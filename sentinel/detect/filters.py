@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
 import tinycss2
 
@@ -25,12 +27,18 @@ ON_MARKUP = re.compile(r"@(?:class|id|role|data-)|^\[(?:not\()?[\w./@]+\)?\]$")
 """An XPath filter that asks for a name or an element, and not for a value."""
 
 
+@lru_cache(maxsize=256)
+def _tokens(css: str) -> tuple[Any, ...]:
+    """One check asks about its item many times."""
+    return tuple(tinycss2.parse_component_value_list(css))
+
+
 def alternatives_in(css: str) -> list[str]:
     """The selectors of a list such as `li.old, li.new`."""
     if is_path(css):
         return [css]
     parts = [""]
-    for token in tinycss2.parse_component_value_list(css):
+    for token in _tokens(css):
         if token == ",":
             parts.append("")
         else:
@@ -44,7 +52,7 @@ def conditions_in(css: str) -> list[str]:
         return [part] if (part := split_filter(css)[1]) else []
     parts: list[str] = []
     before = ""
-    for token in tinycss2.parse_component_value_list(css.strip()):
+    for token in _tokens(css.strip()):
         text = token.serialize()
         if text == ",":
             return []

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from sentinel.detect.field_profile import Profile
 from sentinel.extract.text import match_key
@@ -30,17 +30,31 @@ class Join:
     ) -> None:
         self._old, self._new, self._title = old, new, title
         declared = [key] if key and old and set(key) <= old[0].keys() else []
-        tried = [(each, self._numbers(each)) for each in declared or self._likely_keys()]
-        # A lesser field, such as a town, pairs different records unless more of them agrees.
-        tried[1:] = [each for each in tried[1:] if self._agree_beyond(*each)]
-        self.key, self.numbers = max(tried, key=lambda each: len(each[1]), default=((), {}))
+        self._values: dict[str, list[tuple[str, str]]] = {}
+        self.key, self.numbers = self._best_of(declared or self._likely_keys())
         """`numbers` leads from the number of a new row to that of its old one."""
         self.pairs = [(old[was], new[now]) for now, was in self.numbers.items()]
+
+    def _best_of(self, keys: Sequence[Key]) -> tuple[Key, dict[int, int]]:
+        best: tuple[Key, dict[int, int]] = ((), {})
+        for key in keys:
+            numbers = self._numbers(key)
+            # A lesser field, such as a town, pairs different records unless more of them agrees.
+            if not best[0] or (len(numbers) > len(best[1]) and self._agree_beyond(key, numbers)):
+                best = key, numbers
+            if len(best[1]) == min(len(self._old), len(self._new)):
+                break
+        return best
+
+    @cached_property
+    def profiles(self) -> dict[str, Profile]:
+        """Of the old rows."""
+        return {name: Profile(self._old, name) for name in (self._old[0] if self._old else ())}
 
     @cached_property
     def names(self) -> list[str]:
         """The fields that tell records apart by their words, most telling first."""
-        profiles = {name: Profile(self._old, name) for name in (self._old[0] if self._old else ())}
+        profiles = self.profiles
         return sorted(
             (name for name, each in profiles.items() if _is_name(each)),
             key=lambda name: (
@@ -53,11 +67,12 @@ class Join:
         # Any value of a single record is distinctive, even "In stock".
         if len(self._old) == 1:
             return [(name,) for name in self.names[:1]]
-        links = (name for row in self._old[:1] for name in row if _is_link(self._old, name))
+        links = (name for name, profile in self.profiles.items() if _is_link(profile))
         return [(name,) for name in (*self.names[:2], *links)]
 
     def _numbers(self, key: Key) -> dict[int, int]:
-        old, new = _unique(self._old, key), _unique(self._new, key)
+        key_of = cache(match_key)  # Most values are on both sides.
+        old, new = _unique(self._old, key, key_of), _unique(self._new, key, key_of)
         return {number: old[value] for value, number in new.items() if value in old}
 
     def _agree_beyond(self, key: Key, numbers: dict[int, int]) -> bool:
@@ -71,7 +86,7 @@ class Join:
         telling = count >= min(FEWEST_TELLING, SAME_LIST * len(self._new))
         return count > 0 and telling and count >= SAME_LIST * len(self._old)
 
-    @property
+    @cached_property
     def gone(self) -> list[Row]:
         """The old rows that have no new one."""
         kept = set(self.numbers.values())
@@ -79,9 +94,13 @@ class Join:
 
     def values(self, name: str) -> list[tuple[str, str]]:
         """The old and new value of each joined record that has both."""
-        by_chance = len(self.pairs) < BY_CHANCE * min(len(self._old), len(self._new), MANY)
-        pairs = [] if by_chance else self.pairs
-        return [(was, now) for old, new in pairs if (was := old[name]) and (now := new[name])]
+        if name not in self._values:
+            by_chance = len(self.pairs) < BY_CHANCE * min(len(self._old), len(self._new), MANY)
+            pairs = [] if by_chance else self.pairs
+            self._values[name] = [
+                (was, now) for old, new in pairs if (was := old[name]) and (now := new[name])
+            ]
+        return self._values[name]
 
     def share(self, name: str, alike: Callable[[str, str], bool]) -> float | None:
         """How many joined records kept their value. None if there are none to ask."""
@@ -98,13 +117,13 @@ def _is_name(profile: Profile) -> bool:
     return profile.kind == "text" and profile.digit_share < MOSTLY_DIGITS
 
 
-def _is_link(rows: Sequence[Row], name: str) -> bool:
-    profile = Profile(rows, name)
-    single = len(profile.values) == profile.filled
-    return single and len(profile.distinct) >= DISTINCTIVE * len(rows) and profile.kind == "link"
+def _is_link(profile: Profile) -> bool:
+    single, distinct = len(profile.values) == profile.filled, len(profile.distinct)
+    return single and distinct >= DISTINCTIVE * profile.count and profile.kind == "link"
 
 
-def _unique(rows: Sequence[Row], key: Key) -> dict[Key, int]:
-    values = [tuple(match_key(row[name]) for name in key) for row in rows]
+def _unique(rows: Sequence[Row], key: Key, key_of: Callable[[str | None], str]) -> dict[Key, int]:
+    columns = (map(key_of, [row[name] for row in rows]) for name in key)
+    values = list(zip(*columns, strict=True))
     counts = Counter(values)
     return {value: n for n, value in enumerate(values) if counts[value] == 1 and any(value)}

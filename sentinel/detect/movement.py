@@ -37,7 +37,8 @@ def _changed(comparison: Comparison) -> Iterator[str]:
     if not join.same_list:
         yield RECORDS
     for name, context in now.fields.items():
-        if wording_of(context.label) != wording_of(before.fields[name].label):
+        label = before.fields[name].label
+        if context.label != label and wording_of(context.label) != wording_of(label):
             yield f"label {name}"
         values = join.values(name)
         if 2 * sum(was != value for was, value in values) > len(values):
@@ -47,7 +48,7 @@ def _changed(comparison: Comparison) -> Iterator[str]:
 def page_changes(before: PageIdentity, now: PageIdentity) -> Mapping[str, tuple[str, str]]:
     """The old and new value of each aspect of the page's identity that has changed."""
     changes = {}
-    if before.url and _path(before.url) != _path(now.url):
+    if before.url and before.url != now.url and _path(before.url) != _path(now.url):
         changes[ADDRESS] = (before.url, now.url)
     for old, new in ((before.title, now.title), (before.heading, now.heading)):
         if old and new and not is_same_wording(old, new):
@@ -64,7 +65,7 @@ def new_sections(before: Context, now: Context) -> list[str]:
     return [
         heading
         for heading in dict.fromkeys(new)
-        if wording_of(heading) not in ("", *map(wording_of, old))
+        if heading not in old and wording_of(heading) not in ("", *map(wording_of, old))
         if heading != now.page.heading and heading not in now.page.title
     ]
 

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
+from selectolax.lexbor import LexborNode
+
 from sentinel.extract.context import read_context, read_layout
+from sentinel.extract.context.read import cells_of
 from sentinel.extract.document import Document
 from sentinel.extract.locators import jsonld
 from sentinel.extract.rows import Located, locate_matches, match_items, member_nodes
@@ -42,6 +45,14 @@ class Extraction:
         if page not in self._located:
             self._located[page] = locate_matches(self._matches[page], self.documents[page])
         return self._located[page]
+
+    def value_nodes(self, name: str) -> list[tuple[str, LexborNode]]:
+        """The first page's values of a field, with their nodes. Unlike `located`, it is cheap."""
+        return [(value, node) for _, node, value in cells_of(name, self._matches[0])]
+
+    def items_without_record(self) -> list[LexborNode]:
+        """Those of the first page."""
+        return [match.item for match in self._matches[0] if not match.is_record]
 
     @cached_property
     def context(self) -> Context:

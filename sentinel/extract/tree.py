@@ -1,7 +1,7 @@
 """A parsed page as plain Python objects, for code that walks all of it."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 
 from selectolax.lexbor import LexborNode
 
@@ -72,7 +72,8 @@ class Node:
 class Tree:
     """The elements in document order. Scripts, styles and `noscript` are there, but empty."""
 
-    def __init__(self, root: LexborNode) -> None:
+    def __init__(self, root: LexborNode, without: Set[int] = frozenset()) -> None:
+        """`without` has the identities of elements to leave out, with all that they hold."""
         self.nodes: list[Node] = []
         self.text = ""
         """All visible text. Any node's text is a slice of it."""
@@ -80,9 +81,9 @@ class Tree:
         """Start, end and parent of each text node that is not blank."""
         self.by_id: dict[int, Node] = {}
         self.sources: list[LexborNode] = []
-        self._read(root)
+        self._read(root, without)
 
-    def _read(self, root: LexborNode) -> None:
+    def _read(self, root: LexborNode, without: Set[int]) -> None:
         parts: list[str] = []
         paths: dict[tuple[int, str], int] = {}
         length = 0
@@ -118,14 +119,14 @@ class Tree:
                     space_due = raw[-1].isspace()
                 else:
                     space_due = space_due or bool(raw)
-            elif tag[0] != "-":
+            elif tag[0] != "-" and (identity := source.mem_id) not in without:
                 node = Node(self, tag, source.attributes, parent)
                 node.path = paths.setdefault((parent.path if parent else -1, tag), len(paths))
                 if parent:
                     parent.children.append(node)
                 self.nodes.append(node)
                 self.sources.append(source)
-                self.by_id[source.mem_id] = node
+                self.by_id[identity] = node
                 textless.append(node)
                 space_due = space_due or tag in SEPARATING
                 parent, source = node, None if tag in INVISIBLE else source.child

@@ -91,11 +91,12 @@ def moved_value(check: Comparison) -> Iterator[Verdict]:
         before, now = check.before.fields.get(name), check.now.fields[name]
         if before is None or not check.new[name].values or check.last[name].kind == "link":
             continue
-        same_label = bool(now.label) and wording_of(now.label) == wording_of(before.label)
         new_paths = set(now.paths) - set(before.paths)
         relabelled = now.label.endswith(":") != before.label.endswith(":")
         in_usual_markup = check.proven and (check.markup_is_known or not new_paths)
-        if same_label or (in_usual_markup and not relabelled):
+        if in_usual_markup and not relabelled:
+            continue
+        if now.label and wording_of(now.label) == wording_of(before.label):
             continue
         if check.proven and _has_fallen_to_a_neighbour(check, name, new_paths):
             yield broken(f"`{name}` is now read from a part of the page that held something else.")
@@ -133,8 +134,9 @@ def _unexplained_change(check: Comparison, name: str) -> tuple[str, str] | None:
     alike = is_close if moving or len(values) == 1 else is_same_value
     changed = [(was, now) for was, now in values if was != now and not alike(was, now)]
     if changed and len(changed) > (1 - CONFIRMED) * len(values):
-        tree = check.found.documents[0].tree
-        struck = {node.text for node in tree.nodes if is_struck(tree.sources[node.index])}
+        tree, olds = check.found.documents[0].tree, {was for was, _ in changed}
+        shown = (node for node in tree.nodes if node.text in olds)
+        struck = {node.text for node in shown if is_struck(tree.sources[node.index])}
         changed = [(was, now) for was, now in changed if was not in struck]
     if moving and not quantity_of(check.last[name].sample[0]) and len(check.new[name].distinct) > 1:
         return None

@@ -108,6 +108,7 @@ def lost_values(check: Comparison) -> dict[tuple[int, str], str]:
     return {
         (now, name): value
         for now, was in check.join.numbers.items()
+        if check.baseline.rows[was] != check.found.rows[now]
         for name, value in check.baseline.rows[was].items()
         if value and _is_lost(value, check.found.rows[now][name])
     }

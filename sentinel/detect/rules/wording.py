@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.rules.fields import LABEL
 from sentinel.detect.rules.signals import broken, quote
+from sentinel.extract.context.markup import names_inside
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.tree import Node
 from sentinel.model import Verdict
-from sentinel.sampling import evenly
 
 LONGEST_ADDITION = 40
 NEARLY_ALL = 0.9
@@ -39,8 +39,10 @@ def added_badge(check: Comparison) -> Iterator[Verdict]:
         return
     for name, spec in check.found.wrapper.fields.items():
         known = check.last[name].distinct
-        fresh = evenly(sorted(check.new[name].distinct - known), MOST_TRIED)
-        if spec.attr or spec.regex or not any(_extends(value, known) for value in fresh):
+        if spec.attr or spec.regex or check.new[name].distinct <= known:
+            continue
+        fresh = (node for value, node in check.found.value_nodes(name) if value not in known)
+        if not any(BADGE.search(inner) for node in fresh for inner in names_inside(node)):
             continue
         for node in _nodes(check.found, name):
             for badge in _badges(node):
@@ -68,13 +70,6 @@ def _with_badges(found: Extraction, name: str) -> list[Node]:
 def _badges(node: Node) -> list[str]:
     """The texts of the badges with which a value begins or ends."""
     return [text for tag, text in _edges(node, shortest=1) if BADGE.search(tag)]
-
-
-def _extends(value: str, known: frozenset[str]) -> bool:
-    """Whether it is a known value with some words before or after."""
-    cuts = range(1, min(len(value), LONGEST_BADGE))
-    parts = [(value[:cut], value[cut:]) for cut in cuts] + [(value[-n:], value[:-n]) for n in cuts]
-    return any(rest.strip() in known and any(map(str.isalpha, added)) for added, rest in parts)
 
 
 def _nodes(found: Extraction, name: str) -> list[Node]:

@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborNode
 
 from sentinel.extract.context.markup import children, lineage, name_of, siblings
 from sentinel.extract.document import Document
-from sentinel.extract.locators.table_columns import Tables
+from sentinel.extract.locators.table_columns import HEADER_ROWS, Tables
 from sentinel.extract.text import collapse, text_of
+from sentinel.extract.tree import Tree
 
 LONGEST_LABEL = 60
 LONGEST_ASIDE = 30
@@ -28,7 +29,7 @@ class Headers:
     """The header row over a list's items: a table's, or a row of as many cells in a grid."""
 
     def __init__(self, document: Document, items: Sequence[LexborNode]) -> None:
-        self._document = document
+        self._trees: dict[int, Tree] = {}
         self._tables = Tables()
         self._spans = False
         self.texts: tuple[str, ...] = ()
@@ -49,14 +50,31 @@ class Headers:
         if not self.texts:
             return ""
         if self._spans or (item.tag != "tr" and _row_of(item)):
-            # Rare enough to pay for the whole tree, in which spans are laid out.
-            known = self._document.tree.by_id.get(node.mem_id)
+            known = self._tree_around(node).by_id.get(node.mem_id)
             header = self._tables.header_over(known) if known else None
             return header.text[:LONGEST_LABEL] if header else ""
         steps, cells = lineage(node, item), [cell.mem_id for cell in children(item)]
         if steps and len(cells) == len(self.texts) and steps[-1].mem_id in cells:
             return self.texts[cells.index(steps[-1].mem_id)]
         return ""
+
+    def _tree_around(self, node: LexborNode) -> Tree:
+        """The node's table, without the rows that cannot move it to another column."""
+        row = next((up for up in lineage(node) if up.tag == "tr"), None)
+        table = row.parent.parent if row and row.parent else None
+        if row is None or table is None:
+            return Tree(node)
+        if row.mem_id not in self._trees:
+            parts = [part for part in table.iter() if part.is_element_node]
+            rows = [each for part in parts for each in part.iter() if each.tag == "tr"]
+            reaching_down = {part.mem_id for part in parts if part.css_first("[rowspan]")}
+            others = {
+                each.mem_id
+                for each in rows[HEADER_ROWS:]
+                if each.parent and each.parent.mem_id not in reaching_down
+            }
+            self._trees[row.mem_id] = Tree(table, others - {row.mem_id})
+        return self._trees[row.mem_id]
 
 
 def _row_of(node: LexborNode) -> LexborNode | None:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from sentinel.extract.text import INVISIBLE
+from sentinel.extract.text import INVISIBLE, collapse
 
 POSITION_CLASSES = "odd|even|first|last|active"
 """A pattern for the class names that tell the items of one list apart."""
@@ -71,6 +71,17 @@ def siblings(node: LexborNode, *, before: bool) -> Iterator[LexborNode]:
 def inner_names(node: LexborNode) -> set[str]:
     inner = islice(node.traverse(), 1, MOST_INNER) if node.child else ()
     return {name_of(each) for each in inner if _is_shown_element(each)}
+
+
+def names_inside(node: LexborNode) -> Iterator[str]:
+    """Of every element below `node`: its tag with all its classes, as the page writes them."""
+    for each in islice(node.traverse(), 1, None):
+        yield ".".join((each.tag or "", *(each.attributes.get("class") or "").split()))
+
+
+def texts_inside(node: LexborNode) -> Iterator[str]:
+    nodes = (each for each in node.traverse(include_text=True) if each.is_text_node)
+    return filter(None, (collapse(each.text_content or "") for each in nodes))
 
 
 def is_hidden(node: LexborNode) -> bool:

@@ -59,7 +59,7 @@ def read_context(
     fields = {
         name: _field(
             spec,
-            _cells(name, everywhere),
+            cells_of(name, everywhere),
             keys_of(spec)[-1:] or [""] if document.data else _labels(name, spec, records, headers),
         )
         for name, spec in wrapper.fields.items()
@@ -93,7 +93,7 @@ def _one_record(context: Context, record: Match) -> Context:
     return replace(context, fields=fields, followed=is_followed(list(shown.values())))
 
 
-def _cells(name: str, matches: Sequence[Match]) -> list[Cell]:
+def cells_of(name: str, matches: Sequence[Match]) -> list[Cell]:
     return [
         (match, node, value)
         for match in matches
@@ -105,7 +105,7 @@ def _labels(name: str, spec: Field, records: Sequence[Match], headers: Headers |
     """The field's usual label, and then any others that single records have."""
     if spec.label or spec.column:
         return [spec.label or spec.column or ""]
-    sample = _cells(name, evenly(records, SAMPLE))
+    sample = cells_of(name, evenly(records, SAMPLE))
     if headers and sample and (header := headers.over(sample[-1][1], sample[-1][0].item)):
         return [header]
     if spec.attr or not sample:
@@ -115,7 +115,7 @@ def _labels(name: str, spec: Field, records: Sequence[Match], headers: Headers |
     for read, needed in readers.items():
         label, count = _read_labels(read, sample).most_common(1)[0]
         if label and count >= min(needed, FEWEST_ALIKE):
-            seen = _read_labels(read, _cells(name, evenly(records, MOST_LABELLED)))
+            seen = _read_labels(read, cells_of(name, evenly(records, MOST_LABELLED)))
             usual = label if count >= needed else ""
             return [usual, *sorted(seen.keys() - {usual, ""})[:MOST_OTHER_LABELS]]
     return [""]

@@ -10,7 +10,7 @@ from sentinel.detect.rules.records import unfilled_items
 from sentinel.detect.rules.signals import broken, quote, wrong_page
 from sentinel.detect.value_types import kind_of
 from sentinel.extract.context import read_identity
-from sentinel.extract.context.markup import is_busy
+from sentinel.extract.context.markup import is_busy, texts_inside
 from sentinel.extract.tree import Node
 from sentinel.model import Note, Verdict
 
@@ -74,7 +74,11 @@ def _items_without_record(check: Comparison) -> list[Node]:
     """Those on the first page, if records have gone that they could stand for."""
     found = check.found
     document, item = found.documents[0], found.wrapper.item
-    if not _has_shrunk(check) or len(document.matches(item)) == len(found.pages[0]):
+    # Most are header rows, which are not worth the trees of two pages.
+    if not _has_shrunk(check) or not any(
+        is_busy(node) or any(_is_stand_in(text, typed=False) for text in texts_inside(node))
+        for node in found.items_without_record()
+    ):
         return []
     records = {node for node, _ in found.located(0)}
     usual = check.good.documents[0].select(item) if check.good else []
