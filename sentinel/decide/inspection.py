@@ -2,7 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from sentinel.decide.gc_pause import collector_paused
@@ -36,6 +36,8 @@ class Inspection:
         self.snapshot = snapshot
         self.may_search = may_search
         self.documents = [Document.of(page, state.wrapper, state.format) for page in snapshot.pages]
+        # No method: a cycle through the comparisons would keep the parsed pages in memory.
+        self._good_page = cache(partial(_good_page, state, may_search=may_search))
         self.findings = Findings()
         """What searches have found. A step that has its answer here does not search."""
         self._extractions: list[Extraction] = []
@@ -48,14 +50,9 @@ class Inspection:
             return read_again(baseline, self.state.wrapper, self.good_page)
         return baseline
 
-    @cached_property
+    @property
     def good_page(self) -> Document | None:
-        if self.state.good_page:
-            baseline = self.state.baseline
-            return Document.of(self.state.good_page, baseline.wrapper if baseline else None)
-        if self.state.baseline and not self.may_search:
-            raise SearchNeeded
-        return None
+        return self._good_page()
 
     @cached_property
     def search(self) -> "WrapperSearch":
@@ -96,7 +93,7 @@ class Inspection:
             return None
         if found not in self._comparisons:
             self._comparisons[found] = Comparison(
-                found, baseline, state.policy, state.frame, lambda: self.good_page
+                found, baseline, state.policy, state.frame, self._good_page
             )
         return self._comparisons[found]
 
@@ -108,3 +105,11 @@ class Inspection:
     def paged(self, wrapper: Wrapper) -> Wrapper:
         """The wrapper, with the next link that led through this snapshot."""
         return replace(wrapper, next=self.snapshot.next) if self.snapshot.next else wrapper
+
+
+def _good_page(state: SourceState, *, may_search: bool) -> Document | None:
+    if state.good_page:
+        return Document.of(state.good_page, state.baseline.wrapper if state.baseline else None)
+    if state.baseline and not may_search:
+        raise SearchNeeded
+    return None

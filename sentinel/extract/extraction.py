@@ -8,9 +8,11 @@ from selectolax.lexbor import LexborNode
 
 from sentinel.extract.context import read_context, read_layout
 from sentinel.extract.context.read import cells_of
+from sentinel.extract.context.surroundings import Surroundings
 from sentinel.extract.document import Document
 from sentinel.extract.locators import jsonld
 from sentinel.extract.rows import Located, locate_matches, match_items, member_nodes
+from sentinel.extract.text import collapse
 from sentinel.extract.tree import Node
 from sentinel.extract.values.convert import Conversion, convert
 from sentinel.extract.values.dates import Locale
@@ -34,7 +36,8 @@ class Extraction:
         self.wrapper = wrapper
         self.documents = documents = [document.read_by(wrapper) for document in documents]
         self._matches = [match_items(wrapper, document) for document in documents]
-        self.pages = [[m.row for m in page if m.is_record] for page in self._matches]
+        self._records = [[match for match in page if match.is_record] for page in self._matches]
+        self.pages = [[match.row for match in page] for page in self._records]
         self.rows = [row for rows in self.pages for row in rows]
         self._baseline = baseline
         self._policy = policy or Policy()
@@ -50,24 +53,34 @@ class Extraction:
         """The first page's values of a field, with their nodes. Unlike `located`, it is cheap."""
         return [(value, node) for _, node, value in cells_of(name, self._matches[0])]
 
+    def rough_text(self, page: int) -> str:
+        """The parts of a page's `rough_text` that are in its records, each once."""
+        items = [match.item for match in self._records[page]]
+        around = Surroundings(items) if page else self._around
+        return "\0".join(collapse(item.text()) for item in items if around.holds_one(item))
+
     def items_without_record(self) -> list[LexborNode]:
         """Those of the first page."""
         return [match.item for match in self._matches[0] if not match.is_record]
 
     @cached_property
+    def _around(self) -> Surroundings:
+        return Surroundings([match.item for match in self._records[0]])
+
+    @cached_property
     def context(self) -> Context:
-        return read_context(self.wrapper, self.documents, self._matches)
+        return read_context(self.wrapper, self.documents, self._matches, self._around)
 
     @cached_property
     def layout(self) -> frozenset[str]:
-        return read_layout(self.context, [match for match in self._matches[0] if match.is_record])
+        return read_layout(self.context, self._records[0], self._around)
 
     @cached_property
     def conversion(self) -> Conversion:
         before = self._baseline
         # A new wrapper means a new design, which may write its dates the other way round.
         same_design = before is not None and before.wrapper.selects_like(self.wrapper)
-        matches = (match for page in self._matches for match in page if match.is_record)
+        matches = (match for page in self._records for match in page)
         rows = [{**match.row, **match.values} if match.values else match.row for match in matches]
         orders = before.date_orders if before and same_design else {}
         result = convert(rows, self.wrapper, orders, self.locale)

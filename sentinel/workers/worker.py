@@ -18,8 +18,8 @@ from sentinel.errors import SentinelError
 LENGTH = struct.Struct("!Q")
 READY = b"!"
 PIPE_SIZE = 2**19
-LONG_JOB_SECONDS = 0.02
-"""A longer job is a search, beside which a garbage collection costs little."""
+LONG_JOB_SECONDS = 0.04
+"""Of CPU. A longer job is a search, beside which a garbage collection costs little."""
 
 
 def serve(jobs: BinaryIO, results: BinaryIO, most_seconds: float) -> None:
@@ -28,14 +28,17 @@ def serve(jobs: BinaryIO, results: BinaryIO, most_seconds: float) -> None:
         message = jobs.read(LENGTH.unpack(header)[0])
         # The parent enforces the limit. This ends a stuck worker whose parent was killed.
         signal.setitimer(signal.ITIMER_REAL, most_seconds)
-        started = time.monotonic()
+        started, modules = time.process_time(), len(sys.modules)
         result = _run_job(message)
         signal.setitimer(signal.ITIMER_REAL, 0)
         results.write(LENGTH.pack(len(result)) + result)
         results.flush()
         # A search leaves whole pages in cycles, which would pile up until a full collection.
-        if time.monotonic() - started > LONG_JOB_SECONDS:
+        if time.process_time() - started > LONG_JOB_SECONDS:
             gc.collect()
+            # Each later collection would walk the libraries that this job has loaded.
+            if len(sys.modules) > modules:
+                gc.freeze()
 
 
 def _run_job(message: bytes) -> bytes:

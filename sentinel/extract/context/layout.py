@@ -15,12 +15,13 @@ from sentinel.model import Context
 from sentinel.sampling import evenly
 
 
-def read_layout(context: Context, records: Sequence[Match]) -> frozenset[str]:
+def read_layout(context: Context, records: Sequence[Match], around: Surroundings) -> frozenset[str]:
     """Markup that was harmless for one wrapper may break another, so its selectors count too."""
     wrapper = context.wrapper
     selectors = (wrapper.item, [s.css or s.path for _, s in sorted(wrapper.fields.items())])
-    pieces = _pieces(context, records) if records else ()
-    texts = (repr((selectors, piece)).encode(errors="replace") for piece in pieces)
+    pieces = _pieces(context, records, around) if records else ()
+    start = repr(selectors)
+    texts = (f"({start}, {piece})".encode(errors="replace") for piece in set(map(repr, pieces)))
     return frozenset(blake2s(text, digest_size=4).hexdigest() for text in texts)
 
 
@@ -45,7 +46,9 @@ def _usual(builds: Counter[tuple[str, ...]]) -> tuple[str, ...]:
     return build if count >= FEWEST_ALIKE and 2 * count > builds.total() else ()
 
 
-def _pieces(context: Context, records: Sequence[Match]) -> Iterator[tuple[object, ...]]:
+def _pieces(
+    context: Context, records: Sequence[Match], around: Surroundings
+) -> Iterator[tuple[object, ...]]:
     wrapper, sample = context.wrapper, evenly(records, SAMPLE)
     for name, spec in wrapper.fields.items():
         yield from (("path", name, path) for path in context.fields[name].paths)
@@ -59,7 +62,7 @@ def _pieces(context: Context, records: Sequence[Match]) -> Iterator[tuple[object
         return
     yield from (("place", place) for place in context.places)
     yield ("columns", len(context.headers))
-    yield from (("between", n) for n in Surroundings([match.item for match in records]).between())
+    yield from (("between", n) for n in around.between())
     by_position = (
         (spec.css and not (spec.label or spec.column) and (":" in spec.css or "." not in spec.css))
         or (spec.path and not wrapper.format.is_data)

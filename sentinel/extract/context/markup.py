@@ -1,7 +1,7 @@
 """Short descriptions of elements, which stay the same when only the data changes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import islice
 
@@ -52,25 +52,27 @@ def path_of(node: LexborNode, top: LexborNode | None = None) -> str:
 
 
 def children(node: LexborNode) -> Iterator[LexborNode]:
-    return (child for child in node.iter() if _is_shown_element(child))
+    return (child for child in node.iter() if is_shown_element(child))
 
 
 def child_tags(node: LexborNode) -> tuple[str | None, ...]:
     return tuple(child.tag for child in children(node))
 
 
-def siblings(node: LexborNode, *, before: bool) -> Iterator[LexborNode]:
-    """The elements on one side of `node`, nearest first."""
+def siblings(
+    node: LexborNode, *, before: bool, without: Container[int] = ()
+) -> Iterator[LexborNode]:
+    """The elements on one side of `node`, nearest first. `without` has identities."""
     at = node.prev if before else node.next
     while at is not None:
-        if _is_shown_element(at):
+        if at.is_element_node and at.mem_id not in without and at.tag not in INVISIBLE:
             yield at
         at = at.prev if before else at.next
 
 
 def inner_names(node: LexborNode) -> set[str]:
     inner = islice(node.traverse(), 1, MOST_INNER) if node.child else ()
-    return {name_of(each) for each in inner if _is_shown_element(each)}
+    return {name_of(each) for each in inner if is_shown_element(each)}
 
 
 def names_inside(node: LexborNode) -> Iterator[str]:
@@ -97,5 +99,5 @@ def is_busy(node: LexborNode) -> bool:
     return any(not is_hidden(each) for each in node.css(BUSY))
 
 
-def _is_shown_element(node: LexborNode) -> bool:
+def is_shown_element(node: LexborNode) -> bool:
     return node.is_element_node and node.tag not in INVISIBLE

@@ -46,9 +46,15 @@ def read_identity(document: Document) -> PageIdentity:
 
 
 def read_context(
-    wrapper: Wrapper, documents: Sequence[Document], pages: Sequence[Sequence[Match]]
+    wrapper: Wrapper,
+    documents: Sequence[Document],
+    pages: Sequence[Sequence[Match]],
+    around: Surroundings,
 ) -> Context:
-    """`pages` has every match of the item on each page. The first page stands for the layout."""
+    """`pages` has every match of the item on each page. The first page stands for the layout.
+
+    `around` is of that page's records.
+    """
     document, page = documents[0], read_identity(documents[0])
     records = [match for match in pages[0] if match.is_record]
     if not records:
@@ -66,7 +72,6 @@ def read_context(
     }
     if headers is None:
         return _one_record(Context(wrapper, page, fields), records[0])
-    around = Surroundings(items)
     return Context(
         wrapper,
         page,
@@ -76,7 +81,7 @@ def read_context(
         places=tuple(dict.fromkeys(map(path_of, around.starts))),
         notes=tuple(around.notes()),
         followed=is_followed(items),
-        blanks=sum(_is_blank(match, records[0]) for match in everywhere),
+        blanks=sum(_is_blank(m, records[0]) for m in everywhere if len(everywhere) > len(records)),
         second_page=read_identity(documents[1]) if len(documents) > 1 else None,
     )
 
@@ -162,8 +167,8 @@ def _one_of_each_markup(cells: list[Cell]) -> list[Cell]:
 
     def markup(node: LexborNode) -> tuple[object, ...]:
         up, first, after = node.parent or node, node.child, node.next
-        beside = after and (after.tag, after.next is None)
-        own = (node.tag, *map(node.attributes.get, ("class", "style")))
+        beside, attributes = after and (after.tag, after.next is None), node.attributes
+        own = (node.tag, attributes.get("class"), attributes.get("style"))
         return (own, up.tag, up.attributes.get("class"), first and first.next is None, beside)
 
     return list({markup(node): (match, node, value) for match, node, value in cells}.values())

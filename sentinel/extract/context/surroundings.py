@@ -6,7 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from sentinel.extract.context.markup import children, is_hidden, lineage, name_of, siblings
+from sentinel.extract.context.markup import is_hidden, is_shown_element, lineage, name_of, siblings
 from sentinel.extract.text import text_of
 from sentinel.model import Note
 from sentinel.sampling import evenly
@@ -29,11 +29,16 @@ class Surroundings:
         self._items = items
         self._counts: dict[int, int] = {}
         """How many items each element holds, counted up to two."""
+        self._headings: dict[int, str] = {}
         for item in items:
             at: LexborNode | None = item
             while at is not None and (count := self._counts.get(at.mem_id, 0)) < 2:
                 self._counts[at.mem_id] = count + 1
                 at = at.parent
+
+    def holds_one(self, node: LexborNode) -> bool:
+        """Whether exactly one item is in the node. An item is in itself."""
+        return self._counts.get(node.mem_id) == 1
 
     @cached_property
     def starts(self) -> list[LexborNode]:
@@ -53,36 +58,40 @@ class Surroundings:
     @cached_property
     def _entry_height(self) -> int:
         """How far above an item its entry is. A section with one item in it is no entry."""
-        heights = (
-            sum(self._counts.get(step.mem_id) == 1 for step in lineage(item))
-            for item in self.starts
-        )
+        heights = (sum(map(self.holds_one, lineage(item))) for item in self.starts)
         return max(min(heights) - 1, 0)
 
     def _others(self, node: LexborNode, *, before: bool) -> Iterator[LexborNode]:
-        near = siblings(node, before=before)
-        return islice((each for each in near if each.mem_id not in self._counts), REACH)
+        return islice(siblings(node, before=before, without=self._counts), REACH)
 
     def heading_above(self, item: LexborNode) -> str:
         for level in self._levels(item):
-            for other in self._others(level, before=True):
-                if other.tag in ASIDES or name_of(other) == name_of(level):
-                    continue
-                heading = other if other.tag in HEADING_TAGS else other.css_first(HEADINGS)
-                # The title of another entry heads nothing.
-                if heading and other.tag == level.tag and level.css_first(heading.tag or "*"):
-                    continue
-                # A block with much else in it is a section of its own.
-                if heading and (text := text_of(heading)) and _is_short(other, text):
-                    return text[:LONGEST_NOTE]
+            if level.mem_id not in self._headings:
+                self._headings[level.mem_id] = self._heading_before(level)
+            if heading := self._headings[level.mem_id]:
+                return heading
+        return ""
+
+    def _heading_before(self, level: LexborNode) -> str:
+        for other in self._others(level, before=True):
+            if other.tag in ASIDES or name_of(other) == name_of(level):
+                continue
+            heading = other if other.tag in HEADING_TAGS else other.css_first(HEADINGS)
+            # The title of another entry heads nothing.
+            if heading and other.tag == level.tag and level.css_first(heading.tag or "*"):
+                continue
+            # A block with much else in it is a section of its own.
+            if heading and (text := text_of(heading)) and _is_short(other, text):
+                return text[:LONGEST_NOTE]
         return ""
 
     def between(self) -> set[str]:
         """The names of the elements that stand among the entries and hold no item."""
         ends = (self._levels(item)[:1] for item in (self._items[0], self._items[-1]))
         lists = {up.mem_id: up for level in ends for at in level if (up := at.parent)}
-        inside = (child for parent in lists.values() for child in children(parent))
-        return {name_of(child) for child in inside if child.mem_id not in self._counts}
+        inside = (child for parent in lists.values() for child in parent.iter())
+        others = (child for child in inside if child.mem_id not in self._counts)
+        return set(map(name_of, filter(is_shown_element, others)))
 
     def notes(self) -> list[Note]:
         """Each short element just before or after the list."""

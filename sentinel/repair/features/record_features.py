@@ -102,5 +102,7 @@ def _is_same(old: str, new: str) -> bool:
 
 def _is_another(old: str, new: str) -> bool:
     """A text that only gained or lost some words is neither the same nor another."""
+    if _is_same(old, new):
+        return False
     short, long = sorted(map(match_key, (old, new)), key=len)
-    return not _is_same(old, new) and (magnitude_of(old) is not None or short not in long)
+    return magnitude_of(old) is not None or short not in long

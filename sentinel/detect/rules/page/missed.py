@@ -44,6 +44,9 @@ def lost_entries(check: Comparison) -> Iterator[tuple[Row, Document, Node]]:
     names = evenly([each for each in gone if len(each) >= SHORTEST_NAME], MOST_SOUGHT)
     for page, document in enumerate(check.found.documents if names else ()):
         shown = {each for each in names if each in document.rough_text}
+        # Most are only a part of another record's text.
+        within = check.found.rough_text(page) if shown else ""
+        shown = {each for each in shown if document.rough_text.count(each) > within.count(each)}
         inside = inside_records(check.found, page) if shown else b""
         for node in document.tree.nodes if shown else ():
             if node.text not in shown or inside[node.index]:
