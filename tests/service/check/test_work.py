@@ -1,10 +1,14 @@
 """How often a check parses and searches, from the command to the store."""
 
+import gc
+
 import pytest
 
+from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
-from sentinel.extract import document
+from sentinel.extract import Document, document
 from tests.support import shop
+from tests.support.pages import Watched, table, tools
 
 
 @pytest.fixture
@@ -49,3 +53,15 @@ def test_findings_outlast_the_process_that_made_them(project, searches):
     assert project.check(shop.cards(), times=2)["outcome"] == "repaired"
     assert project.records() == shop.records()
     assert len(searches) == 1
+
+
+def test_a_healthy_check_builds_no_tree_and_leaves_no_page_to_the_collector(monkeypatch):
+    def page(things):
+        return table(things).replace("<th>Code</th><th>Price</th>", '<th colspan="2">Offer</th>')
+
+    source = Watched(good=page(tools(30)))
+    monkeypatch.setattr(Document, "tree", property(lambda _: pytest.fail("a tree was built")))
+    with collector_paused():
+        before = sum(isinstance(each, Document) for each in gc.get_objects())
+        assert source.check(page(tools(31)[1:])).outcome == "ok"
+        assert sum(isinstance(each, Document) for each in gc.get_objects()) == before
