@@ -14,7 +14,10 @@ receivers:
 
 inhibit_rules:
   # Every source is late while nothing gets checked.
-  - source_matchers: [alertname =~ "SentinelDown|SentinelStoreDown"]
+  - source_matchers: [alertname = "SentinelDown"]
+    target_matchers: [alertname =~ "Sentinel(SourceBroken|DataStale|ScheduleLag|ChecksStalled)"]
+  # Only a daemon's: while one worker lacks the database, the other processes go on.
+  - source_matchers: [alertname = "SentinelStoreDown", job = "sentinel"]
     target_matchers: [alertname =~ "Sentinel(SourceBroken|DataStale|ScheduleLag|ChecksStalled)"]
   - source_matchers: [alertname = "SentinelDataStale"]
     target_matchers: [alertname = "SentinelSourceBroken"]

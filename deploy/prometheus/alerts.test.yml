@@ -207,3 +207,40 @@ tests:
               summary: a does not run the current config.
               runbook: docs/alerts.md#sentinelconfignotloaded
       - { alertname: SentinelConfigNotLoaded, eval_time: 9m }
+
+  - name: a page that has not changed for five weeks, until it does
+    interval: 1m
+    input_series:
+      - series: sentinel_source_unchanged_seconds{source="books"}
+        values: 3023700+60x10 stale
+    alert_rule_test:
+      - { alertname: SentinelDataUnchanged, eval_time: 5m }
+      - alertname: SentinelDataUnchanged
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: info, source: books }
+            exp_annotations:
+              summary: books is healthy, and has not changed for five weeks.
+              runbook: docs/alerts.md#sentineldataunchanged
+      - { alertname: SentinelDataUnchanged, eval_time: 17m }
+
+  - name: a worker that gets a new address passes; one that leaves the targets fires, as do all
+    interval: 1m
+    input_series:
+      - series: up{job="sentinel-worker", instance="a"}
+        values: 1x4 stale
+      - series: up{job="sentinel-worker", instance="b"}
+        values: _x7 1x12 stale _x19 1x9 stale
+      - series: up{job="sentinel-worker", instance="c"}
+        values: 1x49 stale
+    alert_rule_test:
+      - { alertname: SentinelWorkerGone, eval_time: 19m }
+      - alertname: SentinelWorkerGone
+        eval_time: 31m
+        exp_alerts: &gone
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: There are fewer workers than there were within the last day.
+              runbook: docs/alerts.md#sentinelworkergone
+      - { alertname: SentinelWorkerGone, eval_time: 45m }
+      - { alertname: SentinelWorkerGone, eval_time: 65m, exp_alerts: *gone }

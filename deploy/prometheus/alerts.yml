@@ -20,6 +20,14 @@ groups:
           summary: "New records from {{ $labels.source }} are over 6 hours late."
           runbook: docs/alerts.md#sentineldatastale
 
+      - alert: SentinelDataUnchanged
+        # Five weeks, so that a page which changes monthly stays quiet.
+        expr: max by (source) (last_over_time(sentinel_source_unchanged_seconds[5m])) > 35 * 86400
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.source }} is healthy, and has not changed for five weeks."
+          runbook: docs/alerts.md#sentineldataunchanged
+
       - alert: SentinelReviewAgeing
         expr: max(last_over_time(sentinel_reviews_waiting_seconds[5m])) > 24 * 3600
         labels: { severity: warning }
@@ -54,6 +62,17 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer. The others do its work."
           runbook: docs/alerts.md#sentinelprocessdown
+
+      # Where workers are discovered, as in Compose, a dead one has no `up` that could be 0.
+      - alert: SentinelWorkerGone
+        expr: >-
+          (count(up{job="sentinel-worker"}) or vector(0))
+          < max_over_time(count(up{job="sentinel-worker"} == 1)[1d:1m])
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: There are fewer workers than there were within the last day.
+          runbook: docs/alerts.md#sentinelworkergone
 
       - alert: SentinelStoreDown
         expr: sentinel_store_up == 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import timedelta
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -13,6 +14,11 @@ from sentinel.service.workspace import Workspace, now
 from sentinel.store import StoreError
 from sentinel.store.queries import sources, statuses
 from sentinel.store.queries.statuses import LEAST_GRACE
+
+LEAST_UNCHANGED = timedelta(days=7)
+"""Most pages rest for some days, and each series slows a scrape."""
+MOST_UNCHANGED = 1000
+"""More than anyone looks into, in a fleet of pages that never change."""
 
 
 class ProcessGauges(Collector):
@@ -69,6 +75,14 @@ class DelayGauges(Collector):
                 late = moment - settings[name].schedule.next_after(fetched_at)
                 stale.add_metric([name], max(0, late.total_seconds()))
         yield stale
+        unchanged = GaugeMetricFamily(
+            "sentinel_source_unchanged_seconds",
+            "How long a healthy source's records have stayed the same. Only after a week.",
+            labels=["source"],
+        )
+        for name, changed_at in statuses.unchanged(db, moment - LEAST_UNCHANGED, MOST_UNCHANGED):
+            unchanged.add_metric([name], (moment - changed_at).total_seconds())
+        yield unchanged
         waiting = GaugeMetricFamily(
             "sentinel_notifications_waiting_seconds",
             "How long the channel's oldest undelivered message has been waiting.",

@@ -1,5 +1,6 @@
 """What can be checked of the unit and the Compose file without systemd or Docker running."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -46,3 +47,10 @@ def test_the_parts_of_the_compose_file_fit_together(deploy, program, monkeypatch
     daemons, workers = yaml.safe_load((folder / "prometheus.yml").read_text())["scrape_configs"]
     assert daemons["static_configs"] == [{"targets": [f"sentinel:{config.listen[1]}"]}]
     assert worker[-1].endswith(f":{workers['dns_sd_configs'][0]['port']}")
+
+
+def test_the_documented_reload_signals_from_inside_through_an_init_that_passes_it_on(deploy):
+    guide = (deploy.parent / "docs/operations.md").read_text()
+    (service,) = re.findall(r"^docker compose exec (\w+) sh -c 'kill -HUP 1'", guide, re.MULTILINE)
+    assert not re.search("^docker (compose )?kill", guide, re.MULTILINE)
+    assert yaml.safe_load((deploy / "compose/compose.yml").read_text())["services"][service]["init"]

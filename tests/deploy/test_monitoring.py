@@ -4,9 +4,11 @@ import json
 import re
 import subprocess
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 
 import httpx
 import pytest
+import time_machine
 import yaml
 
 from tests.support import shop
@@ -49,20 +51,26 @@ def server(folder, binary, settings, *flags):
             it.kill()
 
 
+MANAGER_FLAGS = ("--storage.path=data", "--cluster.listen-address=")
+
+
 @pytest.fixture
-def watch(deploy, program, tmp_path):
+def alertmanager(program):
+    return program("prometheus-alertmanager", "alertmanager")
+
+
+@pytest.fixture
+def watch(deploy, program, alertmanager, tmp_path):
     """Starts both with the shipped files. Only addresses and waiting times differ."""
-    prometheus, alertmanager = (
-        program("prometheus"),
-        program("prometheus-alertmanager", "alertmanager"),
-    )
+    prometheus = program("prometheus")
 
     def start(daemon, receiver):
         routing = read(deploy / "prometheus/alertmanager.yml")
         routing["route"] |= {"group_wait": "0s", "group_interval": "1s"}
         routing["receivers"][0]["webhook_configs"] = [{"url": receiver.url("/alerts")}]
-        flags = ["--storage.path=data", "--cluster.listen-address="]
-        manager = stack.enter_context(server(tmp_path / "manager", alertmanager, routing, *flags))
+        manager = stack.enter_context(
+            server(tmp_path / "manager", alertmanager, routing, *MANAGER_FLAGS)
+        )
 
         rules = read(deploy / "prometheus/alerts.yml")
         for rule in rules_in(rules):
@@ -97,10 +105,16 @@ def test_a_break_fires_an_alert_and_fills_the_dashboard_and_the_repair_resolves_
 
     site.serve("/books", shop.table())
     with Receiver() as receiver:
-        project.write(project.source(every="1s", min_confidence=1.0), notify=[receiver.channel()])
+        resting = project.source("resting", url=site.serve("/resting", shop.table(shop.MORE_BOOKS)))
+        books = project.source(every="1s", min_confidence=1.0)
+        project.write(books, resting, notify=[receiver.channel()])
+        with time_machine.travel(-timedelta(days=8)):
+            project.lines("check", "resting")
         with project.daemon() as daemon:
             prometheus = watch(daemon, receiver)
-            eventually(lambda: numbers("sentinel_source_records") == [8])
+            eventually(lambda: sorted(numbers("sentinel_source_records")) == [8, 9])
+            (unchanged,) = numbers("sentinel_source_unchanged_seconds")
+            assert unchanged / 86400 == pytest.approx(8, abs=0.1)
             assert not alerts("firing")
 
             site.serve("/books", shop.cards(shop.MORE_BOOKS))
@@ -128,6 +142,30 @@ def test_a_break_fires_an_alert_and_fills_the_dashboard_and_the_repair_resolves_
             assert project.lines("review", "approve", review["id"])[0]["outcome"] == "repaired"
             assert eventually(lambda: alerts("resolved")) == [broken]
             assert project.records() == shop.records(shop.MORE_BOOKS)
+
+
+def test_only_a_daemon_that_lacks_the_database_holds_back_the_sources_alerts(
+    deploy, alertmanager, tmp_path
+):
+    def fire(**labels):
+        httpx.post(alerts, json=[{"labels": labels}], trust_env=False).raise_for_status()
+
+    def source_state():
+        found = httpx.get(alerts, params={"filter": "source=books"}, trust_env=False).json()
+        return found[0]["status"]["state"]
+
+    routing = read(deploy / "prometheus/alertmanager.yml")
+    with server(tmp_path, alertmanager, routing, *MANAGER_FLAGS) as address:
+        alerts = f"http://{address}/api/v2/alerts"
+        fire(alertname="SentinelStoreDown", job="sentinel-worker")
+        # Alerts reach the inhibitor in order, so once this one works, the worker's has arrived.
+        fire(alertname="SentinelDataStale", source="marker")
+        fire(alertname="SentinelSourceBroken", source="marker")
+        eventually(lambda: "suppressed" in httpx.get(alerts, trust_env=False).text)
+        fire(alertname="SentinelSourceBroken", source="books")
+        assert source_state() == "active"
+        fire(alertname="SentinelStoreDown", job="sentinel")
+        eventually(lambda: source_state() == "suppressed")
 
 
 def test_the_rules_pass_their_cases(deploy, program):

@@ -114,6 +114,13 @@ def test_pages_keep_their_order_on_a_clock_that_is_ahead_of_the_daemons(stocked,
     assert newer.records == shop.records([BOOK])
 
 
+def test_pages_keep_their_order_once_the_daemons_clock_has_caught_up(stocked, time_machine):
+    newer, older = ago(minutes=-60), ago(minutes=-50)
+    stocked.push("books", URL, books.old_page(CHEAPER), fetched_at=newer)
+    time_machine.move_to(newer)
+    assert stocked.push("books", URL, books.old_page(BOOK), fetched_at=older).records is None
+
+
 def test_a_page_is_taken_right_after_the_clock_has_stepped_back(stocked, time_machine):
     time_machine.move_to(ago(hours=1))
     assert stocked.push("books", URL, books.old_page(CHEAPER)).records == shop.records([CHEAPER])

@@ -36,7 +36,8 @@ def replace(
     before = db.scalars(_LINES, {"source": source.id}).all()
     _write(db, source.id, before, lines)
     found = differences(before, lines, key)
-    sources.note_records(db, source.id, len(lines), digest, now if found else None)
+    changed_at = now if found or source.changed_at is None else None
+    sources.note_records(db, source.id, len(lines), digest, changed_at)
     change_feed.add(db, source.id, found, wrapper_version, now)
 
 

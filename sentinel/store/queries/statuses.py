@@ -208,3 +208,13 @@ def behind(db: Connection, due_before: datetime) -> list[tuple[str, datetime]]:
         _IS_BROKEN | (SOURCES.c.due_at < due_before),
     )
     return [(name, fetched_at) for name, fetched_at in db.execute(query)]
+
+
+def unchanged(db: Connection, since: datetime, limit: int) -> list[tuple[str, datetime]]:
+    """Healthy sources whose records last changed before then, with when, oldest first."""
+    query = select(SOURCES.c.name, SOURCES.c.changed_at).where(
+        ~_IS_PAUSED, ~_IS_BROKEN, SOURCES.c.changed_at < since
+    )
+    return [
+        (name, at) for name, at in db.execute(query.order_by(SOURCES.c.changed_at).limit(limit))
+    ]

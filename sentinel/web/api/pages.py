@@ -89,4 +89,5 @@ async def _body(request: Request, settings: Source) -> bytes:
         raise HTTPException(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error)) from None
     except (TimeoutError, ClientDisconnect):
         message = "The page did not arrive whole within the source's `timeout`."
-        raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, message) from None
+        # Or the connection would stay open for as long as the client stalls.
+        raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, message, {"Connection": "close"}) from None

@@ -97,6 +97,9 @@ def save_batch(
 
     due_at = max([source_due(db, source.id, settings, crawl, time), *_pauses(batch, time)])
     decision = source_decision(db, settings, batch, crawl, time)
+    if settings.push and decision.outcome is Outcome.UNAVAILABLE and decision.trouble:
+        # No retry comes before the next period, which may be weeks away.
+        due_at = min(due_at, max(time, decision.trouble.since + settings.patience))
     if decision.outcome.publishes:
         report = Report(source.name, decision.outcome, version, decision.reasons, totals.count)
         _save_healthy(db, batch, report, fetches, due_at, action)
