@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime, timedelta
@@ -122,13 +122,15 @@ def running(
     database: str | None = None,
     workers: int = 0,
     checkout: Path | None = None,
+    prepare: Callable[[Path], None] = lambda _: None,
 ) -> Iterator[Installation]:
-    """Runs this tree, or another `checkout` from its own .venv."""
+    """Runs this tree, or another `checkout` from its own .venv. `prepare` first gets the config."""
     other = {"python": checkout / ".venv/bin/python", "cwd": checkout} if checkout else {}
     with ExitStack() as stack:
         config = Path(stack.enter_context(TemporaryDirectory())) / "sentinel.toml"
         database = database or f"sqlite:///{config.parent}/sentinel.db"
-        config.write_text(_config(sources, defaults, database))
+        config.write_text(config_text(sources, defaults, database))
+        prepare(config)
         processes = []
         for command in ["run", *["worker"] * workers]:
             processes.append(stack.enter_context(Process(config, command, **other)))
@@ -158,7 +160,7 @@ def _family(pid: int) -> list[psutil.Process]:
     return [parent, *parent.children(recursive=True)]
 
 
-def _config(sources: Sources, defaults: Mapping[str, object], database: str) -> str:
+def config_text(sources: Sources, defaults: Mapping[str, object], database: str) -> str:
     lines = [f'database = "{database}"', 'listen = "127.0.0.1:0"', "[defaults]"]
     lines += (f"{key} = {json.dumps(value)}" for key, value in defaults.items())
     for name, (url, wrapper) in sources.items():

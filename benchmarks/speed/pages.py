@@ -30,10 +30,10 @@ class Specimen:
         return _stamped(body, number)
 
 
-def edited_pages(corpus: Path) -> list[Specimen]:
+def edited_pages(corpus: Path, most: int | None = None) -> list[Specimen]:
     """The older page of every pair. Each version changes one value of one record."""
-    specimens = []
-    for pair in load_pairs(corpus):
+    specimens, pairs = [], list(load_pairs(corpus))
+    for pair in evenly(pairs, most or len(pairs)):
         assert pair.old.wrapper
         marked = _marked(pair.old)
         other = redesigned(replace(pair.old.page, body=marked))
