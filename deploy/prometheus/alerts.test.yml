@@ -60,8 +60,8 @@ tests:
   - name: repairs add up across processes and restarts, and reviews do not count
     interval: 1m
     input_series:
-      - series: sentinel_source_broken{source="books"}
-        values: 0x90
+      - series: sentinel_sources
+        values: 1x90
       - series: sentinel_repairs_total{result="committed", instance="a"}
         values: 0x34 6x55
       - series: sentinel_repairs_total{result="committed", instance="b"}

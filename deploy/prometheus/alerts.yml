@@ -39,7 +39,7 @@ groups:
         # At least ten, and one for every fifty sources.
         expr: >-
           sum(increase(sentinel_repairs_total{result="committed"}[30m]))
-          >= clamp_min(count(count by (source) (sentinel_source_broken)) / 50, 10)
+          >= clamp_min(max(sentinel_sources) / 50, 10)
         labels: { severity: warning }
         annotations:
           summary: Unusually many wrappers were repaired in the last 30 minutes.

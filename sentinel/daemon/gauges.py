@@ -13,7 +13,6 @@ from sentinel.service.output.outbox_delivery import backlogs
 from sentinel.service.workspace import Workspace, now
 from sentinel.store import StoreError
 from sentinel.store.queries import sources, statuses
-from sentinel.store.queries.statuses import LEAST_GRACE
 
 LEAST_UNCHANGED = timedelta(days=7)
 """Most pages rest for some days, and each series slows a scrape."""
@@ -42,7 +41,7 @@ class ProcessGauges(Collector):
 
 
 class DelayGauges(Collector):
-    """How long checks, reviews, fresh records and notifications have been waiting."""
+    """How long checks, reviews and notifications have been waiting."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -53,7 +52,7 @@ class DelayGauges(Collector):
         return []
 
     def _delays(self, db: Connection) -> Iterator[GaugeMetricFamily]:
-        moment, settings = now(), self._workspace.config.sources
+        moment = now()
         due_at, opened_at = sources.first_due(db), statuses.oldest_review(db)
         yield GaugeMetricFamily(
             "sentinel_schedule_overdue_seconds",
@@ -65,16 +64,6 @@ class DelayGauges(Collector):
             "How long the oldest open review has been waiting.",
             (moment - (opened_at or moment)).total_seconds(),
         )
-        stale = GaugeMetricFamily(
-            "sentinel_source_stale_seconds",
-            "How long newer records have been due. Only for sources that are broken or late.",
-            labels=["source"],
-        )
-        for name, fetched_at in statuses.behind(db, moment - LEAST_GRACE):
-            if name in settings:
-                late = moment - settings[name].schedule.next_after(fetched_at)
-                stale.add_metric([name], max(0, late.total_seconds()))
-        yield stale
         unchanged = GaugeMetricFamily(
             "sentinel_source_unchanged_seconds",
             "How long a healthy source's records have stayed the same. Only after a week.",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
+from typing import Literal
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -31,9 +32,14 @@ async def readyz(daemon: Running) -> Response:
 
 
 @operations.get("/metrics", dependencies=[api.BEARER])
-def metrics(daemon: Running) -> Response:
-    """In Prometheus's text format."""
-    return Response(daemon.metrics.as_text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+def metrics(
+    request: Request, daemon: Running, sources: Literal["all", "unhealthy"] = "all"
+) -> Response:
+    """In Prometheus's text format. With `unhealthy`, only broken and late sources have series."""
+    text = daemon.metrics.as_text()
+    if gauges := getattr(request.app.state, "source_gauges", None):
+        text += gauges.as_text(healthy_too=sources == "all")
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 async def openapi(request: Request) -> Response:
@@ -52,7 +58,7 @@ def create_app(daemon: Daemon) -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    daemon.metrics.registry.register(SourceGauges(daemon.workspace))
+    app.state.source_gauges = SourceGauges(daemon.workspace)
     app.add_route("/openapi.json", openapi)
     routers = (api.router, operations, ui.router)
     return _assembled(app, daemon, routers, lambda: daemon.workspace.config.listen[0])

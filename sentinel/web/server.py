@@ -4,7 +4,7 @@ import asyncio
 import os
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from ipaddress import ip_address
 
 import uvicorn
@@ -13,14 +13,27 @@ from fastapi import FastAPI
 from sentinel.errors import SentinelError
 from sentinel.web.auth import TOKEN
 
+DATE_SECONDS = 1
+"""How often the `Date` header is renewed."""
+
 
 class _Server(uvicorn.Server):
     """A uvicorn server that leaves signals alone."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.woken = asyncio.Event()
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """The daemon handles signals itself: checks must end before the process does."""
         yield
+
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, even in an idle daemon."""
+        while not await self.on_tick(0):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.woken.wait(), DATE_SECONDS)
 
 
 def listen_on(host: str, port: int, *, has_token: bool) -> socket.socket:
@@ -68,4 +81,5 @@ async def serving(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
         yield
     finally:
         server.should_exit = True
+        server.woken.set()
         await task

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 from urllib.parse import quote
 
 from sqlalchemy import ColumnElement, Connection, Select, String, case, cast, extract, func, select
@@ -19,7 +19,7 @@ LEAST_GRACE = timedelta(minutes=1)
 """A check that is late by less than this is under way, not missing."""
 
 IS_PAUSED = SOURCES.c.paused | SOURCES.c.settings_digest.is_(None)
-_IS_BROKEN = SOURCES.c.outcome.in_([outcome for outcome in Outcome if not outcome.publishes])
+IS_BROKEN = SOURCES.c.outcome.in_([outcome for outcome in Outcome if not outcome.publishes])
 FILE_IS_BEHIND = (
     SOURCES.c.file_behind & SOURCES.c.settings_digest.is_not(None) & SOURCES.c.definition.is_(None)
 )
@@ -52,28 +52,6 @@ STATUSES = select(
     SOURCES.c.tags,
     FILE_IS_BEHIND.label("file_behind"),
 ).outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
-_GAUGE_VALUES = (
-    select(
-        SOURCES.c.name,
-        SOURCES.c.outcome,
-        SOURCES.c.record_count,
-        SOURCES.c.published_at,
-        REVIEWS.c.id,
-    )
-    .outerjoin_from(SOURCES, REVIEWS, _HAS_OPEN_REVIEW)
-    .where(~IS_PAUSED)
-    .order_by(SOURCES.c.id)
-)
-
-
-class GaugeValues(NamedTuple):
-    """The part of a status that is measured at every scrape."""
-
-    source: str
-    outcome: Outcome | None
-    records: int
-    fetched_at: datetime | None
-    review: int | None
 
 
 @dataclass(frozen=True)
@@ -145,18 +123,6 @@ class Filter:
     """Only those that are stale at this time."""
 
 
-def gauge_values(db: Connection) -> list[GaugeValues]:
-    return [GaugeValues(*row) for row in db.execute(_GAUGE_VALUES).all()]
-
-
-def tags_and_files(db: Connection) -> list[tuple[str, tuple[str, ...], bool]]:
-    """The declared sources that have tags or whose file is behind, with both."""
-    query = select(SOURCES.c.name, SOURCES.c.tags, FILE_IS_BEHIND)
-    query = query.where(SOURCES.c.settings_digest.is_not(None))
-    rows = db.execute(query.where((SOURCES.c.tags != ()) | FILE_IS_BEHIND))
-    return [(name, tags, behind) for name, tags, behind in rows]
-
-
 def of_source(db: Connection, source_id: int) -> Status:
     return _read(db, STATUSES.where(SOURCES.c.id == source_id))[0]
 
@@ -178,7 +144,7 @@ def narrowed(query: Select[*tuple[Any, ...]], wanted: Filter) -> Select[*tuple[A
         query = query.where(_ORIGIN == wanted.origin)  # noqa: SIM300
     if wanted.stale_at:
         is_new = SOURCES.c.published_at.is_(None)
-        query = query.where(IS_PAUSED | _IS_BROKEN | is_new | overdue_at(wanted.stale_at))
+        query = query.where(IS_PAUSED | IS_BROKEN | is_new | overdue_at(wanted.stale_at))
     if wanted.group:
         query = query.where(SOURCES.c.template_group == wanted.group)
     if wanted.preset:
@@ -200,20 +166,10 @@ def oldest_review(db: Connection) -> datetime | None:
     return since
 
 
-def behind(db: Connection, due_before: datetime) -> list[tuple[str, datetime]]:
-    """Sources that are broken or late, each with when its published records were fetched."""
-    query = select(SOURCES.c.name, SOURCES.c.published_at).where(
-        ~IS_PAUSED,
-        SOURCES.c.published_at.is_not(None),
-        _IS_BROKEN | (SOURCES.c.due_at < due_before),
-    )
-    return [(name, fetched_at) for name, fetched_at in db.execute(query)]
-
-
 def unchanged(db: Connection, since: datetime, limit: int) -> list[tuple[str, datetime]]:
     """Healthy sources whose records last changed before then, with when, oldest first."""
     query = select(SOURCES.c.name, SOURCES.c.changed_at).where(
-        ~_IS_PAUSED, ~_IS_BROKEN, SOURCES.c.changed_at < since
+        ~IS_PAUSED, ~IS_BROKEN, SOURCES.c.changed_at < since
     )
     return [
         (name, at) for name, at in db.execute(query.order_by(SOURCES.c.changed_at).limit(limit))
