@@ -288,6 +288,7 @@ def test_no_page_is_wider_than_a_phone(web, project, page):
     web.check(shop.table(books), name=name)
     web.check(shop.cards(books), times=2, name=name)
     page.set_viewport_size({"width": 360, "height": 740})
-    for path in ("", "reviews", "reviews/1", f"sources/{name}", f"sources/{name}/edit", "add", "x"):
+    own = [f"sources/{name}{part}" for part in ("", "/edit", "/changes")]
+    for path in ("", "reviews", "reviews/1", *own, "add", "x"):
         page.goto(f"{web.address}/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path

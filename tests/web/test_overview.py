@@ -87,9 +87,9 @@ def test_the_stale_are_one_click_away_with_why_and_since_when(web, page):
 def test_the_list_is_sorted_and_narrowed_by_tag(web, page):
     page.goto(fleet(web).address)
     names = page.locator(".sources .name a:first-child")
-    page.get_by_label("Order").select_option("Most records first")
+    page.get_by_label("Order").select_option("Most records")
     expect(names.first).to_have_text("Ärzte")
-    page.get_by_label("Order").select_option("Oldest data first")
+    page.get_by_label("Order").select_option("Oldest data")
     expect(names.nth(1)).to_have_text("long-overdue")
     page.get_by_label("Tag").select_option("late (2)")
     expect(names).to_have_text(["long-overdue", "overdue"])
@@ -105,7 +105,8 @@ def test_a_removed_source_is_set_apart_and_can_be_deleted(web, page):
     )
     page.get_by_role("link", name="gone").click()
     page.get_by_role("button", name="Delete").click()
-    page.get_by_role("button", name="Cancel").click()
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog")).to_be_hidden()
     assert web.get("sources/gone")["origin"] == "removed"
     page.get_by_role("button", name="Delete").click()
     page.locator("dialog .danger").click()
@@ -149,6 +150,14 @@ def test_a_section_with_selected_text_says_that_it_is_held(healthy, page):
     page.locator("h1").click()
     wait_for_refresh(page)
     expect(page.locator("#records:not([data-held]) tbody tr")).to_have_count(9)
+
+
+def test_a_page_says_so_when_the_daemon_is_gone(healthy, page):
+    page.clock.install()
+    page.goto(healthy.address)
+    healthy.close()
+    page.clock.fast_forward(5000)
+    expect(page.locator("#notice.bad")).to_contain_text("may be out of date")
 
 
 def test_a_suspect_check_is_no_good_news_and_its_code_is_set_as_code(healthy, site, page):

@@ -77,7 +77,7 @@ def test_a_moved_page_gets_its_new_address_in_the_browser(made, site, page):
     moved = site.serve("/shelf", shop.table(shop.MORE_BOOKS))
     page.goto(f"{made.address}/sources/books")
     expect(page.locator("#settings")).to_contain_text("1h30m")
-    page.get_by_role("link", name="Settings", exact=True).click()
+    page.get_by_role("link", name="Edit settings").click()
     expect(page.get_by_label("Other settings")).to_have_value("confirm = 3\n")
     page.get_by_label("Address").fill(moved)
     page.get_by_label("Check every").fill("@daily")

@@ -116,9 +116,9 @@ def _why_unusable(workspace: Workspace, name: str) -> str:
 
 
 def _histories(table: Published, key: tuple[str, ...]) -> list[tuple[Record, str | None]]:
-    """What finds each record's changes. With no key, records of two pages are strangers."""
+    """Each record's key and, in a source of many, its page."""
     keys = keys_of(table.records, key)
-    urls = [each.url for each in table.of_pages] if table.of_pages and not key else repeat(None)
+    urls = [each.url for each in table.of_pages] if table.of_pages else repeat(None)
     return list(zip(keys, urls, strict=False))
 
 

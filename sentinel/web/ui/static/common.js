@@ -53,12 +53,14 @@ function leave(address, text, bad = false) {
   else location.reload();
 }
 
-function confirmed(question, verb) {
+/** With `isFinal`, Enter cancels: a key that is pressed twice must not do what cannot be undone. */
+function confirmed(question, verb, isFinal = false) {
   const dialog = one("#confirm");
   writeMessage(one("p", dialog), question);
   one(".danger", dialog).textContent = verb;
   dialog.returnValue = "";
   dialog.showModal();
+  if (isFinal) one("button", dialog).focus();
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
   });
@@ -79,7 +81,7 @@ async function whileBusy(element, work, onProblem = (message) => notify(message,
 
 async function pressActionButton(button) {
   const { post, method, body, done, confirm, onward } = button.dataset;
-  if (confirm && !(await confirmed(confirm, button.textContent))) return;
+  if (confirm && !(await confirmed(confirm, button.textContent, method === "DELETE"))) return;
   await whileBusy(button, async () => {
     const answer = await send(post, body && JSON.parse(body), method);
     if (done) return leave(onward, done);

@@ -2,7 +2,10 @@
 "use strict";
 
 const REFRESH_MS = 5000;
-let latestRefresh = 0;
+// A server that hangs must not leave old values standing unmarked.
+const PATIENCE_MS = 20000;
+let latestAsked = 0;
+let latestShown = 0;
 
 /** What a control does. The focus must not pass to another one that has taken its place. */
 const purpose = (control) =>
@@ -28,11 +31,14 @@ function update(section, fresh) {
 }
 
 async function refresh() {
-  const turn = ++latestRefresh;
-  const response = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => null);
+  const turn = ++latestAsked;
+  const options = { headers: { Accept: "text/html" }, signal: AbortSignal.timeout(PATIENCE_MS) };
+  const response = await fetch(location.href, options).catch(() => null);
   const html = await response?.text().catch(() => null);
-  if (turn !== latestRefresh || one("[aria-busy]")) return;
-  if (response?.redirected || response?.status === 404) return location.reload();
+  if (turn < latestShown) return;
+  latestShown = turn;
+  // A button that is deleting the source leads onward by itself.
+  if (response?.redirected || response?.status === 404) return one("[aria-busy]") || location.reload();
   const notice = one("#notice");
   if (!response?.ok || !html) {
     notice.dataset.offline = "";
@@ -51,7 +57,8 @@ one("[data-search]")?.addEventListener("input", debounced(() => {
   history.replaceState(null, "", `?${new URLSearchParams(filled)}`);
   refresh();
 }, 150));
-if (one("[data-live]")) {
+// The review screen and the forms have none: they must not change under a person's hands.
+if (one("main [data-live]")) {
   setInterval(refreshIfSeen, REFRESH_MS);
   document.addEventListener("visibilitychange", refreshIfSeen);
 }
