@@ -1,11 +1,15 @@
 """A small file system that can really be full."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+SPARE_BYTES = 50 * 2**20
+"""A disk cannot shrink below what it holds, and the database keeps growing."""
 
 
 class CannotMount(Exception):
@@ -27,7 +31,9 @@ def small_disk(megabytes: int) -> Iterator[Path]:
 
 @contextmanager
 def filled(disk: Path) -> Iterator[None]:
-    ballast = disk / "ballast"
+    """The disk shrinks first, since its free space would be filled with real memory."""
+    ballast, usage = disk / "ballast", shutil.disk_usage(disk)
+    _resize(disk, usage.used + SPARE_BYTES)
     try:
         with ballast.open("wb", buffering=0) as file, suppress(OSError):
             while True:
@@ -35,3 +41,8 @@ def filled(disk: Path) -> Iterator[None]:
         yield
     finally:
         ballast.unlink()
+        _resize(disk, usage.total)
+
+
+def _resize(disk: Path, size: int) -> None:
+    subprocess.run(["mount", "-o", f"remount,size={size}", disk], check=True)
