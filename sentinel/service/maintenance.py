@@ -27,12 +27,12 @@ async def prune(workspace: Workspace) -> dict[str, int]:
     history, feed = now() - limits.history, now() - limits.changes
     deleted = Counter(checks=0, snapshots=0, reviews=0, changes=0)
 
-    async def step(change: Callable[..., T], *args: object) -> T:
+    async def step(change: Callable[..., T], *args: object, of_one_source: bool = False) -> T:
         def timed(db: Connection) -> tuple[T, float]:
             started = time.monotonic()
             return change(db, *args), time.monotonic() - started
 
-        result, seconds = await workspace.write(timed)
+        result, seconds = await (workspace.write_rows if of_one_source else workspace.write)(timed)
         # SQLite's lock is not fair: without a rest, another process might never get it.
         await asyncio.sleep(seconds)
         return result
@@ -46,7 +46,12 @@ async def prune(workspace: Workspace) -> dict[str, int]:
         finished = False
         while not finished:
             counts, finished = await step(
-                retention.trim_source, source, limits.checks, limits.snapshots, history
+                retention.trim_source,
+                source,
+                limits.checks,
+                limits.snapshots,
+                history,
+                of_one_source=True,
             )
             deleted.update(counts)
     while count := await step(retention.trim_reviews, history):

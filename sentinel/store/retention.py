@@ -26,6 +26,8 @@ MOST_SNAPSHOTS = 200
 
 _SOURCE = bindparam("source", type_=SOURCES.c.id.type)
 _ITS_CHECKS = CHECKS.c.source_id == _SOURCE
+# Whatever stores a snapshot or a check has this row too. Other sources need not wait.
+_LOCK = select(SOURCES.c.id).where(SOURCES.c.id == _SOURCE).with_for_update(key_share=True)
 _SIGHTINGS = (
     select(
         CHECKS.c.snapshot_id,
@@ -86,6 +88,7 @@ def trim_source(
     Notable checks stay until `before`.
     """
     source = {"source": source_id}
+    db.execute(_LOCK, source)
     sightings = db.execute(_SIGHTINGS, source).all()
     oldest_first = sightings[::-1]
     last_checks = {row.snapshot_id: row.last for row in oldest_first}

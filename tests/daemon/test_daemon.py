@@ -113,7 +113,7 @@ def test_sighup_reloads_the_config_and_a_bad_file_leaves_the_old_one_running(pro
 def test_a_command_with_another_config_in_the_same_folder_stops_no_checks(project, site):
     site.serve("/books", shop.table())
     project.write(project.source(every="1s"), database="sqlite:///sentinel.db")
-    (project.folder / "other.toml").write_text("")
+    (project.folder / "other.toml").write_text("sources = []")
     with project.daemon() as daemon:
         for times in (1, 2):
             project.run("--config", project.folder / "other.toml", "status")

@@ -115,7 +115,7 @@ def test_a_backup_taken_during_writes_holds_one_moment(any_project, database):
         finally:
             stop.set()
         writer.result()
-    with closing(Store(f"sqlite:///{file}")) as copy, copy.read() as db:
+    with closing(Store(f"sqlite:///{file}")) as copy, copy.write() as db:
         newest = change_feed.newest(db)
         ((_, last),) = change_feed.between(db, newest - 1, 2**40, None, 10)
         assert records.load(db, 1) == [last.record]

@@ -52,7 +52,8 @@ class Ingester:
         self, lease: Lease, snapshot: Snapshot, latest: LastVerifiedFetch, may_postpone: bool
     ) -> Report:
         source, settings, digest = lease.source, lease.settings, latest.digest
-        loaded = await lease.workspace.read(load_source, source, settings)
+        # The lease keeps the state as it is, and an edit discards this check.
+        loaded = await lease.workspace.autocommit(load_source, source, settings)
         decision = await self._judge.decide(lease, loaded.state, snapshot, digest, may_postpone)
         decision = await follow_up(self._judge, lease, loaded.state, snapshot, decision)
         due_at = next_due(settings, decision, lease.taken_at, now())

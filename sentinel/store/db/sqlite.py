@@ -85,6 +85,8 @@ class Sqlite:
         db.exec_driver_sql("PRAGMA foreign_keys=ON")
 
     def optimize(self, db: Connection) -> None:
+        # A sample of each index, or checks would wait while a large store is read whole.
+        db.exec_driver_sql("PRAGMA analysis_limit=1000")
         db.exec_driver_sql("PRAGMA optimize")
 
     def explain(self, error: BaseException | None) -> str:

@@ -12,9 +12,17 @@ from sentinel.model import Page, Snapshot
 from sentinel.store.schema import BASELINES, CHECKS, PAGES, REVIEWS, SNAPSHOTS, SOURCE_PAGES
 
 _STORED = select(SNAPSHOTS.c.id).where(
-    SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("digest")
+    SNAPSHOTS.c.source_id == bindparam("source"), SNAPSHOTS.c.digest == bindparam("key")
 )
-_ADD = insert(SNAPSHOTS).returning(SNAPSHOTS.c.id)
+_NEW = select(
+    bindparam("source", type_=SNAPSHOTS.c.source_id.type),
+    *(bindparam(name, type_=SNAPSHOTS.c.url.type) for name in ("key", "address", "onward")),
+).where(~_STORED.exists())
+_ADD_IF_NEW = (
+    insert(SNAPSHOTS)
+    .from_select(["source_id", "digest", "url", "next"], _NEW)
+    .returning(SNAPSHOTS.c.id)
+)
 _ADD_PAGES = insert(PAGES)
 _HOLDERS = (
     CHECKS.c.snapshot_id,
@@ -37,12 +45,12 @@ def digest_of(snapshot: Snapshot, url: str) -> str:
 
 def save(db: Connection, source_id: int, snapshot: Snapshot, url: str, digest: str) -> int:
     """Store a snapshot, unless the source has it already. Returns its number."""
-    stored: int | None = db.scalar(_STORED, {"source": source_id, "digest": digest})
-    if stored is not None:
-        return stored
-    snapshot_id: int = db.scalar(
-        _ADD, {"source_id": source_id, "digest": digest, "url": url, "next": snapshot.next}
+    key = {"source": source_id, "key": digest}
+    snapshot_id: int | None = db.scalar(
+        _ADD_IF_NEW, key | {"address": url, "onward": snapshot.next}
     )
+    if snapshot_id is None:
+        return int(db.execute(_STORED, key).scalar_one())
     pages = [
         {
             "snapshot_id": snapshot_id,

@@ -40,7 +40,14 @@ def test_a_deleted_source_leaves_only_a_feed_that_empties_a_consumers_copy(
     assert added and added == removed
     assert project.lines("status") == []
     assert "there is no source" in project.refusal("export", "books")
-    assert tables_with_rows(project) <= {"sources", "changes", "counters", "facts", "notices"}
+    assert tables_with_rows(project) <= {
+        "sources",
+        "changes",
+        "changed_hosts",
+        "counters",
+        "facts",
+        "notices",
+    }
 
     project.write(project.source(), database=database)
     assert project.check(shop.table())["wrapper_version"] == 1
