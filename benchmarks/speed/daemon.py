@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from operator import sub
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +20,7 @@ from sentinel.config.toml.writer import wrapper_toml
 from sentinel.model import Wrapper
 from sentinel.store.schema import SOURCES
 from tests.support.processes import Process
+from tests.support.project import eventually
 
 Sources = Mapping[str, tuple[str, Wrapper]]
 """Each name's address and wrapper."""
@@ -134,7 +136,8 @@ def running(
         processes = []
         for command in ["run", *["worker"] * workers]:
             processes.append(stack.enter_context(Process(config, command, **other)))
-            _ = processes[-1].address
+            event = "daemon.started" if command == "run" else "worker.started"
+            eventually(partial(processes[-1].events, event), PATIENCE_SECONDS)
         # Not a Store, which would migrate the database of an older checkout.
         store = create_engine(database.replace("postgresql:", "postgresql+psycopg:"))
         stack.callback(store.dispose)
@@ -163,6 +166,8 @@ def _family(pid: int) -> list[psutil.Process]:
 def config_text(sources: Sources, defaults: Mapping[str, object], database: str) -> str:
     lines = [f'database = "{database}"', 'listen = "127.0.0.1:0"', "[defaults]"]
     lines += (f"{key} = {json.dumps(value)}" for key, value in defaults.items())
+    wrappers = {id(wrapper): wrapper for _, wrapper in sources.values()}
+    written = {key: wrapper_toml(wrapper) for key, wrapper in wrappers.items()}
     for name, (url, wrapper) in sources.items():
-        lines += ("[[sources]]", f'name = "{name}"', f'url = "{url}"', wrapper_toml(wrapper))
+        lines += ("[[sources]]", f'name = "{name}"', f'url = "{url}"', written[id(wrapper)])
     return "\n".join(lines)

@@ -202,7 +202,12 @@ def run(options: argparse.Namespace, specimens: Sequence[Specimen]) -> None:
         if broken:
             print(f"Broken sources by now (`ok` is not yet examined): {dict(fates)}.")
         used = periods[0][1].used
-        print(f"A check stored {used.changes / used.checks:.1f} events on average.")
+        searches = len(sentinel.processes[0].events("search.started"))
+        print(f"A check stored {used.changes / used.checks:.1f} events. {searches} searches ran.")
+        cpu = sentinel.read().daemon_cpu
+        size = len(sentinel.scrape()) / 10**6
+        cpu = sentinel.read().daemon_cpu - cpu
+        print(f"During a scrape of {size:.0f} MB, the daemon used {cpu:.2f} s of CPU.")
         print(f"Errors in the log: {sentinel.complaints()[:5]}")
 
 
