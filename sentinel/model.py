@@ -432,6 +432,11 @@ class Policy:
     def filters(self) -> bool:
         return bool(self.where or self.unless)
 
+    def lacked_by(self, wrapper: Wrapper) -> dict[str, str]:
+        """The fields that a setting names and the wrapper has not, each with that setting."""
+        named = {"where": self.where, "unless": self.unless, "key": self.key}
+        return {n: key for key, names in named.items() for n in names if n not in wrapper.fields}
+
     format: Format = HTML
     """For a source with no wrapper."""
 

@@ -6,7 +6,14 @@ from typing import TypeVar
 
 import click
 
-from sentinel.cli.shared.output import json_option, print_json, print_table, say
+from sentinel.cli.shared.output import (
+    json_option,
+    names_argument,
+    print_json,
+    print_table,
+    say,
+    tag_option,
+)
 from sentinel.cli.shared.views import actor, ago, counted, print_records
 from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
@@ -21,6 +28,7 @@ from sentinel.service.review.preview import load_previewer, on_snapshot
 from sentinel.service.review.queue import Review, find_review, open_reviews
 from sentinel.service.workspace import Workspace, open_workspace
 from sentinel.store.queries.incidents import members_beside
+from sentinel.store.queries.selection import Selection
 from sentinel.store.schema import ReviewStatus
 from sentinel.workers.runner import Runner
 
@@ -41,12 +49,14 @@ def command() -> None:
 
 
 @command.command("list")
+@names_argument
+@tag_option
 @json_option
 @click.pass_obj
-def list_reviews(path: Path, as_json: bool) -> None:
+def list_reviews(path: Path, names: tuple[str, ...], tags: tuple[str, ...], as_json: bool) -> None:
     """List the open reviews, oldest first."""
     with open_workspace(path) as workspace:
-        reviews = open_reviews(workspace)
+        reviews = open_reviews(workspace, Selection(names, tags))
     if as_json:
         for review in reviews:
             print_json(review_line(review))

@@ -40,6 +40,7 @@ def part_of_baseline(baseline: Baseline, names: Mapping[str, str]) -> Baseline |
             n: order for n, was in names.items() if (order := baseline.date_orders.get(was))
         },
         contexts=tuple(contexts),
+        undone=tuple({n: each.get(was) for n, was in names.items()} for each in baseline.undone),
     )
 
 

@@ -10,9 +10,9 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from sentinel.config import Config, Source
-from sentinel.config.merge import Merge
 from sentinel.model import Wrapper
 from sentinel.service import wrapper_edits
+from sentinel.service.wrapper_merge import Merge
 from sentinel.store.queries import (
     actions,
     baselines,
@@ -109,6 +109,7 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
     feed_keys.switch(db, source, settings.key, edit.now)
     due_at = edit.now
     differs = declared != before or _field_names(declared.wrapper) != _field_names(before.wrapper)
+    differs |= source.file_behind
     if is_other := differs and _apply_declaration(db, source, settings, declared, edit):
         _end_trouble(db, source, edit.now)
     elif source.due_at and source.checked_at and not source.trouble:
@@ -129,7 +130,7 @@ def _apply_settings(db: Connection, settings: Source, edit: _Edit) -> None:
         preset=settings.preset,
         tags=settings.tags,
     )
-    if source.wrapper_version and declared != before:
+    if source.wrapper_version and differs:
         wrapper_versions.compare_with_file(db, source.name)
 
 
@@ -191,7 +192,7 @@ def _merge(db: Connection, source: StoredSource, settings: Source, in_use: Wrapp
     kinds = [each.format.kind for each in (in_use, before.wrapper) if each]
     if written is None or written.format.kind not in kinds:
         return None
-    merge = wrapper_edits.merged_with(db, source, in_use, written, in_file=settings.trusted)
+    merge = wrapper_edits.merged_with(db, source, in_use, settings)
     return None if merge.other_records and _is_other_page(before, settings) else merge
 
 

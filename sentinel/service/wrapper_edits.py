@@ -7,9 +7,10 @@ from itertools import pairwise
 
 from sqlalchemy import Connection
 
-from sentinel.config.merge import FRAME_PARTS, Merge, Repairs, carried_over, merge
+from sentinel.config import Source
 from sentinel.detect.partial import part_of_baseline
 from sentinel.model import Baseline, Edit, Wrapper
+from sentinel.service.wrapper_merge import FRAME_PARTS, Merge, Repairs, carried_over, merge
 from sentinel.store.queries import baselines, sources, wrapper_versions
 from sentinel.store.schema import Author, StoredSource, StoredVersion
 
@@ -17,15 +18,18 @@ OF_SETTINGS = (Author.CONFIG, Author.API)
 MENDS = (Author.REPAIR, Author.REVIEW, Author.EDIT)
 
 
-def merged_with(
-    db: Connection, source: StoredSource, in_use: Wrapper, written: Wrapper, *, in_file: bool
-) -> Merge:
-    """What it would mean if the source's settings now had `written`. Nothing is stored."""
-    before = source.declaration.wrapper
+def merged_with(db: Connection, source: StoredSource, in_use: Wrapper, settings: Source) -> Merge:
+    """What it would mean if the source now had these settings. Nothing is stored."""
+    before, written = source.declaration.wrapper, settings.wrapper
+    assert written is not None
+    if before and (lacking := settings.policy.lacked_by(in_use)):
+        # A field that the editor or a rollback took out is added again once a setting names it.
+        others = {n: spec for n, spec in before.fields.items() if n not in lacking}
+        before = replace(before, fields=others)
     has_past = source.wrapper_version != 1 and written not in (before, in_use)
     repairs = _repairs(wrapper_versions.history(db, source.id)) if has_past else Repairs()
     # Old selectors may be just what a broken source needs, or what its maker has previewed.
-    may_go_back = bool(source.trouble and source.trouble.breaks) or not (before or in_file)
+    may_go_back = bool(source.trouble and source.trouble.breaks) or not (before or settings.trusted)
     return merge(before or in_use, written, in_use, repairs, may_go_back=may_go_back)
 
 

@@ -172,3 +172,17 @@ def test_a_kept_encoding_garbles_nothing_when_the_site_moves_to_utf8(
     assert (line["outcome"] == "ok") == is_ok
     assert is_ok or "`encoding`" in line["reasons"][0]
     assert events(project, release) == []
+
+
+def test_an_added_field_joins_the_releases_repair_and_a_sync_writes_both(release, project):
+    assert [each["source"] for each in project.lines("status") if each["file_behind"]] == [
+        "repaired"
+    ]
+    before, start, rest = project.config.read_text().partition('name = "repaired"')
+    rest = rest.replace("[sources.fields]", '[sources.fields]\ntitle = "h2"', 1)
+    project.config.write_text(before + start + rest)
+    assert project.lines("check", "repaired")[0]["outcome"] == "ok"
+    goods = pages.records(pages.GOODS[:8])
+    assert project.records("repaired") == [each | {"title": each["name"]} for each in goods]
+    assert [each["source"] for each in project.lines("wrappers", "sync")] == ["repaired"]
+    assert not project.status("repaired")["file_behind"]

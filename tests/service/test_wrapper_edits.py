@@ -193,6 +193,30 @@ def test_taking_an_edit_back_brings_the_repair_back(swapped):
     assert swapped.records() == only(*THREE)
 
 
+def test_a_field_that_is_put_back_comes_back_repaired(swapped):
+    edit(swapped, columns("name", "price"))
+    swapped.check()
+    edit(swapped)
+    assert swapped.check()["outcome"] == "ok"
+    assert swapped.records() == only(*THREE)
+
+
+def test_a_rolled_back_repair_is_not_committed_again_after_an_edit(swapped):
+    swapped.run("wrappers", "rollback", "books")
+    edit(swapped, WITH_TOWN)
+    assert swapped.check(times=2)["outcome"] == "review"
+
+
+def test_a_field_that_a_rollback_took_out_is_back_once_a_filter_names_it(checked):
+    edit(checked, WITH_TOWN)
+    checked.check()
+    checked.run("wrappers", "rollback", "books")
+    edit(checked, WITH_TOWN, where={"town": THINGS[1]["town"]})
+    assert checked.check()["outcome"] == "ok"
+    assert checked.records() == [t for t in THINGS if t["town"] == THINGS[1]["town"]]
+    assert "`where` names" in checked.refusal("wrappers", "rollback", "books", "--to", 1)
+
+
 def test_a_broken_source_may_go_back_to_old_selectors_if_they_pass(redesigned):
     repaired = current(redesigned)
     edit(redesigned, repaired["fields"], repaired["item"])

@@ -91,12 +91,12 @@ def _wrappers_in_use(db: Connection, config: Config) -> dict[str, Wrapper]:
     """Those that differ from the files', as they are once the files' last edits are applied."""
     applied, marked = sources.settings_digests(db), sources.with_file_behind(db)
     found = {}
-    for name, settings in config.sources.items():
-        may_differ = name in marked or applied.get(name, settings.digest) != settings.digest
-        source = sources.find(db, name) if may_differ else None
-        wrapper = wrapper_under(db, source, settings) if source else None
-        if wrapper and wrapper != settings.wrapper:
-            found[name] = wrapper
+    for name, digest in config.sources.digests():
+        may_differ = name in marked or applied.get(name, digest) != digest
+        if may_differ and (source := sources.find(db, name)):
+            settings = config.sources[name]
+            if (wrapper := wrapper_under(db, source, settings)) and wrapper != settings.wrapper:
+                found[name] = wrapper
     return found
 
 

@@ -164,8 +164,8 @@ class Reviewer:
     ) -> Decision:
         """The decision to publish what `wrapper` gives. Raises if that must not be."""
         state = case.loaded.state
-        if missing := [name for name in state.policy.key if name not in wrapper.fields]:
-            raise Refusal(f"the wrapper lacks `{missing[0]}`, which the source's `key` names.")
+        for name, setting in state.policy.lacked_by(wrapper).items():
+            raise Refusal(f"the wrapper lacks `{name}`, which the source's `{setting}` names.")
         decision = await self._runner.run(decide.commit, state, wrapper, case.snapshot, case.seen)
         if decision.outcome.publishes:
             return decision

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from sentinel.service.workspace import NotFound, Refusal, Workspace, source_named
+from sentinel.service.workspace import NotFound, Refusal, Workspace, source_named, sources_matching
 from sentinel.store.queries import actions, reviews, snapshots, statuses
 from sentinel.store.queries.incidents import incidents
 from sentinel.store.queries.pages import page_states, source_pages
+from sentinel.store.queries.selection import Selection
 from sentinel.store.schema import (
     ActionKind,
     ReviewStatus,
@@ -49,10 +50,12 @@ class Review:
         return f"{why}, by {answer.actor} at {answer.acted_at:%Y-%m-%d %H:%M %Z}" if answer else why
 
 
-def open_reviews(workspace: Workspace) -> list[Review]:
+def open_reviews(workspace: Workspace, of: Selection | None = None) -> list[Review]:
     """The open reviews, longest waiting first."""
     with workspace.store.read() as db:
-        waiting = sorted(reviews.open_after(db), key=lambda each: each.opened_at)
+        if of:
+            sources_matching(db, *of)
+        waiting = sorted(reviews.open_after(db, of=of), key=lambda each: each.opened_at)
         return [with_source(db, each) for each in waiting]
 
 

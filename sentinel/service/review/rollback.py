@@ -98,9 +98,9 @@ async def plan_rollback(
     wrapper, fields = target.wrapper, current.wrapper.fields
     if wrapper.has_fields_of(current.wrapper):
         wrapper = wrapper.with_rules_of(current.wrapper)
-    if missing := [field for field in settings.policy.key if field not in wrapper.fields]:
+    for field, setting in settings.policy.lacked_by(wrapper).items():
         raise Refusal(
-            f"version {target.version} lacks `{missing[0]}`, which the source's `key` names."
+            f"version {target.version} lacks `{field}`, which the source's `{setting}` names."
         )
     blank = SourceState(wrapper, policy=settings.policy)
     url = None if settings.has_many_pages else settings.public_url

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, insert, select
 from sqlalchemy import update as sql_update
 
 from sentinel.store.columns import row_as, rows_as
-from sentinel.store.schema import REVIEWS, ReviewStatus, StoredReview
+from sentinel.store.queries.selection import Selection, is_among
+from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus, StoredReview
 
 LARGEST_ID = 2**31 - 1
 PARTICULARS = re.compile(r'"[^"]*"|\b(?![45]\d\d [A-Z])\d+')
@@ -45,9 +46,13 @@ def reopen(db: Connection, review: StoredReview, now: datetime) -> None:
     update(db, review.id, status=ReviewStatus.OPEN, updated_at=now, first_snapshot_id=first)
 
 
-def open_after(db: Connection, after: int = 0, limit: int | None = None) -> list[StoredReview]:
+def open_after(
+    db: Connection, after: int = 0, limit: int | None = None, of: Selection | None = None
+) -> list[StoredReview]:
     """The open reviews after that one, in the order of their numbers."""
     query = select(REVIEWS).where(_IS_OPEN, REVIEWS.c.id > after).order_by(REVIEWS.c.id)
+    if of:
+        query = query.join(SOURCES).where(is_among(*of))
     return rows_as(StoredReview, db, query.limit(limit))
 
 

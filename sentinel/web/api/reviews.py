@@ -9,9 +9,11 @@ from sentinel.service.output.serialize import rejection_line, review_line
 from sentinel.service.review.preview import on_snapshot
 from sentinel.service.review.queue import load_review, with_source
 from sentinel.store.queries import reviews
+from sentinel.store.queries.selection import Selection
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
+from sentinel.web.api.selection import Names, Tags
 from sentinel.web.context import Actor, Running
 from sentinel.web.rendering import Json
 
@@ -22,10 +24,12 @@ SnapshotQuery = Annotated[int | None, Query(ge=1, le=LARGEST_BIG_ID)]
 
 
 @router.get("", response_model=Collection[schemas.Review])
-def list_reviews(daemon: Running, after: After = None, limit: Limit = USUAL_LIMIT) -> Json:
+def list_reviews(
+    daemon: Running, source: Names, tag: Tags, after: After = None, limit: Limit = USUAL_LIMIT
+) -> Json:
     """The open reviews, by `id`."""
     with daemon.workspace.store.read() as db:
-        stored = reviews.open_after(db, number_in(after) or 0, limit + 1)
+        stored = reviews.open_after(db, number_in(after) or 0, limit + 1, Selection(source, tag))
         found = [with_source(db, each) for each in stored]
     return page_of(found, limit, review_line, lambda review: review.stored.id)
 

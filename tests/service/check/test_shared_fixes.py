@@ -39,3 +39,15 @@ def test_a_fix_that_does_not_suit_a_source_is_not(project, check, things):
     line = check("b", ROTATED, things, times=2)
     assert line["outcome"] == "repaired" and SHARED not in line["reasons"]
     assert project.records("b") == things
+
+
+def test_an_answer_for_the_incident_reaches_the_presets_other_hosts(project, check):
+    project.config.write_text(
+        project.config.read_text().replace("[defaults]", "[defaults]\nmin_confidence = 1.0")
+    )
+    for name in LISTS:
+        assert check(name, SWAPPED, times=2)["outcome"] == "review"
+    (review,) = project.lines("review", "list", "a")
+    reports = project.lines("review", "approve", review["id"], "--incident")
+    assert [each["outcome"] for each in reports] == ["repaired"] * 2
+    assert project.records("b") == LISTS["b"]

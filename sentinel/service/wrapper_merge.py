@@ -50,8 +50,10 @@ def merge(
     meant = written
     if goes_back and not may_go_back:
         meant = _brought_up_to_date(before, written, repairs.newest or in_use, in_use, names)
+    if not may_go_back:
+        meant = _with_restored_fields(before, meant, repairs, names)
     wrapper = _merged(before, meant, in_use, names)
-    if not _is_valid(wrapper, written):
+    if wrapper not in (written, in_use) and not _is_valid(wrapper):
         wrapper = written
     is_trusted = not (goes_back and may_go_back)
     known = {
@@ -151,6 +153,19 @@ def _brought_up_to_date(
     return replace(written, fields=fields, **parts)
 
 
+def _with_restored_fields(
+    before: Wrapper, written: Wrapper, repairs: Repairs, names: Mapping[str, str]
+) -> Wrapper:
+    """A field that is put back as it stood before a repair comes back repaired."""
+    fields = dict(written.fields)
+    for name, repaired in repairs.newest.fields.items() if repairs.newest else ():
+        if (spec := fields.get(name)) and names.get(name, name) not in before.fields:
+            earlier = (old.fields[name] for old in repairs.replaced if name in old.fields)
+            if old := next((each for each in earlier if each.is_where(spec)), None):
+                fields[name] = repaired.with_changes(old, spec)
+    return replace(written, fields=fields)
+
+
 def _merged(
     before: Wrapper, written: Wrapper, in_use: Wrapper, names: Mapping[str, str]
 ) -> Wrapper:
@@ -160,7 +175,7 @@ def _merged(
         old, now = before.fields.get(was), in_use.fields.get(was)
         if old and now and spec.is_where(old):
             fields[name] = now.with_changes(old, spec)
-        elif spec != old:
+        elif spec != old or name != was:
             fields[name] = spec
     # Those that were added in the editor.
     fields |= {n: f for n, f in in_use.fields.items() if n not in (*before.fields, *fields)}
@@ -172,9 +187,9 @@ def _merged(
     return replace(in_use, fields=fields, **parts)
 
 
-def _is_valid(wrapper: Wrapper, written: Wrapper) -> bool:
+def _is_valid(wrapper: Wrapper) -> bool:
     """A repaired locator may not suit an edited key, as `jsonld` does not suit `attr`."""
     try:
-        return wrapper == written or parse_wrapper(wrapper.to_dict()).has_fields_of(wrapper)
+        return parse_wrapper(wrapper.to_dict()).has_fields_of(wrapper)
     except WrapperError:
         return False
