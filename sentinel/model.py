@@ -519,3 +519,5 @@ class Decision:
     """Whether the source's review, open or rejected, has asked the same already."""
     in_doubt: bool = False
     """Of one page among many: held for a doubt that no search has settled."""
+    may_be_right: bool = False
+    """Of one page among many: it has whole records, and has looked like another past `patience`."""

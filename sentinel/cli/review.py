@@ -20,13 +20,14 @@ from sentinel.config import wrapper_toml
 from sentinel.errors import SentinelError
 from sentinel.model import Outcome, Record
 from sentinel.service.check.save_outcome import Report
-from sentinel.service.output.published import published
+from sentinel.service.output.published import load_published
 from sentinel.service.output.serialize import rejection_line, review_line
 from sentinel.service.output.wording import percent
 from sentinel.service.review.actions import Reviewer
 from sentinel.service.review.preview import load_previewer, on_snapshot
 from sentinel.service.review.queue import Review, find_review, open_reviews
-from sentinel.service.workspace import Workspace, open_workspace
+from sentinel.service.review.sample_pages import page_of_snapshot, sample_pages
+from sentinel.service.workspace import Workspace, open_workspace, source_named
 from sentinel.store.queries.incidents import members_beside
 from sentinel.store.queries.selection import Selection
 from sentinel.store.schema import ReviewStatus
@@ -190,12 +191,7 @@ def _print_review(workspace: Workspace, review: Review) -> None:
         say(f"Answered by {review.answer.actor}, {ago(review.answer.acted_at)}.", "dim")
     for reason in stored.reasons:
         say(f"- {reason}")
-    (good,) = published(workspace, [review.source])
-    say(
-        f"\nPublished: {counted(len(good.records), 'record')}, {ago(good.status.fetched_at)}",
-        "bold",
-    )
-    print_records(good.records)
+    _print_published(workspace, review)
     for number, candidate in enumerate(stored.candidates, 1):
         count = counted(len(candidate.records), "record")
         say(f"\nCandidate {number}: {count}, confidence {percent(candidate.confidence)}", "bold")
@@ -207,6 +203,24 @@ def _print_review(workspace: Workspace, review: Review) -> None:
         _print_choices(workspace, review)
     elif review.can_reopen:
         say(f"\nTo take the rejection back: sentinel review reopen {stored.id}")
+
+
+def _print_published(workspace: Workspace, review: Review) -> None:
+    """Of many pages, the records of the one that the candidates are shown on."""
+    with workspace.store.read() as db:
+        source, shown = source_named(db, review.source), review.stored.snapshot_id
+        if page := page_of_snapshot(db, source, shown) if shown else None:
+            records, fetched_at = sample_pages(db, page)[0].records, page.published_at
+        else:
+            good = load_published(db, source, limit=0 if source.crawl else None)
+            records, fetched_at = good.records, good.status.fetched_at
+    if review.pages:
+        say("\nAmong the pages that are held:", "bold")
+    for held in review.pages:
+        say(f"- {held.url}, snapshot {held.snapshot_id}: {' '.join(held.reasons[:1])}")
+    where, count = (f" from {page.url}", len(records)) if page else ("", source.record_count)
+    say(f"\nPublished{where}: {counted(count, 'record')}, {ago(fetched_at)}", "bold")
+    print_records(records)
 
 
 async def _as_it_stands(

@@ -54,5 +54,7 @@ def _row(status: Status) -> list[object]:
         status.records,
         ago(status.fetched_at),
         status.wrapper_version,
-        remarks(status.reasons, status.review) if status.broken else BEHIND * status.file_behind,
+        remarks(status.reasons, status.review)
+        if status.broken or status.review
+        else BEHIND * status.file_behind,
     ]

@@ -162,7 +162,9 @@ def decide_page(
     # Of a page in a newer design, the version that no longer fits it has the least to say.
     found, verdict = min(attempts, key=lambda each: len(blank_fields(each[0])))
     if verdict.wrong_page:
-        return _at_most_unavailable(wait(state, verdict.reasons, now))
+        waiting = wait(state, verdict.reasons, now)
+        may_be_right = waiting.outcome is Outcome.REVIEW and not blank_fields(found)
+        return replace(waiting, outcome=Outcome.UNAVAILABLE, may_be_right=may_be_right)
     past = page.compare(found) if page.own else None
     if absence := _lack_of_data(page, found, past):
         return _at_most_unavailable(without_data(page, past, absence, verdict.reasons, now))
@@ -235,6 +237,6 @@ def suspect(state: SourceState, reasons: tuple[str, ...], now: datetime) -> Deci
 
 
 def _at_most_unavailable(decision: Decision) -> Decision:
-    """A review is about the source, and never about one of its pages."""
+    """A page without the data leaves a person nothing to decide."""
     is_review = decision.outcome is Outcome.REVIEW
     return replace(decision, outcome=Outcome.UNAVAILABLE) if is_review else decision

@@ -122,6 +122,20 @@ def _repair(pages: Sequence[PageInspection], needed: int) -> Repair:
     return Repair(len(searched), (reason,), shown, candidates)
 
 
+def fixes_for(held: BrokenPage, profile: Baseline | None) -> tuple[Candidate, ...]:
+    """What a person may choose for one page: the version that last read it, or a new one."""
+    state, own = held.state, held.state.baseline
+    found = repair_pages([held], profile, 1).candidates
+    last = versions(state)[0] if state.wrapper else None
+    if own and last and last != state.wrapper:
+        records = Inspection(state, held.snapshot).extract(last).records
+        reason = "The earlier version that last read this page, as it is."
+        found = (
+            (Candidate(last, records, Cap.FLAWED.value, (reason,)), *found) if records else found
+        )
+    return found[:MOST_CANDIDATES]
+
+
 def _after_edit(broken: Sequence[BrokenPage], profile: Baseline, needed: int) -> Repair:
     """The known fields are searched for. No page has borne the edit out, so a person decides."""
     edited = [replace(each.state, baseline=profile) for each in broken]

@@ -122,7 +122,7 @@ def hold(
         snapshot_id = fetch.snapshot_id if fetch else None
         if review is None or is_open or _is_news(review, decision, snapshot_id):
             open_one = review if is_open else None
-            review_id = _open_review(db, source, open_one, decision, snapshot_id, now)
+            review_id = open_review(db, source, open_one, decision, snapshot_id, now)
             is_open = True
     report = Report(
         source.name,
@@ -177,7 +177,7 @@ def _news(source: StoredSource, report: Report) -> NoticeKind | None:
     """Trouble is news once it needs a person: most of it passes, or is repaired, before that."""
     if source.announced:
         return NoticeKind.RECOVERED if report.outcome.publishes else None
-    if report.review is not None:
+    if report.review is not None and not report.outcome.publishes:
         return NoticeKind.BROKE
     # A first wrapper that is learned from examples mends nothing.
     mended = report.outcome is Outcome.REPAIRED and source.wrapper_version is not None
@@ -219,7 +219,7 @@ def _is_news(rejected: StoredReview, decision: Decision, snapshot_id: int | None
     return snapshot_id not in (None, rejected.snapshot_id) and not decision.asked_before
 
 
-def _open_review(
+def open_review(
     db: Connection,
     source: StoredSource,
     review: StoredReview | None,
@@ -227,6 +227,7 @@ def _open_review(
     snapshot_id: int | None,
     now: datetime,
 ) -> int:
+    """The number of the review that asks this: the open `review`, or a new one in its place."""
     reasons = decision.reasons
     fresh: dict[str, Any] = {
         "reasons": reasons,

@@ -73,9 +73,11 @@ class MessageBuilder:
     def _message_for(self, db: Connection, notice: StoredNotice) -> Message | None:
         if notice.kind in (NoticeKind.RECOVERED, NoticeKind.REMOVED):
             return self._leave(notice)
-        topic = "incidents" if notice.kind is NoticeKind.BROKE else "repairs"
+        topic = "repairs" if notice.kind is NoticeKind.REPAIRED else "incidents"
         if topic not in self._channel.events or not self._wants(db, notice.source):
             return None
+        if notice.kind is NoticeKind.HELD:
+            return self._held(notice)
         return self._join(notice) if topic == "incidents" else self._repaired(db, notice)
 
     def _join(self, notice: StoredNotice) -> Message | None:
@@ -97,6 +99,14 @@ class MessageBuilder:
             lines.append("Sources with the same template that break too get no message.")
         title = f"{notice.source} needs a review"
         return Message("incident.opened", time, data, title, "\n".join([*lines, url]), "failure")
+
+    def _held(self, notice: StoredNotice) -> Message:
+        """No incident: it would hide a later break of the whole source."""
+        url, reasons = f"{self._site}/reviews/{notice.review_id}", notice.reasons
+        data = {"source": notice.source, "reasons": reasons, "review": notice.review_id, "url": url}
+        title = f"A page of {notice.source} needs a review"
+        text = "\n".join([*_shortened(list(reasons)), url])
+        return Message("page.held", _time(notice), data, title, text)
 
     def _leave(self, notice: StoredNotice) -> Message | None:
         incident = next((each for each in self.incidents if notice.source in each.broken), None)

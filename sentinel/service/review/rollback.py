@@ -198,6 +198,9 @@ def _some_published(db: Connection, source: StoredSource) -> list[Record]:
 
 
 def _target(history: History, current: StoredVersion, to: int | None) -> StoredVersion:
+    # A fix for one page is newer than the current version, and going back to that undoes it.
+    if history.versions[-1].author is Author.PAGE and to in (None, current.version):
+        return current
     if to is not None:
         target = history.version(to)
         if target.wrapper.selects_like(current.wrapper):
@@ -205,7 +208,8 @@ def _target(history: History, current: StoredVersion, to: int | None) -> StoredV
         return target
     unwanted = (current.wrapper, *history.source.rejected)
     for version in reversed(history.versions):
-        if not any(version.wrapper.selects_like(other) for other in unwanted):
+        is_unwanted = any(version.wrapper.selects_like(other) for other in unwanted)
+        if not is_unwanted and version.author is not Author.PAGE:
             return version
     raise Refusal(
         f'source "{history.source.name}" has no earlier wrapper to go back to. Edit its '

@@ -346,6 +346,7 @@ def note_published(
     version: int | None,
     fetched_at: datetime | None,
     next_check: NextCheck | None,
+    page_review: int | None = None,
 ) -> None:
     """Note what is published now, which ends any trouble. A person leaves the schedule alone."""
     _update(
@@ -355,7 +356,7 @@ def note_published(
         published_version=version,
         published_at=fetched_at,
         trouble=None,
-        review_id=None,
+        review_id=page_review,
         shortcut=next_check.last_verified if next_check else None,
         **({"due_at": next_check.due_at} if next_check else {}),
     )

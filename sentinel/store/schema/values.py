@@ -1,7 +1,7 @@
 """The choices and JSON values that only the store's columns hold. Others are in `model`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -21,6 +21,8 @@ class Author(StrEnum):
     REVIEW = "review"
     EDIT = "edit"
     ROLLBACK = "rollback"
+    PAGE = "page"
+    """A person's fix for one page among many. It is in use beside the current version."""
 
 
 class ActionKind(StrEnum):
@@ -63,6 +65,8 @@ class NoticeKind(StrEnum):
     """From the config, while it was broken."""
     REPAIRED = "repaired"
     """Before anyone had to be asked."""
+    HELD = "held"
+    """One page of a source that goes on publishing."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,14 @@ class Crawl:
     searched_at: datetime | None = None
     mended_at: datetime | None = None
     """When a repair or a person's answer was last stored."""
+    page_review: int | None = None
+    """The last review that was about one page, and not about the source."""
+    told_at: datetime | None = None
+    """When the last notice of such a review was written."""
+    dismissed: Mapping[str, datetime] = field(default_factory=dict)
+    """For each cause, when such a review was last rejected."""
+    changed_over: Mapping[int, int] = field(default_factory=dict)
+    """For each version that is a fix for one page, how many pages have come to need it."""
     listed_at: datetime | None = None
     """When the list of addresses was last read, or tried."""
     listed_from: str = ""

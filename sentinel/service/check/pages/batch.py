@@ -1,8 +1,9 @@
 """Some pages of one source, on their way from a fetch to the store."""
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from sentinel.config import Source
 from sentinel.decide import advance
 from sentinel.decide.pages.page import suspect
 from sentinel.decide.pages.profile import restarted, widened
@@ -20,6 +21,9 @@ from sentinel.model import (
 )
 from sentinel.service.check.load_state import LoadedSource
 from sentinel.store.schema import LastVerifiedFetch, StoredPage
+
+WAIT_FOR_OTHER_PUSHES = timedelta(minutes=10)
+"""They may bring a repair. Then a held page is read again, so that a person hears of it."""
 
 
 @dataclass
@@ -60,6 +64,14 @@ class Visit:
     def is_in_doubt(self) -> bool:
         return self.decision is not None and self.decision.in_doubt
 
+    def needs_person(self, settings: Source, now: datetime) -> bool:
+        """Whether it is held for something that more waiting is unlikely to settle."""
+        if not (self.decision and (trouble := self.decision.trouble)):
+            return False
+        has_waited = not settings.push or now - trouble.since >= WAIT_FOR_OTHER_PUSHES
+        is_confirmed = self.is_broken and trouble.breaks >= settings.confirm and has_waited
+        return is_confirmed or self.decision.may_be_right
+
     @property
     def learned(self) -> Baseline | None:
         """The page's next baseline, if this version was verified."""
@@ -95,11 +107,31 @@ class Batch:
     finding: Decision | None = None
     """A repair, or the candidates for one."""
     searches: int = 0
+    question: tuple[Visit, Decision] | None = None
+    """A held page to ask a person about while the source is healthy, and what they are offered."""
 
     @property
     def mend(self) -> Decision | None:
         """The repair or the person's decision that was committed, if there is one."""
         return self.finding if self.finding and self.finding.outcome.publishes else None
+
+    def changed_over(self) -> dict[int, int]:
+        """For each fix of one page, how many pages have come to need it, this batch's included."""
+        source = self.loaded.source
+        counts = dict(source.crawl.changed_over) if source.crawl else {}
+        for number in counts:
+            counts[number] += len(self.first_read_by(number))
+        return counts
+
+    def first_read_by(self, version: int) -> list[Visit]:
+        """The visits that this version publishes, of pages that it did not publish before."""
+        wrapper = self.loaded.versions.get(version)
+        return [
+            visit
+            for visit in self.visits
+            if visit.decision and visit.learned and visit.decision.wrapper == wrapper
+            if visit.page.published_version != version
+        ]
 
     def learn(self, visit: Visit) -> None:
         """Take what a verified page shows into the source's profile."""

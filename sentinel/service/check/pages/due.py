@@ -9,7 +9,7 @@ from sentinel.config import Source
 from sentinel.config.schedule import Interval
 from sentinel.fetch import Throttled
 from sentinel.service.check.next_due import FIRST_RETRY, next_due
-from sentinel.service.check.pages.batch import Visit
+from sentinel.service.check.pages.batch import WAIT_FOR_OTHER_PUSHES, Visit
 from sentinel.store.queries import sources
 from sentinel.store.queries.pages import source_pages
 from sentinel.store.schema import Crawl, StoredSource
@@ -20,9 +20,11 @@ LIST_RETRY = 4 * FIRST_RETRY
 """A sitemap can be large, so one that fails is left alone for longer than a page."""
 
 
-def page_due(settings: Source, visit: Visit, now: datetime) -> datetime | None:
+def page_due(settings: Source, visit: Visit, now: datetime, *, is_alone: bool) -> datetime | None:
     if settings.push:
-        return None
+        # An only page is left alone: read again, it would confirm its own repair.
+        is_early = visit.is_broken and not (is_alone or visit.needs_person(settings, now))
+        return now + WAIT_FOR_OTHER_PUSHES if is_early else None
     if visit.decision and visit.fails:
         throttled = visit.fetched if isinstance(visit.fetched, Throttled) else None
         due_at = next_due(settings, visit.decision, visit.at, now, throttled)

@@ -1,6 +1,7 @@
 """Judges a batch of pages, repairs their wrapper if enough are broken, and stores it all."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -10,17 +11,19 @@ from sqlalchemy import Connection
 from sentinel.decide.pages.health import is_broken
 from sentinel.decide.pages.repair import (
     MOST_SEARCHES,
+    fixes_for,
     pages_to_agree,
     repair_pages,
 )
 from sentinel.fetch import Fetched
-from sentinel.model import Decision, Failure, Outcome, Record
+from sentinel.model import Candidate, Decision, Failure, Outcome, Record
 from sentinel.service.check.follow_up import beside_review
 from sentinel.service.check.ingest import count_and_log
 from sentinel.service.check.judge import Judge
 from sentinel.service.check.load_state import load_source
 from sentinel.service.check.pages.batch import Batch, Visit
 from sentinel.service.check.pages.judging import judge_page, judge_pages
+from sentinel.service.check.pages.page_review import is_about_a_page, page_to_ask_about, question_on
 from sentinel.service.check.pages.push_order import newer_by
 from sentinel.service.check.pages.samples import as_broken, reviewed_page, samples
 from sentinel.service.check.pages.save import counted, crawl_of, save_batch
@@ -68,7 +71,9 @@ class PageIngester:
         batch.hold_shared_faults()
         if crawl_of(lease.source).pages > 1 and any(visit.is_broken for visit in visits):
             await self._repair(lease, batch)
+        _promote_page_fix(lease, batch)
         await self._keep_review(lease, batch)
+        await self._ask_about_a_page(lease, batch)
         report = await lease.save(save_batch, lease.settings, batch, retry_at)
         count_and_log(self._metrics, before, report)
         return report
@@ -96,6 +101,30 @@ class PageIngester:
         result = await read(_result, lease.source, url)
         is_repair = report.outcome is Outcome.REPAIRED and result.records is not None
         return replace(result, report=report) if is_repair else result
+
+    async def _ask_about_a_page(self, lease: Lease, batch: Batch) -> None:
+        """One search finds what to offer. It is never committed without a person."""
+        read, crawl = lease.workspace.read, counted(crawl_of(lease.source), batch.visits)
+        is_healthy = crawl.pages > 1 and not is_broken(crawl.failing, crawl.checked)
+        if batch.mend or not (is_healthy and any(visit.fails for visit in batch.visits)):
+            return
+        visit, review = await read(page_to_ask_about, lease.settings, batch, now())
+        if visit is None:
+            return
+        question, state = question_on(visit), visit.state_in(batch.state)
+        if review:
+            question = replace(question, candidates=review.candidates)
+            question = await beside_review(
+                self._judge, lease, state, visit.snapshot, question, review
+            )
+        if not question.asked_before:
+            (held,), found = await read(as_broken, batch, [visit]), tuple[Candidate, ...]()
+            with suppress(OverLimit):
+                found = await self._judge.repair(fixes_for, held, batch.state.baseline)
+            log.info("pages.searched", source=lease.source.name, cause="review", searches=1)
+            allowed = (each for each in found if len(each.records) <= lease.settings.max_records)
+            question = replace(question, candidates=tuple(allowed))
+        batch.question = visit, question
 
     async def _decide_all(self, lease: Lease, batch: Batch, visits: Sequence[Visit]) -> None:
         await judge_pages(self._judge, lease, batch, visits)
@@ -130,7 +159,7 @@ class PageIngester:
 
     async def _keep_review(self, lease: Lease, batch: Batch) -> None:
         """A review stays on its page, whichever pages the latest search has taken."""
-        if batch.finding is None or batch.mend:
+        if batch.finding is None or batch.mend or is_about_a_page(lease.source):
             return
         review, visit = await lease.workspace.read(reviewed_page, batch)
         if visit:
@@ -145,7 +174,8 @@ class PageIngester:
         crawl = counted(crawl_of(lease.source), batch.visits)
         is_down = is_broken(crawl.failing, crawl.checked)
         # A review must not open without candidates.
-        if not (_may_search(lease) or (is_down and lease.source.review_id is None)):
+        has_review = lease.source.review_id and not is_about_a_page(lease.source)
+        if not (_may_search(lease) or (is_down and not has_review)):
             return
         visits = await lease.workspace.read(samples, batch)
         needed = pages_to_agree(crawl.pages)
@@ -188,6 +218,17 @@ class PageIngester:
         batch.hold_shared_faults()
 
 
+def _promote_page_fix(lease: Lease, batch: Batch) -> None:
+    """The fix for one page becomes the wrapper once the source would be broken without it."""
+    checked = counted(crawl_of(lease.source), batch.visits).checked
+    for version, count in batch.changed_over().items():
+        visits = batch.first_read_by(version)
+        if visits and visits[0].decision and not batch.mend and is_broken(count, checked):
+            why = f"{count:,} of {checked:,} pages now need version {version}, the fix for one."
+            repaired = replace(visits[0].decision, outcome=Outcome.REPAIRED, reasons=(why,))
+            batch.commit(visits[0], repaired)
+
+
 def _may_search(lease: Lease) -> bool:
     crawl = crawl_of(lease.source)
     has_paused = crawl.searched_at is None or now() - crawl.searched_at > PAUSE_BETWEEN_SEARCHES
@@ -217,7 +258,7 @@ def _result(db: Connection, source: StoredSource, url: str) -> PageResult:
     outcome, version, records = page.outcome or Outcome.SUSPECT, status.wrapper_version, None
     if outcome.publishes:
         version, records = page.published_version, page_records.of_page(db, page)
-    elif outcome is Outcome.SUSPECT and status.review:
+    elif outcome is Outcome.SUSPECT and status.review and status.broken:
         outcome = Outcome.REVIEW
     report = Report(source.name, outcome, version, page.reasons, status.records, status.review)
     return PageResult(report, records)

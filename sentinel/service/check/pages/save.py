@@ -14,6 +14,11 @@ from sentinel.service.check.next_due import FIRST_RETRY
 from sentinel.service.check.pages.batch import Batch, Visit
 from sentinel.service.check.pages.due import page_due, source_due
 from sentinel.service.check.pages.outcome import source_decision
+from sentinel.service.check.pages.page_review import (
+    end_page_review,
+    is_about_a_page,
+    save_page_review,
+)
 from sentinel.service.check.save_outcome import (
     ManualAction,
     Report,
@@ -88,10 +93,12 @@ def save_batch(
     for visit in batch.visits:
         wrapper = visit.decision.wrapper if visit.decision else None
         number = next((n for n, each in versions.items() if each == wrapper), None)
-        fetches[visit.page.id] = _save_page(db, settings, visit, number, totals)
+        due_at = page_due(settings, visit, time, is_alone=crawl_of(source).pages == 1)
+        fetches[visit.page.id] = _save_page(db, settings, visit, number, totals, due_at)
     totals.save(db)
     crawl = _with_searches(counted(crawl_of(source), batch.visits), batch, time)
-    crawl = _retry_failing(db, batch, crawl, retry_at, action) if mend else crawl
+    crawl = replace(crawl, changed_over={} if mend else batch.changed_over())
+    crawl = _retry_failing(db, batch, crawl, retry_at, action) if mend or action else crawl
     sources.note_crawl(db, source.id, crawl)
     replaced = _save_profile(db, batch, fetches[batch.good.page.id] if batch.good else None)
 
@@ -102,8 +109,9 @@ def save_batch(
         due_at = min(due_at, max(time, decision.trouble.since + settings.patience))
     if decision.outcome.publishes:
         report = Report(source.name, decision.outcome, version, decision.reasons, totals.count)
-        _save_healthy(db, batch, report, fetches, due_at, action)
+        report = _save_healthy(db, batch, report, fetches, crawl, due_at, action)
     else:
+        source = end_page_review(db, source, crawl, time)
         source = source.model_copy(update={"record_count": totals.count})
         report = hold(db, source, decision, _fetch_shown(batch, fetches), time, due_at)
     for page in (visit.page for visit in batch.visits if visit.decision):
@@ -117,31 +125,42 @@ def _save_healthy(
     batch: Batch,
     report: Report,
     fetches: Fetches,
+    crawl: Crawl,
     due_at: datetime,
     action: ManualAction | None,
-) -> None:
+) -> Report:
     source, time = batch.loaded.source, now()
     good = [visit for visit in batch.visits if not visit.fails]
     shown = batch.good or (good[-1] if good else None)
     # A pushed page may have been fetched long before the others.
     times = (source.published_at, *(visit.at for visit in good))
     fetched_at = max(filter(None, times), default=None)
-    reviews.close(
-        db, source.review_id, action.closes_as if action else ReviewStatus.RECOVERED, time
-    )
+    if action or not is_about_a_page(source):
+        ending = action.closes_as if action else ReviewStatus.RECOVERED
+        reviews.close(db, source.review_id, ending, time)
+    asked = fetches[batch.question[0].page.id] if batch.question else None
+    review = None if action else save_page_review(db, batch, crawl, asked, time)
+    if review and review.status is ReviewStatus.OPEN:
+        report = replace(report, review=review.id)
     result = log_check(db, source, report, fetches[shown.page.id] if shown else None, time)
-    version = report.wrapper_version
-    sources.note_published(db, source.id, result, version, fetched_at, NextCheck(due_at))
+    version, review_id = report.wrapper_version, review.id if review else None
+    sources.note_published(db, source.id, result, version, fetched_at, NextCheck(due_at), review_id)
+    return report
 
 
 def _save_page(
-    db: Connection, settings: Source, visit: Visit, version: int | None, totals: RecordTotals
+    db: Connection,
+    settings: Source,
+    visit: Visit,
+    version: int | None,
+    totals: RecordTotals,
+    due_at: datetime | None,
 ) -> StoredFetch | None:
     page, decision, latest = visit.page, visit.decision, visit.latest
     columns: dict[str, object] = {
         "checked_at": visit.at,
         "dated_at": page.dated_at,
-        "due_at": page_due(settings, visit, now()),
+        "due_at": due_at,
     }
     snapshot_id = page.snapshot_id if latest else None
     if decision and latest and isinstance(visit.fetched, Fetched):
@@ -193,7 +212,7 @@ def _retry_failing(
     db: Connection, batch: Batch, crawl: Crawl, at: datetime, action: ManualAction | None
 ) -> Crawl:
     """The new wrapper may mend the other pages too. After "the page is fine", they start anew."""
-    as_new = action is not None and batch.state.wrapper == batch.loaded.state.wrapper
+    as_new = bool(action and batch.mend) and batch.state.wrapper == batch.loaded.state.wrapper
     judged = [visit.page.id for visit in batch.visits]
     count = source_pages.retry_failing(db, batch.loaded.source.id, judged, at, as_new=as_new)
     checked, failing = crawl.checked - count, crawl.failing - count

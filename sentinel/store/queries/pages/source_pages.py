@@ -121,6 +121,13 @@ def retry_failing(
     return db.execute(failing.values(outcome=None, due_at=at, **forgotten)).rowcount
 
 
+def forget_held_for(db: Connection, source_id: int, reasons: tuple[str, ...]) -> None:
+    """The pages that are held for just these reasons will be verified as new ones."""
+    fails = _PAGE.outcome.in_([Outcome.SUSPECT, Outcome.UNAVAILABLE])
+    alike = update(SOURCE_PAGES).where(_of(source_id), fails, _PAGE.reasons == reasons)
+    db.execute(alike.values(baseline=None))
+
+
 def published_by(
     db: Connection, source_id: int, versions: Collection[int] | None, after: int
 ) -> list[StoredPage]:
