@@ -81,6 +81,8 @@ def parse_config(
     build = partial(build_source, defaults=defaults, presets=presets, path=path)
     packer = Packer(build, (defaults, presets, path.absolute().parent), remembered)
     sources = _sources(tables, Table(path, ("defaults",), defaults), packer)
+    layers = (defaults, *presets.values(), *(table.written for table in tables.sources))
+    url_files = (layer.get("urls_file") for layer in layers)
     return Config(
         path,
         database,
@@ -95,6 +97,7 @@ def parse_config(
         presets=presets,
         include=patterns_in(data, path),
         empty_includes=tables.empty,
+        url_files=tuple(beside(path, file) for file in url_files if isinstance(file, str)),
         receipts=" ".join(packer.receipts),
     )
 

@@ -267,6 +267,8 @@ class Config:
     include: tuple[str, ...] = ()
     empty_includes: tuple[str, ...] = ()
     """The patterns that match no file, and the included files that have no key."""
+    url_files: tuple[Path, ...] = ()
+    """Those that a `urls_file` names."""
     receipts: str = field(default="", repr=False)
     """Of the packed sources, for the store to remember."""
 

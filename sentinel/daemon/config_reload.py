@@ -43,6 +43,7 @@ class Reloader:
         self._alone = file_of(workspace.config.database) is not None
         self._at_start = _read_at_start_only(workspace.config)
         self._loaded_stamp = _stamp(workspace.config)
+        self._loaded_lists = self._seen_lists = _lists_stamp(workspace.config)
         self._last_attempt: object = None
         self._refusal: str | None = None
         self._out_of_step = False
@@ -52,10 +53,11 @@ class Reloader:
         return self._refusal is None and not self._out_of_step
 
     async def follow(self) -> None:
-        """Reload on SIGHUP, and when another process has applied a config to the store."""
+        """Reload on SIGHUP, for a new `urls_file`, and after another process has."""
         workspace = self._workspace
         applied = await workspace.autocommit(sources.config_digest)
         requested, self._sighup.pending = self._sighup.pending, False
+        requested |= self._applies and self._has_new_list()
         if not requested and applied in (None, workspace.config.digest):
             self._out_of_step, self._last_attempt = False, None
             return
@@ -75,6 +77,18 @@ class Reloader:
             self._refusal = None
             self._report(await workspace.read(sources.config_digest))
         self._last_attempt = None if self.successful else (applied, stamp)
+
+    def _has_new_list(self) -> bool:
+        """Whether a `urls_file` has changed and then stood still: half of one removes pages."""
+        config, seen = self._workspace.config, self._seen_lists
+        self._seen_lists = _lists_stamp(config)
+        if self._seen_lists != seen or seen == self._loaded_lists:
+            return False
+        self._loaded_lists = seen
+        if is_edited := _stamp(config) != self._loaded_stamp:
+            error = "A `urls_file` has changed, and so has the config. Send SIGHUP to apply both."
+            log.warning("config.not_reloaded", error=error)
+        return not is_edited
 
     async def _reload(self, stamp: object, *, requested: bool) -> None:
         workspace = self._workspace
@@ -110,6 +124,13 @@ class Reloader:
 
 def _read_at_start_only(config: Config) -> dict[str, object]:
     return {"database": config.database, "listen": config.listen, **dict(config.process)}
+
+
+def _lists_stamp(config: Config) -> object:
+    try:
+        return [((status := file.stat()).st_mtime_ns, status.st_size) for file in config.url_files]
+    except OSError as error:
+        return str(error)
 
 
 def _stamp(config: Config) -> object:

@@ -1,10 +1,14 @@
 """Where the addresses come from, when they go, and what a link may reach."""
 
+import asyncio
 import gzip
+from types import SimpleNamespace
 
 import pytest
 
+from sentinel.daemon.config_reload import Reloader
 from sentinel.fetch.http.ssrf import Network
+from sentinel.service.workspace import open_workspace
 from tests.support.catalogue import LIST_WRAPPER, listing, product, serve, sitemap, source
 from tests.support.site import Site
 
@@ -147,3 +151,24 @@ def test_a_public_list_leads_to_no_private_address(project, site, kind, monkeypa
             project.write(source(sitemap=site.serve("/map.xml", sitemap(urls))))
         assert "a private address" in project.check()["reasons"][1]
         assert (project.records(), private.requests) == ([product(0), product(1)], [])
+
+
+def test_a_daemon_takes_a_changed_file_of_addresses_but_no_unfinished_config(project, site):
+    file, urls = project.folder / "urls.txt", serve(site, range(3))
+    file.write_text(urls[0])
+    project.write(source(urls_file=file.name))
+
+    async def listed_after_each_look(reloader, workspace, count):
+        file.write_text("\n".join(urls[:count]))
+        for _ in range(2):
+            await reloader.follow()
+            yield len(workspace.config.sources["books"].urls)
+
+    async def story(workspace):
+        reloader = Reloader(workspace, SimpleNamespace(pending=False), applies=True)
+        assert [n async for n in listed_after_each_look(reloader, workspace, 2)] == [1, 2]
+        project.write(source(urls_file=file.name, key="name"))
+        assert [n async for n in listed_after_each_look(reloader, workspace, 3)] == [2, 2]
+
+    with open_workspace(project.config) as workspace:
+        asyncio.run(story(workspace))
