@@ -51,8 +51,8 @@ def command(
 ) -> None:
     """Run a wrapper over a source's stored snapshots. Nothing is fetched or published.
 
-    Exits with 1 if the wrapper is not healthy on the newest snapshot, or if a fixture does not
-    give the expected records.
+    Exits with 1 if the wrapper is not healthy on the newest snapshot or, of many pages, on one that
+    was tried, or if a fixture does not give the expected records.
     """
     if sum(option is not None for option in (version, file, save, fixture)) > 1:
         raise click.UsageError("Give only one of --version, --wrapper, --save and --fixture.")
@@ -80,29 +80,32 @@ def _replay(workspace: Workspace, name: str, wrapper: Wrapper, last: int, as_jso
         for result in results:
             print_json(_line(name, result))
     else:
-        print_table(["fetched", "was", "now", "records", ""], map(_row, results))
+        print_table(
+            ["page" if results[-1].url else "fetched", "was", "now", "records", ""],
+            map(_row, results),
+        )
         if results[-1].records:
-            say("\nFrom the newest snapshot:", "bold")
+            say(f"\nFrom {results[-1].url or 'the newest snapshot'}:", "bold")
             print_records(results[-1].records)
-    if not results[-1].verdict.healthy:
+    if not all(each.verdict.healthy for each in results if each.url or each is results[-1]):
         raise SystemExit(1)
 
 
 def _line(name: str, result: Replayed) -> dict[str, object]:
     return {
         "source": name,
-        "fetched_at": timestamp(result.check.fetched_at),
-        "outcome": result.check.outcome,
+        "fetched_at": timestamp(result.fetched_at),
+        "outcome": result.outcome,
         "health": result.verdict.health,
         "reasons": result.verdict.reasons,
         "records": result.records,
-    }
+    } | ({"url": result.url} if result.url else {})
 
 
 def _row(result: Replayed) -> list[object]:
     return [
-        ago(result.check.fetched_at),
-        outcome_cell(result.check.outcome),
+        result.url or ago(result.fetched_at),
+        outcome_cell(result.outcome),
         plain(result.verdict.health, "green" if result.verdict.healthy else "red"),
         len(result.records),
         " ".join(result.verdict.reasons),

@@ -30,10 +30,13 @@ from sentinel.model import (
     Decision,
     Health,
     Outcome,
+    Policy,
+    Record,
     Snapshot,
     SourceState,
     Trouble,
     Verdict,
+    Wrapper,
 )
 from sentinel.sampling import evenly
 
@@ -184,6 +187,25 @@ def decide_plain_pages(
             return None
 
     return [plainly(*page) for page in pages]
+
+
+def replay_page(
+    wrapper: Wrapper,
+    own: Baseline | None,
+    snapshot: Snapshot,
+    policy: Policy,
+    profile: Baseline | None,
+) -> tuple[tuple[Record, ...], Verdict]:
+    """What `wrapper` gives on a stored page, and the verdict. Nothing is learned."""
+    own, profile = (
+        each if each and wrapper.has_fields_of(each.wrapper) else None for each in (own, profile)
+    )
+    page = PageInspection(SourceState(wrapper, own, policy), snapshot, profile)
+    found = page.extract(wrapper)
+    verdict = page.verdict_on(found)
+    return found.records, page.settled(
+        found, verdict
+    ) if verdict.health is Health.DOUBTFUL else verdict
 
 
 def _passes_over_known_value(past: Comparison) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, func, insert, select
+from sqlalchemy import Connection, Select, bindparam, func, insert, select, update
 
 from sentinel.model import Outcome
 from sentinel.store.columns import row_as, rows_as
-from sentinel.store.schema import CHECKS, SNAPSHOTS, StoredCheck
+from sentinel.store.schema import CHECKS, SNAPSHOTS, StoredCheck, StoredPage
 
 _PUBLISHED = CHECKS.c.outcome.in_([outcome for outcome in Outcome if outcome.publishes])
 _ADD = insert(CHECKS)
@@ -69,6 +69,16 @@ def last_published_before(db: Connection, check: StoredCheck) -> StoredCheck | N
     other = CHECKS.c.snapshot_id != check.snapshot_id
     query = _with_snapshot(check.source_id)
     return _first(db, query.where(_PUBLISHED, other, CHECKS.c.id < check.id))
+
+
+def keep_with_last_good(db: Connection, page: StoredPage) -> int | None:
+    """Let a page's good version stand for the last good check. Gives the snapshot that did."""
+    last = _first(db, _with_snapshot(page.source_id).where(_PUBLISHED))
+    if last and page.good_snapshot_id and last.wrapper_version == page.published_version:
+        shown = {"snapshot_id": page.good_snapshot_id, "fetched_at": page.published_at}
+        db.execute(update(CHECKS).where(CHECKS.c.id == last.id).values(shown))
+        return last.snapshot_id
+    return None
 
 
 def last_incident(db: Connection, source_id: int) -> StoredCheck | None:

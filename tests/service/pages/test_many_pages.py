@@ -222,6 +222,29 @@ def test_a_source_can_change_between_one_page_and_many(shop, site):
     assert kinds.count("added") - kinds.count("removed") == 2
 
 
+def test_replay_tries_held_and_good_pages_each_against_its_own_past(shop, site):
+    serve(site, [5], new_design)
+    shop.check()
+    lines = shop.lines("replay", "books", "--last", "3")
+    assert [(line["url"], line["health"]) for line in lines] == [
+        (site.url("/p/1"), "healthy"),
+        (site.url("/p/0"), "healthy"),
+        (site.url("/p/5"), "broken"),
+    ]
+
+
+@pytest.mark.parametrize(("redesigned", "expected"), [([5], 0), (ALL, 1)])
+def test_a_fixture_has_one_page_before_and_after(shop, site, tmp_path, redesigned, expected):
+    serve(site, redesigned, new_design)
+    shop.check()
+    folder, number = tmp_path / "fixture", redesigned[0]
+    assert shop.lines("replay", "books", "--save", folder)[0]["records"] == expected
+    assert (folder / "good.html").read_text() == catalogue.old_design(product(number))
+    assert (folder / "broken.html").read_text() == new_design(product(number))
+    (folder / "expected.jsonl").write_text(json.dumps(product(number)))
+    assert shop.run("replay", "--fixture", folder).exit_code == 0
+
+
 def test_a_backup_keeps_each_page_and_its_past(shop, site, tmp_path):
     before = shop.lines("export")
     assert shop.run("backup", tmp_path / "copy.db").exit_code == 0

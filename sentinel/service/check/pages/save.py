@@ -29,7 +29,7 @@ from sentinel.service.check.save_outcome import (
 )
 from sentinel.service.workspace import now
 from sentinel.store.columns import to_json
-from sentinel.store.queries import baselines, reviews, snapshots, sources
+from sentinel.store.queries import baselines, check_log, reviews, snapshots, sources
 from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.queries.sources import NextCheck
 from sentinel.store.schema import Crawl, ReviewStatus, StoredPage, StoredSource
@@ -101,6 +101,9 @@ def save_batch(
     crawl = _retry_failing(db, batch, crawl, retry_at, action) if mend or action else crawl
     sources.note_crawl(db, source.id, crawl)
     replaced = _save_profile(db, batch, fetches[batch.good.page.id] if batch.good else None)
+    if mend and batch.good:
+        # With the page before its repair, the incident can be saved as a fixture.
+        replaced.add(check_log.keep_with_last_good(db, batch.good.page))
 
     due_at = max([source_due(db, source.id, settings, crawl, time), *_pauses(batch, time)])
     decision = source_decision(db, settings, batch, crawl, time)
