@@ -3,7 +3,7 @@
 import asyncio
 import shutil
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, aclosing, contextmanager
 
 import httpx
@@ -37,6 +37,12 @@ def open_browser():
         driver.chromium.launch(executable_path=path, args=OFFLINE) as browser,
     ):
         yield browser
+
+
+def in_thread(command, *arguments):
+    """For a command that runs an event loop, which a browser's thread has already."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(command, *arguments).result()
 
 
 class Web(ExitStack):

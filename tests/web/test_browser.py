@@ -132,6 +132,7 @@ def test_the_page_is_fine_shows_its_records_before_it_publishes_them(web, projec
     if web.get("reviews/1")["candidates"]:
         expect(page.get_by_role("tab", selected=True)).to_contain_text("Current wrapper")
         assert web.records() == shop.records()
+        expect(page.locator("#accept")).to_be_enabled()
         press(page, "f")
     expect(page.locator("#notice")).to_contain_text("Published 8 records of books with version 1")
     assert not any(record["price"] for record in web.records())
@@ -164,8 +165,8 @@ def test_a_second_approval_is_refused_in_words(waiting, page):
     waiting.post("reviews/1/approve")
     press(page, "a")
     expect(page.locator("#notice")).to_contain_text("it was approved already")
-    page.reload()
     expect(page.locator("h1")).to_have_text("Review 1 is closed")
+    expect(page.locator("main")).to_contain_text("by 127.0.0.1 (API)")
 
 
 def test_a_rollback_brings_the_earlier_records_back(waiting, page):

@@ -23,7 +23,7 @@ def test_records_are_paired_whatever_their_order():
 def test_a_difference_far_down_a_long_list_is_shown():
     old = numbered(500)
     found = compare(old, [*old[:-1], old[-1] | {"price": -1}])
-    assert (found.pairs[-1].kind, len(found.pairs) + found.left_out) == ("changed", 500)
+    assert (found.pairs[0].kind, len(found.pairs) + found.left_out) == ("changed", 500)
 
 
 def test_a_difference_far_into_a_long_value_is_shown():

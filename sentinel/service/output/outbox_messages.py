@@ -13,7 +13,7 @@ from sentinel.config.operations import Channel
 from sentinel.notify import Message, cut
 from sentinel.service.output.serialize import Line, change_line, timestamp
 from sentinel.store.queries import change_feed, outbox, sources, wrapper_versions
-from sentinel.store.schema import NoticeKind, StoredNotice, StoredSubscription
+from sentinel.store.schema import Author, NoticeKind, StoredNotice, StoredSubscription
 
 # After this, a review that nobody answers no longer hides new breaks of the same template.
 JOINING_TIME = timedelta(days=1)
@@ -155,7 +155,9 @@ class MessageBuilder:
             "reasons": notice.reasons,
             "url": url,
         }
-        title = f"{notice.source} was repaired (version {notice.wrapper_version})"
+        author = source and wrapper_versions.author(db, source.id, notice.wrapper_version)
+        verb = "edited" if author is Author.EDIT else "repaired"
+        title = f"{notice.source} was {verb} (version {notice.wrapper_version})"
         selectors = wrapper_toml(wrapper).splitlines() if wrapper else []
         text = "\n".join([*_shortened(list(notice.reasons)), *_shortened(selectors), url])
         return Message("source.repaired", _time(notice), data, title, text)

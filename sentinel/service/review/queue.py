@@ -78,7 +78,7 @@ def with_source(db: Connection, stored: StoredReview) -> Review:
     last = None if is_open else actions.last_on_review(db, status.id, stored.id)
     answer = last if last and last.kind is not ActionKind.REOPENED else None
     source = source_named(db, status.source)
-    newest = _newest_snapshot(db, source, stored)
+    newest = newest_snapshot(db, source, stored.snapshot_id)
     can_reopen = stored.status is ReviewStatus.REJECTED and source.review_id == stored.id
     return Review(status.source, status.group, stored, tuple(pages), answer, newest, can_reopen)
 
@@ -96,9 +96,9 @@ def count_incidents(db: Connection) -> int:
     return len(incidents(db))
 
 
-def _newest_snapshot(db: Connection, source: StoredSource, stored: StoredReview) -> int | None:
-    """Of many pages, that of the review's page."""
-    if source.crawl is None or stored.snapshot_id is None:
+def newest_snapshot(db: Connection, source: StoredSource, shown: int | None) -> int | None:
+    """Of many pages, that of the page which was `shown`."""
+    if source.crawl is None or shown is None:
         return source.snapshot_id
-    page = source_pages.find(db, source.id, snapshots.url_of(db, stored.snapshot_id))
+    page = source_pages.find(db, source.id, snapshots.url_of(db, shown))
     return page.snapshot_id if page else None

@@ -42,6 +42,8 @@ class Situation:
     """When it went wrong or was stopped. None if it did not, or if that is not known."""
     stopped_by: str | None
     """Who paused or removed it. None if the config no longer allows its settings."""
+    done: ActionKind | None = None
+    """What a person did, where `repaired` stands for their edit."""
 
 
 def count(db: Connection, wanted: Filter, now: datetime) -> dict[Standing, int]:
@@ -99,7 +101,9 @@ def situations(db: Connection, ids: Collection[int], now: datetime) -> list[Situ
             kind = ActionKind.REMOVED if standing == "removed" else ActionKind.PAUSED
             action = _last_action(db, status.id, kind)
             since, actor = (action.acted_at, action.actor) if action else (None, "")
-        found[status.id] = Situation(status, standing, since, actor)
+        edit = _last_action(db, status.id, ActionKind.EDITED) if standing == "repaired" else None
+        done = edit.kind if edit and edit.wrapper_version == status.wrapper_version else None
+        found[status.id] = Situation(status, standing, since, actor, done)
     return [found[number] for number in ids]
 
 

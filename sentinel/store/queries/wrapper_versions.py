@@ -88,6 +88,12 @@ def compare_with_file(db: Connection, name: str, published: int | None = None) -
         sources.note_file_behind(db, source.id, behind)
 
 
+def author(db: Connection, source_id: int, number: int | None) -> Author | None:
+    query = _WRAPPER.with_only_columns(VERSIONS.c.author)
+    found: Author | None = db.scalar(query, {"source": source_id, "number": number})
+    return found
+
+
 def chosen_in_group(
     db: Connection, group: str, since: datetime, but: int
 ) -> tuple[str, Wrapper] | None:

@@ -17,6 +17,7 @@ DEEPEST = 20
 Number = Annotated[int, Field(ge=1, le=LARGEST_ID)]
 SnapshotNumber = Annotated[int, Field(ge=1, le=LARGEST_BIG_ID)]
 Words = Annotated[str, Query(max_length=300), AfterValidator(lambda text: NOT_TEXT.sub(" ", text))]
+SnapshotQuery = Annotated[int | None, Query(ge=1, le=LARGEST_BIG_ID)]
 Examples = list[str] | list[dict[str, str]]
 Fields = dict[str, str | dict[str, str | bool | int | float | list[list[str]]]]
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path
 
 from sentinel.service.output.serialize import rejection_line, review_line
 from sentinel.service.review.preview import on_snapshot
@@ -11,7 +11,7 @@ from sentinel.service.review.queue import load_review, with_source
 from sentinel.store.queries import reviews
 from sentinel.store.queries.selection import Selection
 from sentinel.web.api import bodies, schemas
-from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
+from sentinel.web.api.cursors import USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
 from sentinel.web.api.selection import Names, Tags
 from sentinel.web.context import Actor, Running
@@ -20,7 +20,6 @@ from sentinel.web.rendering import Json
 router = APIRouter(prefix="/reviews", tags=["reviews"])
 
 ReviewId = Annotated[int, Path(alias="id")]
-SnapshotQuery = Annotated[int | None, Query(ge=1, le=LARGEST_BIG_ID)]
 
 
 @router.get("", response_model=Collection[schemas.Review])
@@ -35,7 +34,9 @@ def list_reviews(
 
 
 @router.get("/{id}", response_model=schemas.Review)
-async def get_review(daemon: Running, review_id: ReviewId, snapshot: SnapshotQuery = None) -> Json:
+async def get_review(
+    daemon: Running, review_id: ReviewId, snapshot: bodies.SnapshotQuery = None
+) -> Json:
     """Open or closed. With `snapshot`, the candidates' records are those of that page."""
     review = await daemon.workspace.read(load_review, review_id)
     return Json(review_line(await on_snapshot(daemon.workspace, daemon.runner, review, snapshot)))

@@ -10,13 +10,14 @@ from fastapi.responses import HTMLResponse
 
 from sentinel.errors import SentinelError
 from sentinel.extract import parse_wrapper
+from sentinel.model import Wrapper
 from sentinel.service.output.serialize import candidate_line, rollback_line, version_line
 from sentinel.service.review.preview import load_previewer
 from sentinel.service.review.rollback import plan_rollback, roll_back, wrapper_history
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection
-from sentinel.web.context import Actor, Running
+from sentinel.web.context import Actor, Daemon, Running
 from sentinel.web.rendering import STATIC, Json
 
 router = APIRouter(prefix="/sources/{name}", tags=["wrappers"])
@@ -94,12 +95,16 @@ async def show_saved_page(
 ) -> HTMLResponse:
     """A snapshot's first page as HTML with its safe styles, and no scripts or addresses."""
     previewer = await load_previewer(daemon.workspace, daemon.runner, name, snapshot)
-    # A reader may ask for this, and a pattern can be costly even to compile.
-    marked = await daemon.runner.run(parse_wrapper, _table_in(wrapper)) if wrapper else None
+    marked = await wrapper_in_query(daemon, wrapper) if wrapper else None
     content = await previewer.show(marked)
     page = f"<!doctype html><title>Saved page</title><style>{PAGE_STYLE}</style><body>{content}"
     headers = {"Content-Security-Policy": PAGE_POLICY}
     return HTMLResponse(page.encode(errors="replace"), headers=headers)
+
+
+async def wrapper_in_query(daemon: Daemon, text: str) -> Wrapper:
+    """In a worker: a reader may ask for this, and a pattern can be costly even to compile."""
+    return await daemon.runner.run(parse_wrapper, _table_in(text))
 
 
 def _table_in(text: str) -> dict[str, Any]:

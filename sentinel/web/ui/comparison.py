@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import ndiff
 from itertools import takewhile
 from operator import eq
@@ -15,10 +15,8 @@ from sentinel.model import Record, Single, Value, Wrapper, hashable
 
 Kind = Literal["same", "changed", "unrelated"]
 
-MOST_PAIRS = 60
-"""As many rows as a person will look through."""
-LEAST_SAME_PAIRS = 5
-"""Some unchanged rows are shown in any case, for comparison."""
+FIRST_PAIRS, FURTHER_PAIRS = 60, 500
+"""As many rows as a person will look through, and as many as a browser draws at once."""
 WIDER_ABOVE = (12, 26, 50)
 """The mean lengths of a field's values at which its column gets another share."""
 MOST_WIDTH_SIDE_BY_SIDE = 5
@@ -36,6 +34,8 @@ class Pair:
     kind: Kind
     old: Record | None
     new: Record | None
+    lacks: tuple[str, ...] = ()
+    """The fields that are empty in the new record, where a value is expected."""
 
     def excerpt(self, record: Record, name: str) -> Value:
         """A value of either record, cut to fit a cell. The cut never hides the first change."""
@@ -80,7 +80,11 @@ class RecordComparison:
     """Each field's share of a row, from 1 to 4."""
     pairs: list[Pair]
     """Those to show."""
+    stop: int
+    """Where the next ones start."""
     left_out: int
+    lacking: dict[str, int]
+    """For each field, how many records lack a value that is expected."""
     same: int
     changed: int
     added: int
@@ -93,9 +97,9 @@ class RecordComparison:
 
 
 def compare(
-    old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = ()
+    old: Sequence[Record], new: Sequence[Record], key: Sequence[str] = (), start: int = 0
 ) -> RecordComparison:
-    """Pair the records, in the new ones' order. Those with no partner share rows."""
+    """Pair the records, and give the pairs from `start` on. Those with no partner share rows."""
     partners = _partners(old, new, key)
     taken = set(partners.values())
     gone = (record for place, record in enumerate(old) if place not in taken)
@@ -107,13 +111,16 @@ def compare(
     ]
     pairs += [Pair("unrelated", record, None) for record in gone]
     kinds = Counter(pair.kind for pair in pairs)
-    shown = _telling(pairs, kinds["same"])
+    pairs = _telling_first(_with_gaps(pairs, old, new))
+    stop = min(len(pairs), start + (FURTHER_PAIRS if start else FIRST_PAIRS))
     fields = tuple(dict.fromkeys(name for record in (*new[:1], *old[:1]) for name in record))
     return RecordComparison(
         fields,
-        {name: _width(name, shown) for name in fields},
-        shown,
-        len(pairs) - len(shown),
+        {name: _width(name, pairs[:FIRST_PAIRS]) for name in fields},
+        pairs[start:stop],
+        stop,
+        len(pairs) - stop,
+        Counter(name for pair in pairs for name in pair.lacks),
         kinds["same"],
         kinds["changed"],
         len(new) - len(partners),
@@ -161,12 +168,31 @@ def _width(name: str, pairs: Sequence[Pair]) -> int:
     return 1 + sum(usual > length for length in WIDER_ABOVE)
 
 
-def _telling(pairs: list[Pair], same: int) -> list[Pair]:
-    """A difference far down a long list must not be cut off by rows that are the same."""
-    room = max(LEAST_SAME_PAIRS, MOST_PAIRS - (len(pairs) - same))
-    shown = []
-    for pair in pairs:
-        room -= pair.kind == "same"
-        if pair.kind != "same" or room >= 0:
-            shown.append(pair)
-    return shown[:MOST_PAIRS]
+def _with_gaps(pairs: list[Pair], old: Sequence[Record], new: Sequence[Record]) -> list[Pair]:
+    """A value is expected where its record had one. In a new record, where most others have."""
+    usual = {
+        name
+        for records in (old, new)
+        for name in (records[0] if records else ())
+        if 2 * sum(_is_filled(each, name) for each in records) > len(records)
+    }
+
+    def is_expected(pair: Pair, name: str) -> bool:
+        known = pair.old if pair.kind != "unrelated" else None
+        return _is_filled(known, name) if known and name in known else name in usual
+
+    def gaps(pair: Pair) -> tuple[str, ...]:
+        record = pair.new or {}
+        return tuple(n for n in record if not _is_filled(record, n) and is_expected(pair, n))
+
+    return [replace(pair, lacks=lacks) if (lacks := gaps(pair)) else pair for pair in pairs]
+
+
+def _is_filled(record: Record, name: str) -> bool:
+    return record.get(name) not in (None, "", [])
+
+
+def _telling_first(pairs: list[Pair]) -> list[Pair]:
+    """Those with a gap come first. In a long list, other differences follow."""
+    is_long = len(pairs) > FIRST_PAIRS
+    return sorted(pairs, key=lambda pair: (not pair.lacks, is_long and pair.kind == "same"))

@@ -93,6 +93,7 @@ def source_page(
         settings=shown_settings(settings) if settings else {},
         problem=_why_unusable(daemon.workspace, name),
         toml=toml,
+        rejected=None if table.status.review else source.review_id,
         declared=settings is not None,
         pushed=settings is not None and settings.push,
         pages=listed,

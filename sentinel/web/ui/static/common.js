@@ -5,6 +5,7 @@
 const ROOT = document.body.dataset.root;
 // An answer leads to the next review, which a key that was pressed twice must not answer unseen.
 const KEYS_ASLEEP_MS = 400;
+const OUTCOMES = { ok: "is ok", repaired: "was repaired", suspect: "is suspect", review: "needs a person", unavailable: "is unavailable" };
 
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -85,7 +86,7 @@ async function pressActionButton(button) {
   await whileBusy(button, async () => {
     const answer = await send(post, body && JSON.parse(body), method);
     if (done) return leave(onward, done);
-    const summary = `${answer.source} is ${answer.outcome}, with ${counted(answer.records, "record")}.`;
+    const summary = `${answer.source} ${OUTCOMES[answer.outcome]}, with ${counted(answer.records, "record")}.`;
     leave(null, [summary, ...answer.reasons].join(" "), !["ok", "repaired"].includes(answer.outcome));
   });
 }
@@ -100,6 +101,17 @@ async function copy(element) {
     getSelection().selectAllChildren(element);
     notify("The text is selected. Copy it with your keyboard or menu.");
   }
+}
+
+/** Asks what the rollback would do, and does it only if that is still so. */
+function rollBack(button) {
+  const path = button.dataset.rollback;
+  whileBusy(button, async () => {
+    const { to, replaces, snapshot, effects } = await send(`${path}?to=${button.dataset.to}`, undefined, "GET");
+    if (!(await confirmed(effects.join("\n\n"), button.textContent))) return;
+    const report = await send(path, { to, replaces, snapshot });
+    leave(null, `${report.reasons[0]} Published: ${counted(report.records, "record")}.`);
+  });
 }
 
 function onKey(event) {
@@ -128,6 +140,7 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-post]");
   if (button) pressActionButton(button);
   if (event.target.dataset.copy) copy(one(event.target.dataset.copy));
+  if (event.target.matches("[data-rollback]")) rollBack(event.target);
 });
 one("#notice button").addEventListener("click", () => (one("#notice").hidden = true));
 if (sessionStorage.getItem("notice")) notify(...JSON.parse(sessionStorage.getItem("notice")));

@@ -10,7 +10,11 @@ const beforeButton = one("#before");
 const review = workbench.dataset.review;
 const snapshot = Number(workbench.dataset.snapshot) || null;
 const sourcePath = `/sources/${encodeURIComponent(workbench.dataset.source)}`;
+const acceptButton = one("#accept");
 const MOST_NAMED = 10;
+const NEWS_MS = 5000;
+// Longer than a double click, and than a key that is pressed twice.
+const ACCEPT_ASLEEP_MS = 800;
 
 const tabs = new Map();
 const pointers = new Map();
@@ -18,6 +22,8 @@ let chosen = null;
 let scrolledTo = null;
 let latestRequest = 0;
 let answered = false;
+let editPending = false;
+let picking = false;
 
 function adopt(panel) {
   const tab = one("[role=tab]", panel);
@@ -50,18 +56,25 @@ function choose(panel, whileTyping = false) {
     tab.dataset.key = one("kbd", tab).textContent = place < 9 ? place + 1 : "";
   });
   if (!whileTyping) {
+    editPending = false;
     one("textarea", editor).value = panel?.dataset.toml ?? 'item = ""\n[sources.fields]\n';
     showProblem(one(".problem", editor), "");
   }
   settle(true);
+  showFields();
   showPage();
 }
 
 /** Only what is on the screen can be approved, so not while a newer wish is on its way. */
 function settle(done) {
   if (!approveButton) return;
-  const { kind, count } = chosen?.dataset ?? {};
-  approveButton.disabled = !done || !Number(count) || kind === "current";
+  const isCurrent = chosen?.dataset.kind === "current";
+  const publishable = done && chosen?.hasAttribute("data-publishable");
+  approveButton.disabled = !publishable || isCurrent;
+  if (!acceptButton) return;
+  acceptButton.disabled = isCurrent && !publishable;
+  acceptButton.classList.toggle("primary", isCurrent);
+  approveButton.classList.toggle("primary", !isCurrent);
 }
 
 const pagePath = (number) => `${ROOT}/api/v1${sourcePath}/snapshots/${number}/page`;
@@ -122,16 +135,24 @@ async function requestOptions(kind, route, body, problem) {
     return true;
   } catch (error) {
     if (turn === latestRequest) showProblem(problem, error.message);
+    showNews();
     return false;
   } finally {
     one("#options").ariaBusy = null;
   }
 }
 
+/** A pick starts from the tab that is shown, with whatever has just been typed. */
 async function pointAt(pointer) {
   const field = one(":checked", pointerForm);
+  picking = true;
+  const isReady = !editPending || (await previewEdit());
+  picking = false;
+  if (!isReady) return;
+  if (chosen?.dataset.kind !== "pointed") unpin();
+  const wrapper = chosen && JSON.parse(chosen.dataset.wrapper);
   const wanted = Object.fromEntries([...pointers, [field.value, pointer]]);
-  if (await requestOptions("pointed", "pointed", { pointers: wanted }, one("#pointer-problem"))) {
+  if (await requestOptions("pointed", "pointed", { pointers: wanted, wrapper }, one("#pointer-problem"))) {
     pointers.set(field.value, pointer);
     field.parentElement.classList.add("pinned");
     one("[type=reset]", pointerForm).hidden = false;
@@ -140,33 +161,121 @@ async function pointAt(pointer) {
   }
 }
 
-function forgetPointers() {
+function unpin() {
   pointers.clear();
   all(".pinned", pointerForm).forEach((label) => label.classList.remove("pinned"));
+}
+
+function forgetPointers() {
+  unpin();
   one("[type=reset]", pointerForm).hidden = true;
   replaceOptions("pointed", "");
 }
 
+/** A pick can name only a field of the tab that is shown. */
+function showFields() {
+  if (!pointerForm || !chosen) return;
+  const names = Object.keys(JSON.parse(chosen.dataset.wrapper).fields);
+  const labels = all("label", pointerForm);
+  if (labels.map((label) => label.textContent).join("\n") === names.join("\n")) return;
+  const checked = one(":checked", pointerForm)?.value;
+  labels.forEach((label) => label.remove());
+  pointerForm.prepend(...names.map((name, place) => {
+    const radio = Object.assign(document.createElement("input"), { type: "radio", name: "field", value: name, disabled: !approveButton });
+    radio.checked = Boolean(approveButton) && (names.includes(checked) ? name === checked : place === 0);
+    const label = document.createElement("label");
+    label.dataset.field = place;
+    label.append(radio, name);
+    return label;
+  }));
+}
+
+function showMoreRows(button) {
+  const panel = button.closest(".option");
+  const query = new URLSearchParams({ snapshot, wrapper: panel.dataset.wrapper, start: button.dataset.start });
+  whileBusy(button, async () => {
+    const found = new DOMParser().parseFromString(await send(`${sourcePath}/edit/rows?${query}`, undefined, "GET"), "text/html");
+    for (const rows of all("tbody", found)) one("table", panel).insertBefore(rows, one(".other-page", panel));
+    button.parentElement.replaceWith(...all(".more", found));
+  });
+}
+
+/** Says what has happened to the source meanwhile. The records on the screen stay as they are. */
+async function showNews(refused = false) {
+  const known = { snapshot, review, version: workbench.dataset.version, refused };
+  const query = new URLSearchParams(Object.entries(known).filter(([, value]) => value));
+  const news = one("#news");
+  try {
+    const html = await send(`${sourcePath}/edit/news?${query}`, undefined, "GET");
+    if (!answered && html !== news.dataset.html) news.innerHTML = news.dataset.html = html;
+  } catch (error) {
+    const callout = Object.assign(document.createElement("div"), { className: "callout bad", textContent: error.message });
+    news.dataset.html = "";
+    news.replaceChildren(callout);
+  }
+}
+
+/** The person's own selectors go with them to the newer page. */
+function keepDraft() {
+  const isOwn = editPending || ["edited", "pointed"].includes(chosen?.dataset.kind);
+  if (isOwn) sessionStorage.setItem("draft", JSON.stringify([sourcePath, one("textarea", editor).value]));
+}
+
+function restoreDraft() {
+  const [path, toml] = JSON.parse(sessionStorage.getItem("draft")) ?? [];
+  sessionStorage.removeItem("draft");
+  if (path !== sourcePath || !approveButton) return;
+  editor.hidden = false;
+  one("textarea", editor).value = toml;
+  previewEdit();
+}
+
+/** An answer that the source has overtaken is refused, and leads to what there is now. */
 function answer(path, body, describe) {
   if (answered) return;
   whileBusy(one(".actions"), async () => {
-    const [text, bad] = describe(await send(`/api/v1${path}`, body));
-    answered = true;
-    leave(review ? "/reviews/next" : sourcePath, text, bad);
+    try {
+      const [text, bad] = describe(await send(`/api/v1${path}`, body));
+      answered = true;
+      leave(review ? "/reviews/next" : sourcePath, text, bad);
+    } catch (error) {
+      await showNews(true);
+      const onward = one("#news [data-onward]")?.dataset.onward;
+      if (!onward) throw error;
+      answered = true;
+      keepDraft();
+      leave(onward, error.message, true);
+    }
   });
 }
 
 function describeReport(report) {
   const others = report.others ?? [];
-  const waiting = others.filter((other) => other.outcome === "review");
-  const fixed = others.length - waiting.length;
+  const left = others.filter((other) => other.outcome !== "repaired");
+  const broken = left.filter((other) => other.outcome !== "ok");
+  const later = left.filter((other) => other.outcome === "ok").map((other) => other.source);
+  const andMore = (list) => (list.length > MOST_NAMED ? ` and ${list.length - MOST_NAMED} more` : "");
   const lines = [
     `Published ${counted(report.records, "record")} of ${report.source} with version ${report.wrapper_version}.` +
-      (others.length ? ` The fix also holds on ${fixed} of ${counted(others.length, "other source")}.` : ""),
-    ...waiting.slice(0, MOST_NAMED).map((other) => `${other.source} still waits: ${other.reasons.join(" ")}`),
+      (others.length ? ` The fix also holds on ${others.length - left.length} of ${counted(others.length, "other source")}.` : ""),
+    ...broken.slice(0, MOST_NAMED).map((other) => `${other.source} still waits: ${other.reasons.join(" ")}`),
+    andMore(broken) && `…${andMore(broken)} that still wait.`,
+    later.length && `Not broken so far, and fixed if they break: ${later.slice(0, MOST_NAMED).join(", ")}${andMore(later)}.`,
   ];
-  return [lines.join("\n"), waiting.length > 0];
+  return [lines.filter(Boolean).join("\n"), broken.length > 0];
 }
+
+function describeRejection({ id, source, others }) {
+  const named = (status) => others.filter((other) => other.status === status).map((other) => other.source).join(", ");
+  const lines = [
+    `Rejected review ${id} of ${source}.`,
+    named("rejected") && `Also rejected: ${named("rejected")}.`,
+    named("open") && `Still open, since they ask something else: ${named("open")}.`,
+  ];
+  return [lines.filter(Boolean).join("\n")];
+}
+
+const forIncident = () => one("#incident")?.checked ?? false;
 
 function approve() {
   const { kind, number } = chosen.dataset;
@@ -176,21 +285,28 @@ function approve() {
     return answer(`${sourcePath}/wrappers`, { wrapper, snapshot, replaces }, describeReport);
   }
   const choice = kind === "candidate" ? { candidate: Number(number) } : { wrapper };
-  const incident = one("#incident")?.checked ?? false;
-  answer(`/reviews/${review}/approve`, { ...choice, snapshot, incident }, describeReport);
+  answer(`/reviews/${review}/approve`, { ...choice, snapshot, incident: forIncident() }, describeReport);
 }
 
 /** The first press shows the records that the second would publish. */
-function accept() {
+function accept(event) {
+  if (event.detail > 1) return;
   const current = one("[data-kind=current]");
   if (chosen === current) return answer(`/reviews/${review}/accept`, { snapshot }, describeReport);
+  latestRequest++;
   choose(current);
+  one("#tabs").scrollIntoView();
+  if (acceptButton.disabled) return;
   notify("These are the records that the current wrapper finds. Press again to publish them.");
+  settle(false);
+  setTimeout(() => chosen === current && settle(!editPending), ACCEPT_ASLEEP_MS);
 }
 
 async function reject() {
-  if (!(await confirmed(one("#reject").dataset.question, "Reject"))) return;
-  answer(`/reviews/${review}/reject`, undefined, (closed) => [`Rejected review ${closed.id} of ${closed.source}.`]);
+  const incident = forIncident();
+  const further = incident ? "\n\nThe other sources' reviews are rejected too, where they offer the same." : "";
+  if (!(await confirmed(one("#reject").dataset.question + further, "Reject"))) return;
+  answer(`/reviews/${review}/reject`, { incident }, describeRejection);
 }
 
 function openEditor() {
@@ -198,17 +314,25 @@ function openEditor() {
   one("textarea", editor).focus();
 }
 
-const previewSoon = debounced(() => {
-  requestOptions("edited", "typed", { toml: one("textarea", editor).value }, one(".problem", editor));
-}, 250);
+async function previewEdit() {
+  const box = one("textarea", editor);
+  const toml = box.value;
+  const isValid = await requestOptions("edited", "typed", { toml }, one(".problem", editor));
+  editPending = !isValid || box.value !== toml;
+  return isValid;
+}
+
+// A pick sends the edit ahead of itself, and must not be overtaken by it.
+const previewSoon = debounced(() => editPending && !picking && previewEdit(), 250);
 
 frame?.addEventListener("load", onPageLoaded);
 approveButton?.addEventListener("click", approve);
-one("#accept")?.addEventListener("click", accept);
+acceptButton?.addEventListener("click", accept);
 one("#reject")?.addEventListener("click", reject);
 one("#edit")?.addEventListener("click", openEditor);
 editor.addEventListener("input", () => {
   latestRequest++;
+  editPending = true;
   settle(false);
   previewSoon();
 });
@@ -223,6 +347,12 @@ pointerForm?.addEventListener("submit", (event) => {
   if (input.value.trim()) pointAt(input.value);
   input.blur();
 });
+workbench.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-start]")) showMoreRows(target);
+  if (target.matches("#news a")) keepDraft();
+});
 all(".option").forEach(adopt);
 choose(one(".option"));
 editor.hidden = Boolean(review) || !approveButton;
+restoreDraft();
+setInterval(() => document.hidden || showNews(), NEWS_MS);
