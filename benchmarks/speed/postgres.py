@@ -10,12 +10,12 @@ server, which has `fsync` on.
 import argparse
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from benchmarks.fit.pairs import DEFAULT_CORPUS
-from benchmarks.speed.daemon import cpu_of, running
+from benchmarks.speed.daemon import Installation, cpu_of, running
 from benchmarks.speed.pages import edited_pages
 from benchmarks.speed.scale import on_hosts, spread
 from benchmarks.speed.site import Sites
@@ -23,6 +23,7 @@ from tests.support.postgres import Postgres, find_binaries
 
 PER_HOST = 10
 WARM_UP_PERIODS = 2
+IDLE_SECONDS = 30
 _EXECUTED = "SELECT coalesce(sum({}), 0) FROM pg_stat_statements WHERE query ~ '{}'"
 _OURS = "FROM pg_stat_database WHERE datname = current_database()"
 FIGURES = {
@@ -47,6 +48,23 @@ def postgres() -> Iterator[tuple[Postgres, int]]:
     finally:
         server.stop("immediate")
         shutil.rmtree(server.folder)
+
+
+def idle(both: Sequence[Installation], server: int) -> None:
+    """Prints the share of one core that each takes with nothing due."""
+    # Twice, since a check that was under way sets its own due time.
+    for _ in range(2):
+        for each in both:
+            each.put_off_all()
+        time.sleep(IDLE_SECONDS / 6)
+    first, server_cpu = [each.read() for each in both], cpu_of(server)
+    time.sleep(IDLE_SECONDS)
+    served = (cpu_of(server) - server_cpu) / IDLE_SECONDS
+    alone, shared = (each.read() - was for each, was in zip(both, first, strict=True))
+    print(
+        f"Idle: {alone.cpu / alone.seconds:.2%} of a core on SQLite, and on PostgreSQL "
+        f"{shared.cpu / shared.seconds:.2%} and {served:.2%} in the server."
+    )
 
 
 def run(options: argparse.Namespace) -> None:
@@ -85,6 +103,7 @@ def run(options: argparse.Namespace) -> None:
             checks += shared.checks
         for title, was, value in zip(FIGURES, before, figures(), strict=True):
             print(f"For each check: {(value - was) / checks:.3f} {title}")
+        idle(both, pid)
         print(f"Errors in the logs: {[line for each in both for line in each.complaints()][:5]}")
 
 
