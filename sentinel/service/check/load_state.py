@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from sentinel.config import Source
 from sentinel.model import SourceState, Wrapper
-from sentinel.store.queries import baselines, template_groups, wrapper_versions
+from sentinel.store.queries import baselines, wrapper_versions
 from sentinel.store.schema import StoredSource
 
 
@@ -26,20 +26,13 @@ def load_source(
     db: Connection, source: StoredSource, settings: Source, *, with_page: bool = True
 ) -> LoadedSource:
     """Read a source's state. With the good page, no rule has to wait for it."""
+    current, frame, baseline, good_page = baselines.learned(db, source, with_page=with_page)
     in_use: dict[int, Wrapper] = {}
-    current = None
-    if source.wrapper_version is not None:
-        numbers = (source.wrapper_version, *source.earlier_versions)
-        stored = {
-            n: found for n in numbers if (found := wrapper_versions.wrapper(db, source.id, n))
-        }
-        current = stored[source.wrapper_version]
-        in_use = {number: stored[number].with_rules_of(current) for number in numbers}
-    baseline, good_page = (
-        baselines.with_good_page(db, source.id)
-        if with_page
-        else (baselines.find(db, source.id), None)
-    )
+    if current and source.wrapper_version is not None:
+        in_use[source.wrapper_version] = current
+        for number in source.earlier_versions:
+            if earlier := wrapper_versions.wrapper(db, source.id, number):
+                in_use[number] = earlier.with_rules_of(current)
     state = SourceState(
         wrapper=current,
         baseline=baseline,
@@ -48,7 +41,7 @@ def load_source(
         earlier=tuple(in_use.values())[1:],
         rejected=tuple(wrapper.with_rules_of(current) for wrapper in source.rejected),
         trouble=source.trouble,
-        frame=template_groups.load_frame(db, source.frame_digest),
+        frame=frame,
         shared=wrapper_versions.of_preset(db, source) if source.trouble else (),
     )
     return LoadedSource(source, state, in_use, settings.key)

@@ -86,13 +86,13 @@ def store_published(
     next_check: NextCheck | None = None,
 ) -> None:
     """The one way that records and baselines change. Without `fetch`, none stay published."""
-    records.replace(db, source, decision.records, key, report.wrapper_version, now)
+    tally = records.replace_rows(db, source, decision.records, key, report.wrapper_version, now)
     if fetch and decision.baseline:
         baselines.save(db, source.id, decision.baseline, fetch.snapshot_id)
     # A rollback restores an old page, which must not count as the newest.
     result = log_check(db, source, report, fetch if report.outcome.publishes else None, now)
     version, fetched_at = (report.wrapper_version, fetch.fetched_at) if fetch else (None, None)
-    sources.note_published(db, source.id, result, version, fetched_at, next_check)
+    sources.note_published(db, source.id, result, version, fetched_at, next_check, tally=tally)
 
 
 def republish(db: Connection, source: StoredSource, now: datetime, next_check: NextCheck) -> Report:

@@ -41,6 +41,11 @@ PROBE_SECONDS = 5
 """For `SELECT 1`. A scrape that waits for the verdict still ends within Prometheus's ten."""
 LONGEST_SILENCE_SECONDS = 4 * LONGEST_WAIT_SECONDS
 """For any statement but a migration's: time to wait for a lock, and then to work."""
+# Each check stores a baseline, and the server's usual compression is several times slower.
+_PREFER_LZ4 = """
+    SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
+"""
 _IS_READ_ONLY = """
     SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool
         OR NOT coalesce(has_table_privilege(to_regclass('sources'), 'UPDATE'), true)
@@ -123,7 +128,9 @@ class Postgres:
     def _connect(self) -> psycopg.Connection[Any]:
         if self._is_silent:
             raise NoAnswer
-        return self._open(lambda: 0 if self._is_silent else self._longest_silence)
+        connection = self._open(lambda: 0 if self._is_silent else self._longest_silence)
+        connection.execute(_PREFER_LZ4)
+        return connection
 
     def _open(self, longest_silence: Callable[[], float]) -> BoundedConnection:
         connection = BoundedConnection.connect(autocommit=True, **self.options)

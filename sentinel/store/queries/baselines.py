@@ -1,13 +1,22 @@
 """Each source's baseline, and the snapshot that it came from."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from sentinel.model import Baseline, Page
+from sentinel.model import Baseline, Frame, Page, Wrapper
 from sentinel.store.queries import snapshots
 from sentinel.store.queries.template_groups import ask_to_regroup
-from sentinel.store.schema import BASELINES, PAGES, SOURCE_PAGES
+from sentinel.store.schema import (
+    BASELINES,
+    FRAMES,
+    PAGES,
+    SOURCE_PAGES,
+    SOURCES,
+    VERSIONS,
+    StoredSource,
+)
 
 MOST_PAGES_REWRITTEN = 2000
 """A few seconds' work, which every check has to wait for."""
@@ -16,8 +25,28 @@ _OF_SOURCE = BASELINES.c.source_id == bindparam("source")
 _BASELINE = select(BASELINES.c.baseline).where(_OF_SOURCE)
 _SNAPSHOT = select(BASELINES.c.snapshot_id).where(_OF_SOURCE)
 _IS_GOOD_PAGE = (PAGES.c.snapshot_id == BASELINES.c.snapshot_id) & (PAGES.c.position == 0)
-_WITH_PAGE = _BASELINE.add_columns(PAGES).outerjoin(PAGES, _IS_GOOD_PAGE)
+_LEARNED = (
+    select(VERSIONS.c.wrapper, FRAMES.c.frame, BASELINES.c.baseline)
+    .outerjoin_from(
+        SOURCES,
+        VERSIONS,
+        (VERSIONS.c.source_id == SOURCES.c.id) & (VERSIONS.c.version == bindparam("number")),
+    )
+    .outerjoin(FRAMES, FRAMES.c.digest == bindparam("frame_digest"))
+    .outerjoin(BASELINES, BASELINES.c.source_id == SOURCES.c.id)
+    .where(SOURCES.c.id == bindparam("source"))
+)
+_LEARNED_WITH_PAGE = _LEARNED.add_columns(PAGES).outerjoin(PAGES, _IS_GOOD_PAGE)
 _REPLACE = update(BASELINES).where(_OF_SOURCE)
+
+
+class Learned(NamedTuple):
+    """A source's baseline, with all else that it is usually read with."""
+
+    wrapper: Wrapper | None
+    frame: Frame
+    baseline: Baseline | None
+    good_page: Page | None
 
 
 def find(db: Connection, source_id: int) -> Baseline | None:
@@ -25,11 +54,16 @@ def find(db: Connection, source_id: int) -> Baseline | None:
     return baseline
 
 
-def with_good_page(db: Connection, source_id: int) -> tuple[Baseline | None, Page | None]:
-    row = db.execute(_WITH_PAGE, {"source": source_id}).first()
-    if row is None:
-        return None, None
-    return row.baseline, snapshots.page_of(row) if row.body is not None else None
+def learned(db: Connection, source: StoredSource, *, with_page: bool) -> Learned:
+    """In one statement, since every check of a changed page asks."""
+    key = {
+        "source": source.id,
+        "number": source.wrapper_version,
+        "frame_digest": source.frame_digest,
+    }
+    row = db.execute(_LEARNED_WITH_PAGE if with_page else _LEARNED, key).one()
+    page = snapshots.page_of(row) if with_page and row.body is not None else None
+    return Learned(row.wrapper, row.frame or Frame(), row.baseline, page)
 
 
 def good_snapshot(db: Connection, source_id: int) -> int | None:

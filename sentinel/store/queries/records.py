@@ -29,16 +29,28 @@ def replace(
     now: datetime,
 ) -> None:
     """Replace the published records, and write the differences to the feed."""
+    if tally := replace_rows(db, source, records, key, wrapper_version, now):
+        sources.note_records(db, source.id, *tally)
+
+
+def replace_rows(
+    db: Connection,
+    source: StoredSource,
+    records: Sequence[Record],
+    key: Sequence[str],
+    wrapper_version: int | None,
+    now: datetime,
+) -> sources.Tally | None:
+    """Like `replace`, for a caller that updates the source's row anyway. None if they stay."""
     lines = [to_json(record) for record in records]
     digest = sha256("\n".join(lines).encode()).hexdigest()
     if digest == source.records_digest:
-        return
+        return None
     before = db.scalars(_LINES, {"source": source.id}).all()
     _write(db, source.id, before, lines)
     found = differences(before, lines, key)
-    changed_at = now if found or source.changed_at is None else None
-    sources.note_records(db, source.id, len(lines), digest, changed_at)
     change_feed.add(db, source.id, found, wrapper_version, now)
+    return sources.Tally(len(lines), digest, now if found else source.changed_at or now)
 
 
 def differences(

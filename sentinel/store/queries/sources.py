@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
@@ -74,6 +74,14 @@ class CheckResult:
     reasons: tuple[str, ...]
     snapshot_id: int | None
     announced: bool
+
+
+class Tally(NamedTuple):
+    """The columns that sum up the published records."""
+
+    record_count: int
+    records_digest: str
+    changed_at: datetime
 
 
 @dataclass(frozen=True)
@@ -347,11 +355,13 @@ def note_published(
     fetched_at: datetime | None,
     next_check: NextCheck | None,
     page_review: int | None = None,
+    tally: Tally | None = None,
 ) -> None:
     """Note what is published now, which ends any trouble. A person leaves the schedule alone."""
     _update(
         db,
         source_id,
+        **(tally._asdict() if tally else {}),
         **vars(result),
         published_version=version,
         published_at=fetched_at,

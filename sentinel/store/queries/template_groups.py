@@ -16,7 +16,7 @@ HOSTS_AT_ONCE = 50
 """For one round of grouping, which then takes seconds."""
 
 _IS_DECLARED = SOURCES.c.settings_digest.is_not(None)
-_FRAME = select(FRAMES.c.frame).where(FRAMES.c.digest == bindparam("digest"))
+_FRAME = select(FRAMES.c.digest).where(FRAMES.c.digest == bindparam("digest"))
 _PLACE = (
     update(SOURCES)
     .where(
@@ -138,15 +138,10 @@ def drop_unused_frames(db: Connection) -> None:
     db.execute(delete(FRAMES).where(FRAMES.c.digest.not_in(in_use)))
 
 
-def load_frame(db: Connection, digest: str | None) -> Frame:
-    found = db.scalar(_FRAME, {"digest": digest}) if digest else None
-    return found or Frame()
-
-
 def _save_frame(db: Connection, frame: Frame) -> str | None:
     if not frame.texts:
         return None
     digest = sha256(to_json(sorted(frame.texts)).encode()).hexdigest()
-    if not load_frame(db, digest).texts:
+    if not db.scalar(_FRAME, {"digest": digest}):
         db.execute(insert(FRAMES).values(digest=digest, frame=frame))
     return digest
