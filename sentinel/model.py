@@ -455,7 +455,7 @@ class Findings:
     layout: str = ""
     """A digest of the first page's markup, and of what was looked for."""
     snapshot: str = ""
-    """A digest of the bytes that were searched."""
+    """The same of the very bytes that were searched."""
     outcome: Outcome | None = None
     """That of the latest check that they served."""
 

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from sentinel.extract import document
 from tests.support.inline import InlinePool
 from tests.support.project import Project
 from tests.support.site import Site
@@ -51,3 +52,16 @@ def project(tmp_path, site, request):
     """Commands run in this process, and so do their jobs."""
     is_slow = request.node.get_closest_marker("slow") is not None
     return Project(tmp_path, site, InlinePool, may_start_daemon=is_slow)
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The text of each page that is parsed."""
+    texts, parse = [], document.parse_html
+
+    def counted(text, **options):
+        texts.append(text)
+        return parse(text, **options)
+
+    monkeypatch.setattr(document, "parse_html", counted)
+    return texts

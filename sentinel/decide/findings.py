@@ -7,7 +7,7 @@ from hashlib import blake2s
 
 from sentinel.decide.inspection import Inspection
 from sentinel.extract.context import read_page_layout
-from sentinel.model import Decision, Findings, Outcome, Snapshot, Verdict, Wrapper
+from sentinel.model import Decision, Findings, Outcome, SourceState, Verdict, Wrapper
 
 LONGEST_USE = timedelta(days=1)
 """Other content in the same layout may make a repair sure, and so may a newer release."""
@@ -20,16 +20,16 @@ EVIDENCE = re.compile(r'".*"|\d+')
 def recall(page: Inspection, now: datetime | None = None) -> Findings:
     """The trouble's findings if they hold for this snapshot, or else blank ones."""
     kept = page.state.trouble.findings if page.state.trouble else None
-    if not (kept and kept.made_at and (kept.outcome in LASTING or _is_of(kept, page.snapshot))):
+    if not (kept and kept.made_at) or (now and not timedelta() <= now - kept.made_at < LONGEST_USE):
         return Findings()
-    is_recent = now is None or kept.made_at <= now < kept.made_at + LONGEST_USE
-    return kept if is_recent and kept.layout == _layout_digest(page) else Findings()
+    holds = _is_of(kept, page) or (kept.outcome in LASTING and kept.layout == _layout_digest(page))
+    return kept if holds else Findings()
 
 
 def is_outgrown(page: Inspection, outcome: Outcome) -> bool:
     """Findings on other bytes may keep a source where it is, and never move it on."""
     findings = page.findings
-    return findings.outcome not in (None, outcome) and not _is_of(findings, page.snapshot)
+    return findings.outcome not in (None, outcome) and not _is_of(findings, page)
 
 
 def with_findings(decision: Decision, page: Inspection, now: datetime) -> Decision:
@@ -38,9 +38,9 @@ def with_findings(decision: Decision, page: Inspection, now: datetime) -> Decisi
     if decision.trouble is None or findings == Findings():
         return decision
     if findings.made_at is None:
-        made_on = _bytes_digest(page.snapshot)
+        made_on = _bytes_digest(page)
         findings = replace(findings, made_at=now, layout=_layout_digest(page), snapshot=made_on)
-    elif not _is_of(findings, page.snapshot):
+    elif not _is_of(findings, page):
         findings = replace(findings, snapshot="")
     kept = replace(findings, outcome=decision.outcome)
     return replace(decision, trouble=replace(decision.trouble, findings=kept))
@@ -50,23 +50,26 @@ def doubt_digest(wrapper: Wrapper, doubt: Verdict) -> str:
     return _digest((wrapper, [EVIDENCE.sub("", reason) for reason in doubt.reasons]))
 
 
-def _is_of(findings: Findings, snapshot: Snapshot) -> bool:
+def _is_of(findings: Findings, page: Inspection) -> bool:
     """Whether they were made on these very bytes, so that a search would find just the same."""
-    return findings.snapshot == _bytes_digest(snapshot)
+    return findings.snapshot == _bytes_digest(page)
 
 
 def _layout_digest(page: Inspection) -> str:
-    state = page.state
+    return _digest((_sought(page.state), read_page_layout(page.documents[0])))
+
+
+def _bytes_digest(page: Inspection) -> str:
+    snapshot = page.snapshot
+    pages = [(replace(each, body=b""), blake2s(each.body).digest()) for each in snapshot.pages]
+    return _digest((_sought(page.state), pages, snapshot.next))
+
+
+def _sought(state: SourceState) -> tuple[object, ...]:
     # Pagination asks with another `min_records`, which no search reads.
-    policy = replace(state.policy, min_records=0)
-    counts = state.baseline.counts if state.baseline else ()
-    sought = (state.wrapper, state.earlier, state.rejected, policy, counts)
-    return _digest((sought, read_page_layout(page.documents[0])))
-
-
-def _bytes_digest(snapshot: Snapshot) -> str:
-    pages = [(replace(page, body=b""), blake2s(page.body).digest()) for page in snapshot.pages]
-    return _digest((pages, snapshot.next))
+    policy, baseline = replace(state.policy, min_records=0), state.baseline
+    known = (baseline.wrapper, baseline.counts) if baseline else None
+    return state.wrapper, state.earlier, state.rejected, policy, known
 
 
 def _digest(value: object) -> str:

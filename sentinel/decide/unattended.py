@@ -93,9 +93,10 @@ def _decide(page: Inspection, now: datetime) -> Decision:
         return without_data(page, past, Absence(Cause.FILTERED), (), now)
     if not found.rows and (absence := stated_by_keys(page, found, past)):
         return without_data(page, past, absence, (), now)
+    if not found.rows and (absence := _bare_error(page)):
+        return without_data(page, past, absence, reasons, now)
     # A wrapper that has never worked leaves nothing to search for.
-    searches = state.baseline and not _is_bare_error(page, found)
-    candidates = shortlist(page, versions(state)) if searches else []
+    candidates = shortlist(page, versions(state)) if state.baseline else []
     # Outages far outnumber redesigns, and an error page can hold a plausible list.
     if absence := lack_of_data(page, past, len(found.rows), candidates):
         return without_data(page, past, absence, reasons, now)
@@ -104,12 +105,12 @@ def _decide(page: Inspection, now: datetime) -> Decision:
     return repair_or_ask(page, candidates, reasons, now)
 
 
-def _is_bare_error(page: Inspection, found: Extraction) -> bool:
-    """Whether the page reports trouble, and has no room for the data besides."""
-    if found.rows or not (page.baseline and is_too_bare(page.documents[0], page.baseline)):
-        return False
-    absence = page.absence()
-    return absence is not None and absence.cause in (Cause.OUTAGE, Cause.BLOCK, Cause.LOGIN)
+def _bare_error(page: Inspection) -> Absence | None:
+    """The trouble that the page reports, if it has no room for the data besides."""
+    is_bare = page.baseline and is_too_bare(page.documents[0], page.baseline)
+    absence = page.absence() if is_bare else None
+    is_error = absence and absence.cause in (Cause.OUTAGE, Cause.BLOCK, Cause.LOGIN)
+    return absence if is_error else None
 
 
 def _learn(page: Inspection, now: datetime) -> Decision:

@@ -22,19 +22,33 @@ from sentinel.pagination.next_link import (
 from sentinel.pagination.progress import Incomplete, PageSettings, Walk
 
 
-def linked_step(state: SourceState, settings: PageSettings, walk: Walk, document: Document) -> Walk:
+def linked_step(
+    state: SourceState,
+    settings: PageSettings,
+    walk: Walk,
+    document: Document,
+    good: Document | None,
+) -> Walk:
     """The walk by the link or the button at `next`, or by the link that has taken its place."""
     css, came_by_link = walk.selectors[0], walk.label is not None
     may_post = not (came_by_link or links_at(document, css, walk.visited))
     if may_post and (form := postback_at(document, css)):
         return replace(walk, onward=form)
-    return (_first_step if walk.pages == 1 else _later_step)(state, settings, walk, document)
+    if walk.pages == 1:
+        return _first_step(state, settings, walk, document, good)
+    return _later_step(state, settings, walk, document)
 
 
-def _first_step(state: SourceState, settings: PageSettings, walk: Walk, document: Document) -> Walk:
+def _first_step(
+    state: SourceState,
+    settings: PageSettings,
+    walk: Walk,
+    document: Document,
+    good: Document | None,
+) -> Walk:
     hints, own = LinkHints(1, walk.page_size), walk.selectors[0]
-    if state.baseline and state.good_page:
-        hints = hints_from(Document(state.good_page), state.baseline.wrapper.next, walk.page_size)
+    if state.baseline and good:
+        hints = hints_from(good, state.baseline.wrapper.next, walk.page_size)
     link = _best(document, own, hints, walk)
     if link and (hints.url is None or score(link, document, hints) >= STRONG):
         return _follow(walk, link)

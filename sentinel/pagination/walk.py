@@ -43,7 +43,8 @@ def start_walk(
     document = first.documents[0]
     if walk.probe_wrapper:
         document = document.read_by(walk.probe_wrapper)
-    return _add_page(state, settings, walk, document, link)
+    good = first.good_page if state.good_page else None
+    return _add_page(state, settings, walk, document, link, good)
 
 
 def step(
@@ -60,7 +61,12 @@ def step(
 
 
 def _add_page(
-    state: SourceState, settings: PageSettings, walk: Walk, document: Document, link: str | None
+    state: SourceState,
+    settings: PageSettings,
+    walk: Walk,
+    document: Document,
+    link: str | None,
+    good: Document | None = None,
 ) -> Walk:
     page, from_api = document.page, settings.leads_on_in_data(document)
     if walk.pages and document.problem:
@@ -78,7 +84,7 @@ def _add_page(
         return empty_html_page(state, settings, walk, document)
     if walk.hole:
         raise Incomplete(walk.hole)
-    before = walk.last or state.good_page
+    before = walk.last
     # For the first page, the last good one says what is full. For the rest, the first one does.
     page_size = walk.records if walk.pages == 1 else walk.page_size or len(rows)
     addresses = [page.url, walk.onward] if isinstance(walk.onward, str) else [page.url]
@@ -97,7 +103,7 @@ def _add_page(
         return walk
     if not rows:
         return past_empty_page(state, settings, walk, document, link) if from_api else walk
-    return _lead_on(state, settings, walk, document, before, link)
+    return _lead_on(state, settings, walk, document, before, link, good)
 
 
 def _lead_on(
@@ -107,13 +113,13 @@ def _lead_on(
     document: Document,
     before: Page | None,
     link: str | None,
+    good: Document | None,
 ) -> Walk:
-    """`before` is the previous page of the list, or for the first one the good page."""
+    """`before` is the previous page of the list. The first one has the `good` page instead."""
     if not (settings.link_header or settings.leads_on_in_data(document)):
         if settings.numbered:
             return replace(walk, onward=walk.pages)
-        html = Document(document.page) if document.data else document
-        return html_pages.linked_step(state, settings, walk, html)
+        return html_pages.linked_step(state, settings, walk, _html(document), good and _html(good))
     reader = walk.probe_wrapper
     envelope = Envelope(document, reader)
     if settings.numbered:
@@ -122,9 +128,14 @@ def _lead_on(
         reader = state.baseline.wrapper
 
     def earlier() -> Envelope | None:
-        return Envelope(Document.of(before, reader), reader) if before else None
+        previous = Document.of(before, reader) if before else good
+        return Envelope(previous, reader) if previous else None
 
     return api_pages.linked_step(state, settings, walk, envelope, earlier, link)
+
+
+def _html(document: Document) -> Document:
+    return Document(document.page) if document.format.is_data else document
 
 
 def _digest_of(rows: Sequence[Row], wrapper: Wrapper | None) -> str:
@@ -155,7 +166,10 @@ def _probe_wrapper(first: Inspection) -> Wrapper | None:
     if state.wrapper and not state.baseline:
         return state.wrapper
     for wrapper in filter(None, (state.wrapper, *state.earlier)):
-        if verdict_on(first, first.extract(replace(wrapper, next=None))).healthy:
+        found = first.extract(replace(wrapper, next=None))
+        # Records in known markup tell pages apart. The whole list is verified afterwards.
+        is_known = found.rows and state.baseline and found.layout <= set(state.baseline.layouts)
+        if is_known or verdict_on(first, found).healthy:
             return wrapper
     if not (state.baseline or state.policy.examples):
         return None

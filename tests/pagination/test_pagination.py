@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from tests.support import shop
@@ -35,6 +37,14 @@ def paged(request, project, site):
 
 
 linked = pytest.mark.parametrize("paged", ["next"], indirect=True)
+
+
+@linked
+def test_the_walk_parses_each_page_once_and_the_decision_once_more(paged, site, parsed):
+    stock(site, BOOKS[1:])
+    assert paged.check()["outcome"] == "ok"
+    # The one is the good page.
+    assert sorted(Counter(parsed).values()) == [1, 2, 2, 2]
 
 
 def test_the_pages_are_one_list(paged):

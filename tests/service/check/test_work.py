@@ -6,22 +6,9 @@ import pytest
 
 from sentinel.decide.gc_pause import collector_paused
 from sentinel.decide.inspection import Inspection
-from sentinel.extract import Document, document
+from sentinel.extract import Document
 from tests.support import shop
 from tests.support.pages import Watched, table, tools
-
-
-@pytest.fixture
-def parsed(monkeypatch):
-    """The text of each page that is parsed."""
-    texts, parse = [], document.parse_html
-
-    def counted(text, **options):
-        texts.append(text)
-        return parse(text, **options)
-
-    monkeypatch.setattr(document, "parse_html", counted)
-    return texts
 
 
 @pytest.fixture
