@@ -2,15 +2,16 @@
 
 uv run python -m benchmarks.hostile
 
-The daemon runs twice with its default limits: with healthy sources alone, and beside the five
-hostile pages, which come due again every ten seconds. Each healthy page changes with every request,
-so each check needs a worker.
+The daemon runs three times with its default limits: with healthy sources alone, beside the five
+hostile pages, and beside six slow ones. Those come due again every ten seconds. Each healthy page
+changes with every request, so each check needs a worker.
 """
 
 import argparse
 import signal
 import statistics
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -45,7 +46,20 @@ def changing(site: Site, name: str, page: str = TABLE) -> str:
     return site.route(f"/{name}", lambda handler: handler.reply(f"{page}<!--{next(numbers)}-->"))
 
 
-def run(healthy: int, seconds: float, *, with_hostile: bool) -> Run:
+def hostile_sources(site: Site) -> list[dict[str, Any]]:
+    urls = hostile.serve(site)
+    # A page that stays the same is refused from memory, at no cost.
+    changing(site, "bold", page=hostile.UNCLOSED_BOLD.decode())
+    return [{"name": name, "url": url} for name, url in urls.items()]
+
+
+def slow_sources(site: Site) -> list[dict[str, Any]]:
+    page, wrapper = shop.page(hostile.UNCLOSED_DIVS), {"item": "div.r", "fields": {"text": {}}}
+    names = (f"slow-{number}" for number in range(6))
+    return [{"name": name, "url": changing(site, name, page), **wrapper} for name in names]
+
+
+def run(healthy: int, seconds: float, neighbours: Callable[[Site], list[dict[str, Any]]]) -> Run:
     with ExitStack() as stack:
         site, bad_site = stack.enter_context(Site()), stack.enter_context(Site())
         project = Project(Path(stack.enter_context(TemporaryDirectory())), site)
@@ -53,13 +67,11 @@ def run(healthy: int, seconds: float, *, with_hostile: bool) -> Run:
         tables = [
             project.source(name, url=changing(site, name), every=f"{EVERY}s") for name in names
         ]
-        urls = hostile.serve(bad_site) if with_hostile else {}
-        # A page that stays the same is refused from memory, at no cost.
-        changing(bad_site, "bold", page=hostile.UNCLOSED_BOLD.decode())
+        others = [project.source(**each, every="10s") for each in neighbours(bad_site)]
         project.write(*tables)
         daemon = stack.enter_context(project.daemon())
         time.sleep(SETTLING_SECONDS)
-        project.write(*tables, *(project.source(n, url=u, every="10s") for n, u in urls.items()))
+        project.write(*tables, *others)
         daemon.process.send_signal(signal.SIGHUP)
         started, process, most = time.time(), psutil.Process(daemon.process.pid), 0
         while time.time() < started + seconds + SETTLING_SECONDS:
@@ -75,7 +87,10 @@ def run(healthy: int, seconds: float, *, with_hostile: bool) -> Run:
                 first = started + (source.schedule.offset.total_seconds() - started) % EVERY
                 for slot in (first + n * EVERY for n in range(int(seconds // EVERY))):
                     lateness.append(min((t - slot for t in done if t > slot), default=float("inf")))
-        refusals = {name: daemon.events("check.finished", source=name)[0] for name in urls}
+        refusals = {
+            line["source"]: line
+            for line in reversed(daemon.events("check.finished", outcome="unavailable"))
+        }
         daemon.stop()
     return Run(lateness, most / 10**6, refusals)
 
@@ -99,15 +114,21 @@ def main() -> None:
     arguments = parser.parse_args()
     print("| run | slots | missed | median lateness | worst | daemon's peak memory |")
     print("|---|---|---|---|---|---|")
-    for title, with_hostile in (("healthy alone", False), ("beside hostile pages", True)):
-        result = run(arguments.healthy, arguments.seconds, with_hostile=with_hostile)
+    refusals = {}
+    for title, neighbours in (
+        ("healthy alone", lambda _: []),
+        ("beside hostile pages", hostile_sources),
+        ("beside slow pages", slow_sources),
+    ):
+        result = run(arguments.healthy, arguments.seconds, neighbours)
+        refusals |= result.refusals
         late = result.lateness
         print(
             f"| {title} | {len(late)} | {sum(seconds > EVERY for seconds in late)} "
             f"| {statistics.median(late):.2f} s | {max(late):.2f} s | {result.megabytes:.0f} MB |"
         )
     print()
-    for name, line in result.refusals.items():
+    for name, line in refusals.items():
         print(f"{name}: {line['outcome']} after {line['seconds']:.1f} s. {line['reasons'][0]}")
 
 

@@ -44,7 +44,7 @@ DISK_MEGABYTES = 4000
 class Plan:
     database: str
     kills: int = 1000
-    sources: int = 40
+    sources: int = 20
     seed: int = 1
 
 

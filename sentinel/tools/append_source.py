@@ -84,7 +84,7 @@ def _with_source(text: str, path: Path, new: NewSource, wrapper: Wrapper) -> tup
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(
             f"{path}: lists its sources as `sources = [...]`, to which nothing can be appended. "
-            "Write each as a [[sources]] table."
+            "Write each as a [[sources]] table, or remove the line if it lists none."
         ) from error
     addition = f"{gap}[[sources]]\n{written}{wrapper_toml(wrapper)}"
     return addition, parse_config(text + addition, path).sources[name]

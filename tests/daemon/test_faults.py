@@ -24,7 +24,7 @@ def test_kills_and_every_other_fault_lose_nothing(kind, tmp_path):
     if kind == "postgresql" and not find_binaries():
         pytest.skip("PostgreSQL's server is not installed")
     try:
-        figures, problems = fault_run(Plan(kind, kills=4, sources=20), tmp_path)
+        figures, problems = fault_run(Plan(kind, kills=4), tmp_path)
     except CannotMount as error:
         pytest.skip(str(error))
     assert problems == []

@@ -6,6 +6,8 @@ import zlib
 
 # The parser reopens every unclosed tag in every paragraph.
 UNCLOSED_BOLD = b"<p>" + b"".join(b"<b id=%d>" % n for n in range(3000)) + b"<p>x" * 6000
+# As an item, each holds the text of all that follow it. That takes seconds, and passes no limit.
+UNCLOSED_DIVS = "".join(f"<div class=r>Item {n} " for n in range(3000))
 CAUSES = {
     "drip": "did not arrive within the `timeout`",
     "bomb": "larger than 10,000,000 bytes",
