@@ -32,8 +32,8 @@ REACHED = [
     ("formats, keep", RIGHT, 6),
     ("formats, no_data", RIGHT, 3),
     ("formats, repair", RIGHT, 10),
-    ("sites, redesigned", RIGHT, 4),
-    ("sites, half and then all", RIGHT, 4),
+    ("sites, redesigned", RIGHT, 5),
+    ("sites, half and then all", RIGHT, 5),
     ("timelines", RIGHT, 482),
 ]
 NEVER = ("wrong", "lost", "not adopted", "false alarm")

@@ -6,7 +6,7 @@ from sentinel.decide.inspection import Inspection
 from sentinel.decide.pages.profile import seen_elsewhere
 from sentinel.decide.second_opinion import second_opinion
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.rules import OF_ANY_RECORDS, Rule, records
+from sentinel.detect.rules import OF_ANY_RECORDS, Rule, meaning, records
 from sentinel.detect.rules.page import completeness
 from sentinel.detect.rules.signals import broken, doubtful
 from sentinel.detect.verify import NEW_MARKUP, signals_of, verify, worst
@@ -41,8 +41,13 @@ def _among_others(page: Inspection, found: Extraction, profile: Baseline, allowe
         reference=tuple(row | allowed for row in profile.reference),
         contexts=tuple(_with_second_prices(each, found.context) for each in profile.contexts),
     )
-    past = Comparison(found, usual, page.state.policy, page.state.frame)
+    policy, frame = page.state.policy, page.state.frame
+    past = Comparison(found, usual, policy, frame)
     signals = signals_of(past, RULES)
+    # The good page of a known page is its own, and not the profile's.
+    if page.state.baseline is profile and not past.markup_is_known:
+        beside_good = Comparison(found, usual, policy, frame, lambda: page.good_page)
+        signals += meaning.value_of_another_record(beside_good)
     if past.markup_is_known:
         signals = [each for each in signals if each.health is Health.BROKEN]
     elif not all(map(past.is_named, past.names)):

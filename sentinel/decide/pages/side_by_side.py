@@ -1,6 +1,6 @@
 """Faults that no page shows by itself, and a batch of verified pages does."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ FEWEST_TWINS = 3
 """Two pages may well be merged into one."""
 FEWEST_LOSSES = 4
 NEARLY_ALL = 0.8
+RARE = 0.25
+"""The share of the first pages up to which the place of a value is not trusted on its own."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +30,36 @@ class KnownPage:
 
 
 def odd_ones(pages: Sequence[Baseline]) -> list[int]:
-    """Of a source's first pages: those with placeholders, or without half of the usual fields."""
-    filled = [{name for row in page.rows for name in row if row[name]} for page in pages]
-    usual = {n for n in set().union(*filled) if 2 * sum(n in each for each in filled) > len(pages)}
-    odd = [
-        number
-        for number, page in enumerate(pages)
-        if 2 * len(filled[number] & usual) <= len(usual)
-        or any(PLACEHOLDER.fullmatch(value or "") for row in page.rows for value in row.values())
+    """Of a source's first pages: those that are better verified against the rest than trusted."""
+    # A notice that many addresses show counts once.
+    distinct = list({repr(page.rows): page for page in pages}.values())
+    names = Counter(name for page in distinct for name in _filled(page))
+    usual = {name for name, count in names.items() if 2 * count > len(distinct)}
+    places = Counter(place for page in distinct for place in _places(page))
+
+    def is_bare(page: Baseline) -> bool:
+        values = (value for row in page.rows for value in row.values() if value)
+        has_few = 2 * len(_filled(page) & usual) <= len(usual)
+        return has_few or any(map(PLACEHOLDER.fullmatch, values))
+
+    def has_rare_place(page: Baseline) -> bool:
+        return any(places[place] <= RARE * len(distinct) for place in _places(page))
+
+    signs = [
+        sign for sign in (is_bare, has_rare_place) if 2 * sum(map(sign, distinct)) < len(distinct)
     ]
-    return odd if 2 * len(odd) < len(pages) else []
+    odd = [n for n, page in enumerate(pages) if any(sign(page) for sign in signs)]
+    return odd if len(odd) < len(pages) else []
+
+
+def _filled(page: Baseline) -> set[str]:
+    return {name for row in page.rows for name, value in row.items() if value}
+
+
+def _places(page: Baseline) -> set[tuple[str, str]]:
+    """Of a page that is one record: each field, with the markup down to its value."""
+    fields = page.contexts[0].fields if page.wrapper.one_record else {}
+    return {(name, path) for name, field in fields.items() for path in field.paths}
 
 
 def shared_faults(pages: Sequence[KnownPage], profile: Baseline) -> dict[int, str]:

@@ -8,7 +8,13 @@ from rapidfuzz.fuzz import ratio
 
 from sentinel.detect.agreement import is_close, is_same_value, quantity_of
 from sentinel.detect.comparison import CONFIRMED, Comparison
-from sentinel.detect.phrases import is_abbreviation, is_same_wording, share_a_word, wording_of
+from sentinel.detect.phrases import (
+    SUGGESTED,
+    is_abbreviation,
+    is_same_wording,
+    share_a_word,
+    wording_of,
+)
 from sentinel.detect.rules.signals import broken, quote
 from sentinel.extract.context.markup import path_of
 from sentinel.extract.extraction import Extraction
@@ -113,6 +119,22 @@ def _has_fallen_to_a_neighbour(check: Comparison, name: str, paths: set[str]) ->
     if (check.join.share(name, is_same_value) or 0) == 1:
         return False
     return not paths.isdisjoint(_paths_passed_over(good, name))
+
+
+def value_of_another_record(check: Comparison) -> Iterator[Verdict]:
+    """On a page with no past: its own value is missing, and the selector has found a teaser's."""
+    if check.markup_is_known or not check.found.wrapper.one_record:
+        return
+    for name, now in check.now.fields.items():
+        before = check.before.fields.get(name)
+        if not (before and (paths := set(now.paths) - set(before.paths))):
+            continue
+        if SUGGESTED.search(now.section) and not SUGGESTED.search(before.section):
+            yield broken(f"`{name}` comes from under {quote(now.section)}.")
+        # A text may well be in markup that held another text, as in a quotation.
+        good = check.good if check.proven and check.new[name].kind == "amount" else None
+        if good and not paths.isdisjoint(_paths_passed_over(good, name)):
+            yield broken(f"`{name}` is read from where other pages have other prices.")
 
 
 def _paths_passed_over(good: Extraction, name: str) -> set[str]:

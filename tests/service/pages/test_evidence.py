@@ -118,3 +118,24 @@ def test_dates_may_gain_a_day_and_tags_a_sign_in_a_redesign(project, site):
     list(show(new_design, " 17", "#"))
     assert project.check()["outcome"] == "repaired"
     assert (project.records()[1]["posted"], stale(project)) == ("March 17, 2021", [])
+
+
+def test_a_notice_on_most_of_the_first_pages_is_not_trusted(project, site):
+    notices = [site.serve(f"/filled/{n}", FILLED) for n in range(6)]
+    project.write(source(urls=[*notices, *serve(site, range(4))]))
+    project.check()
+    assert project.records() == [vacancy(n) for n in range(4)]
+
+
+@pytest.mark.parametrize("heading", ["You may also like", "Weitere Stellen"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_new_page_never_takes_the_price_of_a_teaser(project, site, heading, is_first):
+    def design(job):
+        teaser = f'<h2>{heading}</h2><div class="card"><b class="salary">€44,000</b></div>'
+        return old_design(job).replace("</main>", f"{teaser}</main>")
+
+    urls, odd = serve(site, ALL, design), serve(site, [20], design, salary=None)
+    for listed in ([*odd, *urls],) if is_first else (urls, [*urls, *odd]):
+        project.write(source(urls=listed, fields={"title": "h1", "salary": ".salary"}))
+        project.check()
+    assert [record["salary"] for record in project.records()] == [vacancy(n)["salary"] for n in ALL]
