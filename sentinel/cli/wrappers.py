@@ -86,7 +86,9 @@ def rollback(path: Path, name: str, to: int | None, dry_run: bool, as_json: bool
 
         async def run(runner: Runner) -> tuple[RollbackPlan, Report | None]:
             plan = await plan_rollback(workspace, runner, name, to)
-            return plan, None if dry_run else await roll_back(workspace, runner, name, to, actor())
+            if dry_run:
+                return plan, None
+            return plan, await roll_back(workspace, runner, name, to, actor(), plan.shown)
 
         plan, report = with_worker(run, workspace.config.process)
     if as_json:

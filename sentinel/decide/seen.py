@@ -63,7 +63,10 @@ def for_open_review(
     if best != [each.wrapper for each in decision.candidates[:1]]:
         return decision
     seen, page = Inspection(state, first), Inspection(state, newest)
-    if any(changes_since(seen, page, each) for each in filter(None, (*best, state.wrapper))):
+    # An unlikely candidate may read a ticker. An answer that names it is still compared.
+    likely = (each.wrapper for each in offered[1:] if each.confidence >= PLAUSIBLE)
+    watched = filter(None, (*best, *likely, state.wrapper))
+    if any(changes_since(seen, page, each) for each in watched):
         return decision
     found = decision.candidates
     kept = (next((new for new in found if new.wrapper == old.wrapper), old) for old in offered)

@@ -48,8 +48,8 @@ def effects_of(plan: RollbackPlan) -> list[str]:
         ]
     elif plan.fetch:
         effects = [
-            f"The {counted(len(restored), 'record')} that {version} read "
-            f"{ago(plan.fetch.fetched_at)} are published in place of today's {plan.published:,}."
+            f"The published records ({plan.published:,}) are replaced by the {len(restored):,} "
+            f"that {version} read {ago(plan.fetch.fetched_at)}."
         ]
     else:
         effects = [

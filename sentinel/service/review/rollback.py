@@ -76,6 +76,11 @@ class RollbackPlan:
     regained_fields: tuple[str, ...]
     has_many_pages: bool
 
+    @property
+    def shown(self) -> tuple[int, int | None]:
+        """What must still hold when the person says yes."""
+        return self.replaces, self.fetch.snapshot_id if self.fetch else None
+
 
 def load_history(db: Connection, name: str) -> History:
     source = source_named(db, name)
@@ -140,13 +145,13 @@ async def roll_back(
 ) -> Report:
     """Make an earlier version current, and distrust all that was learned since.
 
-    The records and the baseline are rebuilt from the last page that version published. `shown` has
-    the current version and that snapshot, as in the plan that the person saw.
+    The records and the baseline are rebuilt from the last page that version published. `shown` is
+    that of the plan which the person saw.
     """
     workspace.settings_of(name)
     async with Leases(workspace).hold(name) as lease:
         plan = await plan_rollback(workspace, runner, name, to)
-        if shown not in (None, (plan.replaces, plan.fetch.snapshot_id if plan.fetch else None)):
+        if shown not in (None, plan.shown):
             raise Refusal(
                 "it would no longer do what was shown, so nothing was changed. Look again."
             )

@@ -18,7 +18,7 @@ def test_the_plan_names_the_records_and_the_fields_that_go(project):
     project.declare(fields=shop.FIELDS | {"cost": "td:last-child"})
     project.check(shop.table(shop.MORE_BOOKS))
     said = effects(project)
-    assert "The 8 records that version 1 read" in said and "The field `cost` goes" in said
+    assert "by the 8 that version 1 read" in said and "The field `cost` goes" in said
     assert len(project.records()) == 9
     assert "The field `cost` goes" in project.run("wrappers", "rollback", "books").stdout
     assert project.records() == shop.records()

@@ -295,7 +295,7 @@ function accept(event) {
   if (chosen === current) return answer(`/reviews/${review}/accept`, { snapshot }, describeReport);
   latestRequest++;
   choose(current);
-  one("#tabs").scrollIntoView();
+  tabs.get(current).scrollIntoView();
   if (acceptButton.disabled) return;
   notify("These are the records that the current wrapper finds. Press again to publish them.");
   settle(false);
