@@ -4,7 +4,14 @@ Importing it loads no numpy, so that the workers for healthy checks stay small.
 """
 
 from sentinel.decide.inspection import SearchNeeded
-from sentinel.decide.manual import PAGE_CHANGED, commit, rehearse, replay, share_fix
+from sentinel.decide.manual import (
+    PAGE_CHANGED,
+    commit,
+    rehearse,
+    replay,
+    repriced_fields,
+    share_fix,
+)
 from sentinel.decide.transition import advance
 from sentinel.decide.unattended import decide
 
@@ -16,5 +23,6 @@ __all__ = [
     "decide",
     "rehearse",
     "replay",
+    "repriced_fields",
     "share_fix",
 ]

@@ -1,11 +1,15 @@
 """Decisions that a person asks for."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from sentinel.decide.inspection import Inspection
 from sentinel.decide.seen import changes_since
 from sentinel.decide.verdict import verdict_on
+from sentinel.detect.agreement import is_same_value, quantity_of
 from sentinel.detect.baseline import start_baseline
+from sentinel.detect.comparison import CONFIRMED, MOVES
+from sentinel.detect.join import Join
 from sentinel.detect.notes import notes_on
 from sentinel.detect.verify import verify
 from sentinel.extract import extract_rows
@@ -49,8 +53,29 @@ def rehearse(
     return found.records, _obstacles(found, state.policy)
 
 
-def share_fix(state: SourceState, broken: Wrapper, fix: Wrapper, snapshot: Snapshot) -> Decision:
-    """Commit the fix for another source's `broken` wrapper, if it passes verification here."""
+def repriced_fields(before: Baseline, after: Baseline) -> dict[str, str]:
+    """The fields whose known numbers mostly changed with a person's fix, with their new labels."""
+    join, fields = Join(before.rows, after.rows), after.contexts[0].fields
+    return {
+        name: fields[name].label
+        for name in (fields if after.wrapper.has_fields_of(before.wrapper) else ())
+        if (values := join.values(name)) and all(quantity_of(was) for was, _ in values)
+        if (join.share(name, is_same_value) or 0) < CONFIRMED
+    }
+
+
+def share_fix(
+    state: SourceState,
+    broken: Wrapper,
+    fix: Wrapper,
+    snapshot: Snapshot,
+    repriced: Mapping[str, str] | None = None,
+) -> Decision:
+    """Commit the fix for another source's `broken` wrapper, if it passes verification here.
+
+    The person has vouched for new numbers in the `repriced` fields, so under the same label those
+    may have moved here too, as far as numbers that always move.
+    """
     page = Inspection(state, snapshot)
     if not (state.wrapper and state.baseline and page.good_page):
         return _refused(state, "It has no good records to verify the fix against.")
@@ -67,7 +92,11 @@ def share_fix(state: SourceState, broken: Wrapper, fix: Wrapper, snapshot: Snaps
     found = page.extract(page.paged(fitted))
     if found.rows and any(page.extract(each).rows == found.rows for each in state.rejected):
         return _refused(state, "The same records were rejected for this source.")
-    verdict = verdict_on(page, found)
+    labels = {name: field.label for name, field in found.context.fields.items()}
+    moving = {f"values {name}": MOVES for name, _ in labels.items() & (repriced or {}).items()}
+    lenient = replace(state.baseline, movement={**state.baseline.movement, **moving})
+    judged = Inspection(replace(state, baseline=lenient), snapshot) if moving else page
+    verdict = verdict_on(judged, judged.extract(found.wrapper))
     if not verdict.healthy:
         return _refused(state, *verdict.reasons)
     reason = "The fix passed verification against this source's own records."

@@ -1,5 +1,7 @@
 """Sources on one template: the daemon's groups, and one fix for all of them."""
 
+import re
+
 from sentinel.service.check.load_state import load_source
 from tests.support import documents, shop
 from tests.support.project import eventually
@@ -78,11 +80,12 @@ def test_the_offered_fix_names_the_source_that_it_was_chosen_for(grouped):
     assert "Fix from books" in grouped.http.get(f"/reviews/{redesign(grouped, 'gifts')}").text
 
 
-def start_shelves(web, project, count, unchecked=()):
+def start_shelves(web, project, count, unchecked=(), headers=True):
     names = [f"shelf{number}" for number in range(count)]
     web.start(*(project.source(name, min_confidence=1.0) for name in (*names, *unchecked)))
+    page = shop.table() if headers else re.sub("<thead>.*</thead>", "", shop.table())
     for name in names:
-        web.check(framed(shop.table()), name=name)
+        web.check(framed(page), name=name)
     web.regroup()
     return names
 
@@ -112,6 +115,21 @@ def test_a_fix_that_waits_for_a_source_must_still_pass_there(web, project):
     web.post("reviews/1/approve", incident=True)
     swapped = [(title, price, author) for title, author, price in shop.BOOKS]
     assert web.check(framed(shop.cards(swapped)), times=2, name=second)["outcome"] == "review"
+
+
+def test_new_prices_that_were_approved_may_be_new_on_the_others_too(web, project):
+    def redesigned(name, factor, label):
+        books = [(*book[:2], f"${float(book[2][1:]) * factor:.2f}") for book in shop.BOOKS]
+        page = shop.cards(books).replace("<b class", f"<i>{label}</i> <b class")
+        web.check(framed(page), times=2, name=name)
+
+    approved, alike, far, relabelled = start_shelves(web, project, 4, headers=False)
+    redesigned(approved, 1.1, "Online:")
+    redesigned(alike, 1.15, "Online:")
+    redesigned(far, 2, "Online:")
+    redesigned(relabelled, 1.1, "Members:")
+    others = web.post("reviews/1/approve", wrapper=shop.CARD_WRAPPER, incident=True)["others"]
+    assert [each["outcome"] for each in others] == ["repaired", "review", "review"]
 
 
 def test_one_markup_in_two_template_groups_is_one_incident(web, project):

@@ -55,7 +55,9 @@ async def _with_offered_fix(
         return None
     state = replace(state, good_page=await read(baselines.good_page, source.id))
     with suppress(OverLimit):
-        fixed = await judge.repair(share_fix, state, offer.broken, offer.fix, snapshot)
+        fixed = await judge.repair(
+            share_fix, state, offer.broken, offer.fix, snapshot, offer.repriced
+        )
         if fixed.outcome.publishes and len(fixed.records) <= lease.settings.max_records:
             why = applied_fix(offer.review_id, offer.origin)
             return replace(fixed, reasons=(why, f"{offer.actor} approved it.", *fixed.reasons))

@@ -76,10 +76,11 @@ class Reviewer:
             members = await read(members_beside, lease.source.id) if incident else []
             report = await case.publish(decision, self._actor, ActionKind.APPROVED, author)
         baseline, fix = case.loaded.state.baseline, decision.wrapper
-        if not (baseline and fix):
+        if not (members and baseline and fix and decision.baseline):
             return Approval(report)
         origin = (report.source, report.wrapper_version, review_id, self._actor)
-        offer = OfferedFix(*origin, baseline.wrapper, fix, None, now() + LONGEST_INCIDENT)
+        repriced = decide.repriced_fields(baseline, decision.baseline)
+        offer = OfferedFix(*origin, baseline.wrapper, fix, None, now() + LONGEST_INCIDENT, repriced)
         return Approval(report, await share_with(self._workspace, self._runner, members, offer))
 
     async def accept(self, review_id: int, shown: int | None = None) -> Report:

@@ -54,7 +54,7 @@ async def _carry_over(
             case = await workspace.read(load_case, lease, review.snapshot_id if review else None)
             state = case.loaded.state
             fixed = await runner.run(
-                decide.share_fix, state, offer.broken, offer.fix, case.snapshot
+                decide.share_fix, state, offer.broken, offer.fix, case.snapshot, offer.repriced
             )
             if not fixed.outcome.publishes:
                 return fixed.reasons

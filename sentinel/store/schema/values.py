@@ -107,6 +107,8 @@ class OfferedFix:
     replaces: int | None
     """The version of this source that it is meant for."""
     until: datetime
+    repriced: Mapping[str, str] = field(default_factory=dict)
+    """The fields in which the person took new numbers for the known ones, with their labels."""
 
 
 @dataclass(frozen=True)
