@@ -12,7 +12,7 @@ from sentinel.cli.shared.output import (
     tag_option,
     warn,
 )
-from sentinel.cli.shared.views import actor, ago, counted, file_is_behind, print_records
+from sentinel.cli.shared.views import actor, ago, counted, file_is_behind, first_of, print_records
 from sentinel.cli.shared.workers import with_worker
 from sentinel.config import wrapper_toml
 from sentinel.config.load import require_file
@@ -125,6 +125,11 @@ def sync(
             print_json({"source": name, "wrapper": wrapper.to_dict()})
     else:
         _print_sync(prepared, written=not check)
+    if prepared.broken:
+        warn(
+            f"No repair is committed yet for {first_of(prepared.broken)}. A new database would "
+            "trust the old selectors, so sync again once there is one."
+        )
     if check and prepared.behind:
         raise SystemExit(1)
 

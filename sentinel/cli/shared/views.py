@@ -38,10 +38,13 @@ def remarks(reasons: Sequence[str], review: int | None = None) -> str:
     return " ".join([*reasons, *([f"See `sentinel review show {review}`."] if review else [])])
 
 
+def first_of(names: Sequence[str]) -> str:
+    return f'"{names[0]}"' + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
+
+
 def file_is_behind(names: Sequence[str]) -> str:
-    others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
     return (
-        f'The config has other selectors than those in use for "{names[0]}"{others}. '
+        f"The config has other selectors than those in use for {first_of(names)}. "
         "`sentinel wrappers sync` brings it up to date."
     )
 

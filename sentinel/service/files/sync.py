@@ -64,6 +64,8 @@ class Sync:
     files: Files
     behind: Mapping[str, Wrapper]
     """The sources whose selectors it writes."""
+    broken: Sequence[str]
+    """Those that wait for a repair, so that no selectors are right for them yet."""
 
 
 def prepare_sync(path: Path, names: Sequence[str] = (), tags: Sequence[str] = ()) -> Sync:
@@ -75,10 +77,11 @@ def prepare_sync(path: Path, names: Sequence[str] = (), tags: Sequence[str] = ()
         in_use = _wrappers_in_use(db, config)
         behind = {name: wrapper for name, wrapper in in_use.items() if name in chosen}
         members = _members(db, config, files, in_use, chosen) if behind else {}
+        broken = [name for name in sources.with_break(db) if name in chosen]
     if behind:
         write_wrappers(list(members.values()), files.editor)
         _verify(files, config, members)
-    return Sync(files, behind)
+    return Sync(files, behind, broken)
 
 
 def sources_behind(config: Config) -> list[str]:

@@ -207,6 +207,11 @@ def with_file_behind(db: Connection) -> set[str]:
     return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.file_behind)))
 
 
+def with_break(db: Connection) -> Sequence[str]:
+    has_break = SOURCES.c.outcome.in_([Outcome.SUSPECT, Outcome.REVIEW])
+    return db.scalars(select(SOURCES.c.name).where(has_break).order_by(SOURCES.c.id)).all()
+
+
 def with_published(db: Connection) -> set[str]:
     return set(db.scalars(select(SOURCES.c.name).where(SOURCES.c.published_at.is_not(None))))
 

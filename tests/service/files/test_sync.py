@@ -65,6 +65,7 @@ def test_a_repair_changes_only_its_own_lines(swapped):
 def test_a_sync_earns_no_trust(swapped):
     swapped.run("wrappers", "sync")
     assert swapped.check(table(stock.ROTATED))["outcome"] == "suspect"
+    assert 'No repair is committed yet for "books"' in swapped.run("wrappers", "sync").stderr
 
 
 def test_a_sync_of_a_checkout_keeps_its_edit_and_does_not_apply_it(swapped):
