@@ -85,6 +85,7 @@ def test_the_answers_to_good_requests_fit_their_schemas(api, site):
         "find_candidates": {"pointers": {"author": "Ada Quill"}},
         "suggest_wrappers": {"url": site.url("/books"), "examples": ["Ada Quill"]},
         "add_source": {"name": "new", "url": site.url("/books"), "item": "h3"},
+        "change_source": {"every": "2h"},
         "approve_review": {},
         "roll_back_wrapper": {},
         "edit_wrapper": wrapper,
@@ -94,5 +95,6 @@ def test_the_answers_to_good_requests_fit_their_schemas(api, site):
     # There is an earlier version to go back to only after the edit.
     for name in sorted((*gets, *bodies), key=lambda name: name == "preview_rollback"):
         body = {"body": bodies[name], "media_type": "application/json"} if name in bodies else {}
-        case = by_name[name].Case(path_parameters={"name": "books", "id": 1, "snapshot": 2}, **body)
+        source = "made" if name in ("export_source", "change_source") else "books"
+        case = by_name[name].Case(path_parameters={"name": source, "id": 1, "snapshot": 2}, **body)
         assert case.call_and_validate(checks=checks()).status_code in (200, 201), name
