@@ -236,3 +236,10 @@ def test_words_beside_a_value_are_its_label(count):
 def test_a_known_records_price_of_zero_is_held():
     page = cards([{**OLD[0], "price": "$0.00"}, *OLD[1:]])
     assert "stands for a missing value" in Watched(PRICED, cards(OLD)).check(page).reasons[0]
+
+
+def test_the_start_of_a_clock_is_no_date_to_publish():
+    things = [thing | {"sku": f"{thing['day']}"} for thing in tools()]
+    source = Watched(CARD_WRAPPER, cards(things))
+    decision = source.check(cards([things[0] | {"sku": "1970-01-01"}, *things[1:]]))
+    assert "stands for a missing value" in " ".join(decision.reasons)

@@ -29,7 +29,8 @@ SAME_WORD = 4
 """Units that share this many letters are the singular and the plural of one word."""
 SAMPLE = 40
 EPOCHS = ("1970-01-01", "1969-12-31", "1900-01-01", "1899-12-30", "0001-01-01")
-EPOCH_YEAR = re.compile("|".join(day[:4] for day in EPOCHS))
+EPOCH_YEAR = re.compile(rf"(?<!\d)(?:{'|'.join(day[:4] for day in EPOCHS)})(?:\d{{4}})?(?!\d)")
+"""Not inside a longer number: trying a code as a date in every language takes seconds."""
 DIGITS = re.compile(r"\D+")
 
 
