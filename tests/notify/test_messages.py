@@ -85,6 +85,18 @@ def test_a_long_outage_is_an_incident_and_a_repair_is_told_on_request(project, r
     assert receiver.types() == ["incident.opened", "incident.resolved"]
     (repair,) = receiver.accepted("all")
     assert (repair["type"], repair["data"]["wrapper_version"]) == ("source.repaired", 2)
+    assert repair["data"]["wrapper"] == project.lines("wrappers", "show", "books")[0]["wrapper"]
+
+
+def test_a_channel_with_tags_hears_only_of_sources_that_have_them(project, site, receiver):
+    always_write(project, notify=[receiver.channel(events="changes", tags=["eu"])])
+    project.write(project.source("north", tags=["eu", "cold"]), project.source("south"))
+    for name in ("north", "south"):
+        site.serve(f"/{name}", shop.table())
+    project.lines("check")
+    send(project)
+    items = [item for message in receiver.accepted() for item in message["data"]["items"]]
+    assert {item["source"] for item in items} == {"north"}
 
 
 def test_a_new_channel_hears_nothing_of_the_past(project, receiver):
