@@ -30,3 +30,17 @@ def test_each_action_is_in_the_api_and_the_timeline(web, any_project):
     timeline = timeline.partition("</section>")[0]
     assert timeline.count("By Ada (API)") == 5
     assert ">edited<" in timeline and "repaired" not in timeline
+
+
+def test_a_message_calls_a_hand_edit_an_edit(web, project, other_site):
+    other_site.serve("/hook", "ok")
+    address = other_site.url("/hook").replace("http", "json", 1)
+    web.start(
+        project.source(), notify=[{"name": "chat", "apprise": address, "events": ["repairs"]}]
+    )
+    web.check(shop.table())
+    edit = shop.TABLE_WRAPPER | {"item": "tbody tr"}
+    assert web.post("sources/books/wrappers", wrapper=edit)["outcome"] == "repaired"
+    project.run("notify", "send")
+    (message,) = other_site.hits("/hook")
+    assert b"books was edited (version 2)" in message.body
