@@ -14,8 +14,6 @@ from sentinel.model import Verdict
 
 LONGEST_ADDITION = 40
 NEARLY_ALL = 0.9
-LONGEST_BADGE = 20
-MOST_TRIED = 50
 BADGES = 'mark, [class*="badge"]'
 BADGE = re.compile(r"^mark\b|badge|pill|ribbon|flag|chip|\.(?:label|tag|new)\b")
 
