@@ -55,11 +55,12 @@ def compare(
             seconds[str(options.beside)].append(replay(workload, options.beside).used.cpu)
         run = replay(workload)
         used = run.used
-        searching = used.cpu - used.daemon_cpu - used.routine_cpu
+        searching = used.cpu - used.daemon_cpu - used.routine_cpu - used.ended_cpu
         seconds[SENTINEL].append(used.cpu)
         seconds["- the daemon"].append(used.daemon_cpu)
         seconds["- routine workers"].append(used.routine_cpu)
         seconds["- search workers"].append(searching)
+        seconds["- workers that ended"].append(used.ended_cpu)
     _print(workload, seconds, run)
 
 

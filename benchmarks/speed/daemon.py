@@ -37,6 +37,8 @@ class Reading:
     daemon_cpu: float
     routine_cpu: float
     """Of the workers that extract and verify. The rest of `cpu` goes to searches."""
+    ended_cpu: float
+    """Of workers of either kind that have ended. A busy machine has many, as jobs seem slow."""
     checks: int
     snapshots: int
     changes: int
@@ -79,12 +81,13 @@ class Installation:
             counts = db.execute(text(f"SELECT {query}")).one()
         pids = [each.process.pid for each in self.processes]
         own = sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
+        ended = sum(sum(psutil.Process(pid).cpu_times()[2:4]) for pid in pids)
         routine = 0.0
         for process in (process for pid in pids for process in _family(pid)[1:]):
             with suppress(psutil.Error, OSError):
                 if not _has_searched(process):
                     routine += sum(process.cpu_times()[:2])
-        return Reading(time.time(), sum(map(cpu_of, pids)), own, routine, *counts)
+        return Reading(time.time(), sum(map(cpu_of, pids)), own, routine, ended, *counts)
 
     def megabytes(self) -> float:
         """Resident, so a library that several processes share counts for each."""
