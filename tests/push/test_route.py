@@ -8,7 +8,6 @@ import pytest
 
 from sentinel.api import Client, SentinelError
 from sentinel.config import load_config
-from sentinel.service.check.pages import batch, due
 from sentinel.service.check.push import MOST_WAITING_PER_SOURCE
 from sentinel.store.queries import sources
 from tests.push import books
@@ -246,14 +245,3 @@ def test_after_a_repair_the_held_pages_are_published_from_their_stored_bytes(sto
 def test_a_pushed_source_can_be_made_through_the_api(web):
     web.start().post("sources", 201, **books.SOURCE)
     assert post(web, books.old_page(BOOK)).json()["records"] == shop.records([BOOK])
-
-
-def test_a_page_that_is_pushed_once_and_stays_held_gets_a_review(stocked, web, monkeypatch):
-    for module in (batch, due):
-        monkeypatch.setattr(module, "WAIT_FOR_OTHER_PUSHES", timedelta())
-    answer = post(web, books.old_page((*BOOK[:2], "Ask us"))).json()
-    assert (answer["outcome"], answer["review"]) == ("suspect", None)
-    line = web.project.check()
-    assert line["outcome"] == "ok"
-    assert web.project.run("review", "accept", line["review"]).exit_code == 0
-    assert web.records()[0]["price"] == "Ask us"

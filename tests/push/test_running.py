@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from sentinel.api import Client, SentinelError
+from sentinel.service.check.pages.batch import WAIT_FOR_OTHER_PUSHES
 from sentinel.service.check.push import MOST_WAITING_PER_SOURCE
 from sentinel.store.queries.pages import source_pages
 from tests.push import books
@@ -52,6 +53,17 @@ def test_a_redesign_that_needs_a_person_is_one_incident(told, start, web):
     web.post(f"reviews/{opened['data']['review']}/approve")
     web.check()
     assert [each["type"] for each in told("incident")] == ["incident.opened", "incident.resolved"]
+
+
+def test_one_held_page_is_a_message_that_leads_to_its_review(told, stocked, web, time_machine):
+    stocked.push("books", books.url(0), books.old_page((*BOOK[:2], "Ask us")))
+    time_machine.move_to(datetime.now(UTC) + WAIT_FOR_OTHER_PUSHES)
+    assert web.check()["outcome"] == "ok"
+    (held,) = told("page", "incident")
+    assert (held["type"], books.url(0) in held["data"]["reasons"][0]) == ("page.held", True)
+    assert "Why this page is held" in web.http.get(urlsplit(held["data"]["url"]).path).text
+    web.post(f"reviews/{held['data']['review']}/accept")
+    assert web.records()[0]["price"] == "Ask us"
 
 
 def test_a_missed_cron_period_is_an_outage_and_then_an_incident(told, start, web, time_machine):
