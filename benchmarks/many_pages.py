@@ -24,6 +24,7 @@ from typing import Any
 
 import psutil
 
+from benchmarks.speed.daemon import cpu_of
 from sentinel.service.workspace import Workspace, now, open_workspace
 from sentinel.store.queries import sources
 from sentinel.store.queries.pages import source_pages
@@ -83,29 +84,13 @@ class Customer(StreamRequestHandler):
                     self.wfile.write(HEAD % len(body) + body)
 
 
-def family(pid: int) -> list[psutil.Process]:
-    with suppress(psutil.NoSuchProcess):
-        parent = psutil.Process(pid)
-        return [parent, *parent.children(recursive=True)]
-    return []
-
-
 def megabytes(pid: int) -> float:
     """Resident, of a process and all that it started."""
-    total = 0
-    for process in family(pid):
+    total, parent = 0, psutil.Process(pid)
+    for process in (parent, *parent.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
             total += process.memory_info().rss
     return total / 10**6
-
-
-def cpu_seconds(pid: int) -> float:
-    """Of a process and all that it started, living or ended."""
-    total = 0.0
-    for process in family(pid):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
 
 
 def peak_while(is_running: Callable[[], bool], pid: int, site: Shop) -> float:
@@ -115,9 +100,7 @@ def peak_while(is_running: Callable[[], bool], pid: int, site: Shop) -> float:
         peak = max(peak, megabytes(pid))
         if time.monotonic() - told > PROGRESS_SECONDS:
             told, pages = time.monotonic(), site.products_served - first
-            say(
-                f"  {pages:,} pages, {cpu_seconds(pid):.0f} s of CPU, {peak:.0f} MB", lateness(site)
-            )
+            say(f"  {pages:,} pages, {cpu_of(pid):.0f} s of CPU, {peak:.0f} MB", lateness(site))
         time.sleep(SAMPLE_SECONDS)
     return peak
 
@@ -169,10 +152,10 @@ def redesign(project: Project, site: Shop, table: dict[str, Any], pages: int) ->
         sources.reschedule(db, source.id, started)
     with Process(project.config, "run") as daemon, open_workspace(project.config) as workspace:
         pid = daemon.process.pid
-        start = cpu_seconds(pid) if daemon.address else 0
+        start = cpu_of(pid) if daemon.address else 0
         is_crawling = partial(has_due_pages, workspace, source.id, started)
         peak = peak_while(lambda: daemon.process.poll() is None and is_crawling(), pid, site)
-        cpu, minutes = cpu_seconds(pid) - start, (now() - started).total_seconds() / 60
+        cpu, minutes = cpu_of(pid) - start, (now() - started).total_seconds() / 60
         searches = sum(event["searches"] for event in daemon.events("pages.searched"))
         say(
             f"redesign: {1000 * cpu / pages:.1f} ms a page, {peak:.0f} MB, {searches} searches, "
