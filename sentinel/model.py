@@ -293,6 +293,8 @@ class Note:
     after: bool = False
     login: bool = False
     """Whether it asks for a password."""
+    as_entry: bool = False
+    """Whether it stands in the list itself, in an element like those of the entries."""
 
 
 @dataclass(frozen=True)

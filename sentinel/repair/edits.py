@@ -58,10 +58,10 @@ def _own_mark(check: Comparison, stray: Node) -> str | None:
     return next(own, ":has(> [colspan])" if spans else None)
 
 
-def keep_item(check: Comparison) -> Wrapper:
-    """The author's item, where a candidate's own would leave out some of its entries."""
-    wrapper, narrowed = check.found.wrapper, any(lost_by_narrowing(check))
-    return replace(wrapper, item=check.baseline.wrapper.item) if narrowed else wrapper
+def widen_item(check: Comparison) -> Wrapper:
+    """The item takes the entries that a candidate's own leaves out for no reason."""
+    wrapper = check.found.wrapper
+    return replace(wrapper, item=next((css for css, _ in lost_by_narrowing(check)), wrapper.item))
 
 
 def follow_labels(check: Comparison) -> Wrapper:
@@ -156,7 +156,7 @@ Edit = Callable[[Comparison], Wrapper]
 TOUCH_UPS: dict[Edit, str] = {
     load_lazy_images: "Images now load lazily, and their addresses are read from where they wait.",
     skip_strays: "Rows that are no entries of the list are left out.",
-    keep_item: "`item` stays as it was, since it takes more of the list's entries.",
+    widen_item: "`item` takes all of the list's entries, as the old one did.",
 }
 """These suit a candidate from the search too."""
 EDITS: dict[Edit, str] = {

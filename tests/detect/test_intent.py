@@ -6,7 +6,7 @@ from sentinel.decide.inspection import Inspection
 from sentinel.decide.verdict import faults_of_candidate
 from sentinel.extract import parse_wrapper
 from sentinel.model import Outcome
-from sentinel.repair.edits import keep_item
+from sentinel.repair.edits import widen_item
 from tests.support.pages import (
     CARD,
     CARD_WRAPPER,
@@ -172,12 +172,30 @@ def test_an_entry_that_was_always_skipped_by_its_position_raises_no_alarm():
     assert (decision.outcome, decision.records) == (Outcome.OK, only(OLD))
 
 
-def test_a_candidate_may_not_leave_out_an_entry_that_the_old_item_still_takes():
+@pytest.mark.parametrize(
+    ("card", "narrow", "wide"),
+    [
+        (CARD, "article:has(.code)", "article.tool"),
+        (CARD.replace('"tool"', '"tile shelf-1"'), "article.shelf-1", "article"),
+    ],
+    ids=["the old item takes it", "a new condition shuts it out"],
+)
+def test_a_candidate_may_not_choose_among_entries_where_the_author_took_all(card, narrow, wide):
     source = Watched(CARD_WRAPPER, cards(OLD))
-    uncoded = each(CARD.replace('<p class="code">{sku}</p>', ""), NEW[:1])
-    page = Inspection(
-        source.state, snapshot(cards(OLD).replace("</section>", f"{uncoded}</section>"))
-    )
-    narrower = page.extract(parse_wrapper({**CARD_WRAPPER, "item": "article:has(.code)"}))
-    assert "this one leaves it out" in faults_of_candidate(page, narrower)[0][0]
-    assert keep_item(page.compare(narrower)) == source.state.wrapper
+    odd = each(card.replace('<p class="code">{sku}</p>', "").replace("-1", "-2"), NEW[:1])
+    html = cards(OLD, card).replace("</section>", f"{odd}</section>")
+    page = Inspection(source.state, snapshot(html))
+    narrower = page.extract(parse_wrapper({**CARD_WRAPPER, "item": narrow}))
+    assert "leaves out an entry" in " ".join(faults_of_candidate(page, narrower)[0])
+    assert widen_item(page.compare(narrower)).item == wide
+
+
+def test_a_list_is_not_empty_because_another_section_with_no_wanted_entry_took_its_place():
+    def page(*parts):
+        part, card = "<div><h2>{}</h2>{}</div>", CARD.replace('"tool"', '"tool STATE"')
+        return site("".join(part.format(h, each(card, t).replace("STATE", s)) for h, s, t in parts))
+
+    wrapper = {**CARD_WRAPPER, "item": "main div:first-of-type article.in-stock"}
+    good = page(("Myynnissä", "in-stock", OLD[:6]), ("Myyty", "out", OLD[6:]))
+    swapped = page(("Myyty", "out", OLD[6:]), ("Myynnissä", "in-stock", NEW))
+    assert not Watched(wrapper, good, allow_empty=True).check(swapped).outcome.publishes

@@ -243,3 +243,15 @@ def test_the_start_of_a_clock_is_no_date_to_publish():
     source = Watched(CARD_WRAPPER, cards(things))
     decision = source.check(cards([things[0] | {"sku": "1970-01-01"}, *things[1:]]))
     assert "stands for a missing value" in " ".join(decision.reasons)
+
+
+def test_a_known_record_does_not_vouch_for_new_ones_whose_badge_shifts_their_positions():
+    card = (
+        '<article>{badge}<h3>{name}</h3><p class="place">{town}</p>'
+        '<p class="finish">Oiled</p><p class="cost">{price}</p></article>'
+    )
+    wrapper = {"item": "article", "fields": {"name": "h3", "finish": "p:nth-child(3)"}}
+    old = [{**thing, "badge": ""} for thing in OLD[:2]]
+    new = [{**thing, "badge": "<mark>Hot</mark>"} for thing in tools(2, seed=2)]
+    decision = Watched(wrapper, cards(old, card)).check(cards([*new, old[0]], card))
+    assert "`finish` is now read from a part" in decision.reasons[0]

@@ -177,3 +177,9 @@ def test_a_redirect_to_the_record_with_another_number_is_another_page():
 
     source = Watched({"item": "html", "fields": {"name": "h1", "price": "main p"}}, page(OLD[0]))
     assert "the address leads to" in source.check(page(OLD[1])).reasons[0]
+
+
+def test_an_error_in_the_place_of_a_new_entry_holds_the_list_though_no_record_is_missing():
+    error = '<article class="alert alert-danger"><p>An error occurred</p></article>'
+    decision = Watched(CARD_WRAPPER, cards(OLD)).check(catalogue(each(CARD, OLD) + error))
+    assert decision.outcome is Outcome.UNAVAILABLE

@@ -124,3 +124,15 @@ def test_another_list_is_not_shut_out_by_the_place_that_its_one_entry_has_today(
     wrapper = CARD_WRAPPER | {"item": "section:nth-of-type(2) article.tool"}
     best = candidates(wrapper, page(CARD, OLD), page(entry, OLD, advert))[0]
     assert rows_on(page(entry, OLD), best) == only(OLD)
+
+
+def test_the_value_before_an_optional_field_is_not_taken_for_its_label():
+    things = [thing | {"note": "<p>Gift wrap</p>" * (n == 3)} for n, thing in enumerate(OLD)]
+    old = (
+        '<article class="tool"><h3>{name}</h3><p>{town}</p><div class="more">{note}</div></article>'
+    )
+    new = "<li><h4>{name}</h4><p>{price}</p><p>{town}</p>{note}</li>"
+    wrapper = {"item": "article.tool", "fields": {"name": "h3", "note": ".more"}}
+    best = candidates(wrapper, cards(things, old), cards(things, new))[0]
+    later = [thing | {"note": "<p>Gift wrap</p>"} for thing in NEW]
+    assert {row["note"] for row in rows_on(cards(later, new), best)} == {"Gift wrap"}

@@ -116,9 +116,19 @@ def _has_fallen_to_a_neighbour(check: Comparison, name: str, paths: set[str]) ->
     good = check.good
     if good is None or not good.wrapper.selects_like(check.found.wrapper):
         return False
-    if (check.join.share(name, is_same_value) or 0) == 1:
+    # Only records that are read from the new markup can vouch for it.
+    moved = any(_path_in_record(check.found, n, name) in paths for n in check.join.numbers)
+    if moved and (check.join.share(name, is_same_value) or 0) == 1:
         return False
     return not paths.isdisjoint(_paths_passed_over(good, name))
+
+
+def _path_in_record(found: Extraction, number: int, name: str) -> str | None:
+    """Where a record of the first page has its value, from its item."""
+    located, sources = found.located(0), found.documents[0].tree.sources
+    if number >= len(located) or (node := located[number][1][name]) is None:
+        return None
+    return path_of(sources[node.index], sources[located[number][0].index])
 
 
 def value_of_another_record(check: Comparison) -> Iterator[Verdict]:

@@ -103,8 +103,9 @@ class Surroundings:
                 for other in self._others(level, before=before):
                     if other.tag not in ASIDES and _is_short(other) and not is_hidden(other):
                         login = other.css_first('input[type="password"]') is not None
+                        as_entry = level is levels[0] and other.tag == level.tag
                         found[other.mem_id] = Note(
-                            name_of(other), text_of(other), not before, login
+                            name_of(other), text_of(other), not before, login, as_entry
                         )
         return list(dict.fromkeys(found.values()))[:MOST_NOTES]
 

@@ -10,6 +10,7 @@ from sentinel.detect.filters import conditions_in
 from sentinel.extract.formats.paths import is_path
 from sentinel.extract.locators.labels import beside_label
 from sentinel.extract.text import match_key
+from sentinel.extract.tree import Node
 from sentinel.model import WHOLE_PAGE, Field, Wrapper
 from sentinel.repair.inputs.context import outermost
 from sentinel.repair.inputs.filters import scope_of
@@ -193,13 +194,21 @@ def _plainest(
         return NOWHERE
     by_position = re.search(r"(?<!td):(?:nth|last)-", spec.css or "")
     if by_position and not (location.kept or spec.attr) and location.nodes.max() >= 0:
-        label = index.label_before(index.nodes[location.nodes.max()]).rstrip(": ")
+        node = index.nodes[location.nodes.max()]
+        before = index.label_before(node)
+        label = before.rstrip(": ") if before.endswith(":") or not _follows_its_like(node) else ""
         labelled = Field(label=label, regex=spec.regex)
         if len(items) > 1 and label and not any(map(str.isdigit, label)):
             found = page.run(labelled, [index.nodes[i] for i in items])
             if np.array_equal(found.values, location.values) and _is_label(page, label):
                 return labelled
     return _by_header(page, field, location)
+
+
+def _follows_its_like(node: Node) -> bool:
+    """Whether the node is one of a run of like elements, in which the one before is a value too."""
+    run = node.parent.children if node.parent else []
+    return len(run) > 2 and run[0] is not node and run[run.index(node) - 1].tag == node.tag
 
 
 def _is_label(page: ScoredPage, text: str) -> bool:

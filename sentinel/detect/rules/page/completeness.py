@@ -120,7 +120,9 @@ def _tells_of_a_loss(check: Comparison, note: Note) -> bool:
     new_name = all(note.name != each.name for each in usual)
     marked = new_name and (note.login or bool(ALERT_CLASS.search(note.name.partition(".")[2])))
     grave = alarming or bool(ERROR_CLASS.search(note.name))
-    if grave and marked and note.after and (note.login or _has_shrunk(check)):
+    # An error in an entry's place may stand for a new record, which no count can miss.
+    replaces = note.login or (alarming and note.as_entry)
+    if grave and marked and note.after and (replaces or _has_shrunk(check)):
         return True
     # Above a list there are banners on any day, so one record fewer proves nothing there.
     enough = check.baseline.counts[-1] * (1 if note.after else LOSS_UNDER_A_BANNER)

@@ -1,16 +1,19 @@
 """Whether a list that gives no records is really empty. Publishing that removes them all."""
 
 import re
+from dataclasses import replace
 
 from sentinel.detect.absence.no_data import SHORT_MESSAGE
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.movement import page_changes
+from sentinel.detect.movement import SECTION, new_sections, page_changes
 from sentinel.detect.phrases import EMPTY, LOADING, NEGATION, reads_as_trouble, share_a_word
 from sentinel.detect.rules.page.intent import filtered_out
 from sentinel.detect.rules.page.missed import dropped_records
 from sentinel.extract import Document
 from sentinel.extract.context.markup import BUSY, path_of
+from sentinel.extract.context.surroundings import Surroundings
 from sentinel.extract.rows import column_of
+from sentinel.extract.tree import Node
 
 EMPTY_CLASS = re.compile(r"empty|no-?(?:results|items|data|records)", re.IGNORECASE)
 ERRORS = '[class*="error" i], [class*="danger" i]'
@@ -34,7 +37,15 @@ def is_filtered_empty(check: Comparison) -> bool:
     ]
     columns = [column_of(spec, document, entries) for spec in full]
     whole = any(all(value for _, value in row) for row in zip(*columns, strict=True))
-    return whole and not any(dropped_records(check))
+    return whole and _is_usual_section(check, entries) and not any(dropped_records(check))
+
+
+def _is_usual_section(check: Comparison, entries: list[Node]) -> bool:
+    """Whether the entries are under their heading, and not in a part that took its place."""
+    around = Surroundings([each.tree.sources[each.index] for each in entries])
+    now = replace(check.now, sections=tuple(map(around.heading_above, around.starts)))
+    one_section = len(check.before.sections) == 1 and not check.moves(SECTION)
+    return not (one_section and new_sections(check.before, now))
 
 
 def _tags(place: str) -> tuple[str, ...]:

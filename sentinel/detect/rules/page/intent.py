@@ -18,6 +18,7 @@ from sentinel.extract.tree import Node
 from sentinel.model import Verdict, Wrapper
 
 NOTICEABLE_LOSS = 0.1
+FEW_FIELDS = 2
 NUMBERED_CLASS = re.compile(r"\.([a-z]{4,}[-_]?)\d{1,3}")
 
 
@@ -25,32 +26,46 @@ def lost_filter(check: Comparison) -> Iterator[Verdict]:
     """A candidate that takes every entry, where the author took only some."""
     if check.proven or not check.good:
         return
-    old, new = check.baseline.wrapper.item, check.found.wrapper.item
-    chose = bool(states_in(old)) or left_out(check.baseline.wrapper, check.good.documents[0]) > 0
-    if chose and not (states_in(new) or twins(check.found)):
+    if _author_chose(check) and not (states_in(check.found.wrapper.item) or twins(check.found)):
         yield broken(
             "The old wrapper left out some entries of its list, and this one takes them all."
         )
 
 
+def _author_chose(check: Comparison) -> bool:
+    old, good = check.baseline.wrapper, check.good
+    return bool(states_in(old.item) or (good and left_out(old, good.documents[0])))
+
+
 def narrowed_item(check: Comparison) -> Iterator[Verdict]:
     """A candidate that chooses among entries, where the author took them all."""
-    for node in islice(lost_by_narrowing(check), 1):
-        yield broken(f"The old `item` takes {quote(node.text)}, and this one leaves it out.")
+    for _, node in islice(lost_by_narrowing(check), 1):
+        yield broken(f"This `item` leaves out an entry of its list: {quote(node.text)}.")
 
 
-def lost_by_narrowing(check: Comparison) -> Iterator[Node]:
-    """The entries that the old `item` still matches, in the same list as a candidate's own."""
+def lost_by_narrowing(check: Comparison) -> Iterator[tuple[str, Node]]:
+    """The entries in a candidate's own list that it misses, each with an item that takes it."""
     old, new = check.baseline.wrapper, check.found.wrapper
     if check.proven or old.one_record or old.item == new.item or old.format != new.format:
         return
     items = dict.fromkeys(item for item, _ in check.found.located(0))
     kin = {_standing(item): item for item in items}
-    wider = Extraction(replace(new, item=old.item), check.found.documents[:1])
-    for (node, _), row in zip(wider.located(0), wider.rows, strict=True):
-        like = None if node in items else kin.get(_standing(node))
-        if like and _has_kinds_of(node, like) and 2 * sum(map(bool, row.values())) > len(row):
-            yield node
+    for css in (old.item, *_without_new_conditions(check)):
+        wider = Extraction(replace(new, item=css), check.found.documents[:1])
+        for (node, _), row in zip(wider.located(0), wider.rows, strict=True):
+            like = None if node in items else kin.get(_standing(node))
+            if like and _has_kinds_of(node, like) and 2 * sum(map(bool, row.values())) > len(row):
+                yield css, node
+
+
+def _without_new_conditions(check: Comparison) -> list[str]:
+    """A candidate's item, less each demand that stands for no choice of the author's."""
+    wrapper, authors = check.found.wrapper, conditions_in(check.baseline.wrapper.item)
+    # With few fields, a subheading that `:has` shuts out would give a full record too.
+    skipped = ":not" if len(wrapper.fields) > FEW_FIELDS else ":"
+    widenings = () if wrapper.format.is_data else widenings_of(wrapper.item)
+    wider = [css for part, css in widenings if not (part in authors or part.startswith(skipped))]
+    return [] if wider and _author_chose(check) else wider
 
 
 def _standing(node: Node) -> tuple[Node | None, str]:
