@@ -122,14 +122,16 @@ def _with_fields_in(item: Node, row: Row, wrapper: Wrapper, document: Document) 
 
 
 def _selector_of_value(item: Node, value: str, spec: Field, document: Document) -> str | None:
-    for node in reversed(item.descendants()):
-        plain = replace(spec, css=None)
-        if column_of(plain, document, [node])[0][1] == value:
-            named = next((each for each in (node, *node.ancestors()) if _name(each)), item)
-            inside = named is not item and item.contains(named)
-            own = _name(node) or tag_token(node)
-            return f"{_name(named)} {own}" if inside and named is not node else own
-    return None
+    """None too where the value stands in two places, of which one may be another field's."""
+    plain = replace(spec, css=None)
+    nodes = [n for n in item.descendants() if column_of(plain, document, [n])[0][1] == value]
+    if not nodes or (not spec.attr and not nodes[0].contains(nodes[-1])):
+        return None
+    node = nodes[-1]
+    named = next((each for each in (node, *node.ancestors()) if _name(each)), item)
+    inside = named is not item and item.contains(named)
+    own = _name(node) or tag_token(node)
+    return f"{_name(named)} {own}" if inside and named is not node else own
 
 
 def _with_item(item: Node, wrapper: Wrapper, document: Document) -> Wrapper | None:

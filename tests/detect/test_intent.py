@@ -199,3 +199,23 @@ def test_a_list_is_not_empty_because_another_section_with_no_wanted_entry_took_i
     good = page(("Myynnissä", "in-stock", OLD[:6]), ("Myyty", "out", OLD[6:]))
     swapped = page(("Myyty", "out", OLD[6:]), ("Myynnissä", "in-stock", NEW))
     assert not Watched(wrapper, good, allow_empty=True).check(swapped).outcome.publishes
+
+
+def test_a_list_is_not_empty_because_the_entries_that_meet_the_filter_are_placeholders():
+    wrapper = {**CARD_WRAPPER, "item": "article.in-stock"}
+    source = Watched(
+        wrapper, with_states(("in-stock", OLD[:6]), ("out", OLD[6:])), allow_empty=True
+    )
+    waiting = '<article class="tool in-stock"><p>{{ tool.name }}</p></article></main>'
+    page = with_states(("out", OLD[6:])).replace("</main>", waiting)
+    assert not source.check(page).outcome.publishes
+
+
+def test_new_markup_is_not_learned_from_a_record_in_which_two_fields_have_one_value():
+    old = '<li class="row"><b>{name}</b><i class="sold">{a}</i><i class="left">{b}</i></li>'
+    new = '<li class="line"><b>{name}</b><u class="gone">{a}</u><u class="rest">{b}</u></li>'
+    things = [thing | {"a": f"{n + 20}", "b": f"{40 - n}"} for n, thing in enumerate(OLD)]
+    wrapper = {"item": "li.row", "fields": {"name": "b", "a": ".sold", "b": ".left"}}
+    source = Watched(wrapper, site(f"<ul>{each(old, things)}</ul>"))
+    decision = source.settle(site(f"<ul>{each(old, things[:10])}{each(new, things[10:])}</ul>"))
+    assert decision.records == only(things, "name", "a", "b")

@@ -183,3 +183,9 @@ def test_an_error_in_the_place_of_a_new_entry_holds_the_list_though_no_record_is
     error = '<article class="alert alert-danger"><p>An error occurred</p></article>'
     decision = Watched(CARD_WRAPPER, cards(OLD)).check(catalogue(each(CARD, OLD) + error))
     assert decision.outcome is Outcome.UNAVAILABLE
+
+
+def test_a_page_that_stops_before_its_first_record_is_no_empty_list():
+    good = table(OLD).split("<aside>")[0] + "<footer>Closed on Mondays</footer></body></html>"
+    cut = good[: good.index("<tbody>")] + "<tbody></body></html>"
+    assert not Watched(TABLE_WRAPPER, good, allow_empty=True).check(cut).outcome.publishes

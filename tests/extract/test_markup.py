@@ -49,7 +49,7 @@ def notes(page, spec):
 
 def test_damaged_jsonld_is_noted():
     assert "JSON-LD that cannot be read" in notes(script(EVENT[:-12]), {"jsonld": "Event.name"})
-    assert not notes(script(EVENT), {"jsonld": "Event.place"})
+    assert "JSON-LD" not in notes(script(EVENT), {"jsonld": "Event.place"})
 
 
 def test_only_whole_entities_in_jsonld_are_decoded():

@@ -34,11 +34,11 @@ def cut_short(check: Comparison) -> Iterator[Verdict]:
     if check.now.followed or not check.is_in_place:
         return
     unclosed = check.before.page.closed and not check.now.page.closed
-    if (unclosed and check.found.documents[0].is_whole_page) or _lost_end(check):
+    if (unclosed and check.found.documents[0].is_whole_page) or has_lost_end(check):
         yield wrong_page("The page stops inside its records, and its usual end is missing.")
 
 
-def _lost_end(check: Comparison) -> bool:
+def has_lost_end(check: Comparison) -> bool:
     """Whether the usual last text is missing and elements are open, whatever tags end it."""
     if not (check.before.followed and check.good):
         return False
@@ -57,7 +57,7 @@ def stand_ins(check: Comparison) -> Iterator[Verdict]:
         if found and not any(_is_stand_in(value, typed=typed) for value in usual):
             signal = wrong_page if check.proven else broken
             yield signal(f"`{name}` holds {quote(found[0])}, a placeholder for a value to come.")
-    for item in (*unfilled_items(check), *_items_without_record(check)) if check.proven else ():
+    for item in (*unfilled_items(check), *items_without_record(check)) if check.proven else ():
         texts = (text for text in item.tree.texts(item) if _is_stand_in(text, typed=False))
         text = next((each for each in texts if each not in check.good_texts), "")
         # A whole page has spinners for other things too, and a redesign brings new ones.
@@ -70,7 +70,7 @@ def stand_ins(check: Comparison) -> Iterator[Verdict]:
         yield wrong_page(f"{check.now.blanks} of the list's entries are still empty.")
 
 
-def _items_without_record(check: Comparison) -> list[Node]:
+def items_without_record(check: Comparison) -> list[Node]:
     """Those on the first page, if records have gone that they could stand for."""
     found = check.found
     document, item = found.documents[0], found.wrapper.item

@@ -7,6 +7,7 @@ from sentinel.detect.absence.no_data import SHORT_MESSAGE
 from sentinel.detect.comparison import Comparison
 from sentinel.detect.movement import SECTION, new_sections, page_changes
 from sentinel.detect.phrases import EMPTY, LOADING, NEGATION, reads_as_trouble, share_a_word
+from sentinel.detect.rules.page.completeness import has_lost_end, items_without_record
 from sentinel.detect.rules.page.intent import filtered_out
 from sentinel.detect.rules.page.missed import dropped_records
 from sentinel.extract import Document
@@ -37,7 +38,10 @@ def is_filtered_empty(check: Comparison) -> bool:
     ]
     columns = [column_of(spec, document, entries) for spec in full]
     whole = any(all(value for _, value in row) for row in zip(*columns, strict=True))
-    return whole and _is_usual_section(check, entries) and not any(dropped_records(check))
+    if not (whole and _is_usual_section(check, entries)):
+        return False
+    # An entry that meets the filter and gives no record is a placeholder, or in other markup.
+    return not (items_without_record(check) or has_lost_end(check) or any(dropped_records(check)))
 
 
 def _is_usual_section(check: Comparison, entries: list[Node]) -> bool:
@@ -80,7 +84,7 @@ def empty_notice(check: Comparison) -> str | None:
 def is_empty_list(check: Comparison) -> bool:
     """Whether this is the usual page, with nothing still loading and no known record on it."""
     changes = page_changes(check.before.page, check.now.page)
-    if not all(map(check.moves, changes)) or any(dropped_records(check)):
+    if not all(map(check.moves, changes)) or any(dropped_records(check)) or has_lost_end(check):
         return False
     document, good = check.found.documents[0], check.good.documents[0] if check.good else None
     if good and not document.data and check.good_texts and not check.frame_is_kept:
