@@ -29,7 +29,6 @@ _OURS = "FROM pg_stat_database WHERE datname = current_database()"
 FIGURES = {
     "statements": _EXECUTED.format("calls", "^ *(SELECT|INSERT|UPDATE|DELETE|WITH)|^\\s+WITH"),
     "transactions": f"SELECT xact_commit {_OURS}",
-    "ms inside transactions": f"SELECT active_time + idle_in_transaction_time {_OURS}",
     "ms waiting for the store's lock": _EXECUTED.format("total_exec_time", "advisory_xact_lock"),
     "ms numbering the feed": _EXECUTED.format("total_exec_time", "FROM new_changes|counters"),
     "KB of write-ahead log": "SELECT (pg_current_wal_lsn() - '0/0') / 1000",
@@ -52,11 +51,12 @@ def postgres() -> Iterator[tuple[Postgres, int]]:
 
 def idle(both: Sequence[Installation], server: int) -> None:
     """Prints the share of one core that each takes with nothing due."""
-    # Twice, since a check that was under way sets its own due time.
-    for _ in range(2):
-        for each in both:
+    for each in both:
+        # A check that was under way sets its own due time.
+        while each.count("SELECT count(lease) + count(DISTINCT due_at) FROM sources") > 1:
             each.put_off_all()
-        time.sleep(IDLE_SECONDS / 6)
+            time.sleep(0.2)
+    time.sleep(IDLE_SECONDS / 6)
     first, server_cpu = [each.read() for each in both], cpu_of(server)
     time.sleep(IDLE_SECONDS)
     served = (cpu_of(server) - server_cpu) / IDLE_SECONDS
