@@ -93,7 +93,7 @@ def show(path: Path, review_id: int, snapshot: int | None, as_json: bool) -> Non
 @click.option(
     "--incident",
     is_flag=True,
-    help="Also verify and apply the fix on the other sources that share the template.",
+    help="Also verify and apply the fix on the other sources of the template or preset.",
 )
 @snapshot_option
 @json_option
@@ -131,7 +131,7 @@ def accept(path: Path, review_id: int, snapshot: int | None, as_json: bool) -> N
 
 @command.command()
 @id_argument
-@click.option("--incident", is_flag=True, help="Also those on the template that offer the same.")
+@click.option("--incident", is_flag=True, help="Also those of the incident that offer the same.")
 @json_option
 @click.pass_obj
 def reject(path: Path, review_id: int, incident: bool, as_json: bool) -> None:

@@ -105,7 +105,7 @@ def rollback(path: Path, name: str, to: int | None, dry_run: bool, as_json: bool
 @command.command()
 @names_argument
 @tag_option
-@click.option("--check", is_flag=True, help="Write nothing. Print the difference, and exit with 1.")
+@click.option("--check", is_flag=True, help="Only print the difference. Exits with 1 if any.")
 @json_option
 @click.pass_obj
 def sync(

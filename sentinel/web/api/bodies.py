@@ -125,7 +125,7 @@ class Approve(ShownSnapshot):
     wrapper: WrittenWrapper | None = None
     """In place of a candidate."""
     incident: bool = False
-    """Also verify and apply the fix on the other sources of the review's template."""
+    """Also verify and apply the fix on the other sources of the review's template or preset."""
 
     @model_validator(mode="after")
     def _has_one_choice(self) -> Self:
@@ -138,7 +138,7 @@ class Reject(Body):
     """How far a rejection goes."""
 
     incident: bool = False
-    """Also reject the other reviews on the template that offer the same."""
+    """Also reject the other reviews of the template or preset that offer the same."""
 
 
 class Edit(ShownSnapshot):
