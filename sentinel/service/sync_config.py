@@ -177,23 +177,26 @@ def _apply_declaration(
         return True
     if merge.goes_back and merge.wrapper != written:
         warn("config.repair_kept", REPAIR_KEPT.format(source.name))
+    if other_page or not merge.wrapper.selects_like(in_use):
+        source = wrapper_edits.make_current(db, source, in_use, edit.now)
     is_edited = _switch_to_merged(db, source, in_use, merge, edit)
     # Only selectors that a person wrote are trusted on another page. A repair must prove itself
     # there against the baseline.
     if other_page and written.selects_like(merge.wrapper) and not merge.goes_back:
-        baselines.forget(db, source.id)
-        sources.forget_earlier_versions(db, source.id)
+        wrapper_edits.trust_on_other_page(db, source)
     return is_edited or other_page
 
 
 def _merge(db: Connection, source: StoredSource, settings: Source, in_use: Wrapper) -> Merge | None:
-    """None if what was repaired belongs to another format, or to another list on another page."""
+    """None for another format, or for another list on another page if that undoes no repair."""
     before, written = source.declaration, settings.wrapper
     kinds = [each.format.kind for each in (in_use, before.wrapper) if each]
     if written is None or written.format.kind not in kinds:
         return None
     merge = wrapper_edits.merged_with(db, source, in_use, settings)
-    return None if merge.other_records and _is_other_page(before, settings) else merge
+    keeps_repairs = not (merge.goes_back or written.selects_like(merge.wrapper))
+    is_other_list = merge.other_records and _is_other_page(before, settings)
+    return None if is_other_list and not keeps_repairs else merge
 
 
 def _is_other_page(before: Declaration, settings: Source) -> bool:

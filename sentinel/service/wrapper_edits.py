@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from itertools import pairwise
 
@@ -16,6 +17,7 @@ from sentinel.store.schema import Author, StoredSource, StoredVersion
 
 OF_SETTINGS = (Author.CONFIG, Author.API)
 MENDS = (Author.REPAIR, Author.REVIEW, Author.EDIT)
+LAYOUT_IS_BACK = "The page is back in the layout of version {}."
 
 
 def merged_with(db: Connection, source: StoredSource, in_use: Wrapper, settings: Source) -> Merge:
@@ -27,7 +29,7 @@ def merged_with(db: Connection, source: StoredSource, in_use: Wrapper, settings:
         others = {n: spec for n, spec in before.fields.items() if n not in lacking}
         before = replace(before, fields=others)
     has_past = source.wrapper_version != 1 and written not in (before, in_use)
-    repairs = _repairs(wrapper_versions.history(db, source.id)) if has_past else Repairs()
+    repairs = _repairs(wrapper_versions.history(db, source.id), in_use) if has_past else Repairs()
     # Old selectors may be just what a broken source needs, or what its maker has previewed.
     may_go_back = bool(source.trouble and source.trouble.breaks) or not (before or settings.trusted)
     return merge(before or in_use, written, in_use, repairs, may_go_back=may_go_back)
@@ -43,12 +45,44 @@ def switch_to(
     baselines.rewrite(db, source.id, partial(_after_edit, in_use=in_use, edit=edit))
 
 
-def _repairs(history: Sequence[StoredVersion]) -> Repairs:
+def make_current(
+    db: Connection, source: StoredSource, in_use: Wrapper, now: datetime
+) -> StoredSource:
+    """Where an earlier version is in use, add a copy: an edit drops the earlier versions."""
+    number = source.published_version
+    if source.wrapper_version is None or number not in source.earlier_versions:
+        return source
+    why = LAYOUT_IS_BACK.format(number)
+    version = wrapper_versions.add(db, source.id, in_use, Author.REPAIR, (why,), now)
+    earlier = (source.wrapper_version, *(n for n in source.earlier_versions if n != number))
+    sources.switch_wrapper(db, source.id, version, earlier, source.rejected)
+    return source.model_copy(update={"wrapper_version": version, "earlier_versions": earlier})
+
+
+def trust_on_other_page(db: Connection, source: StoredSource) -> None:
+    """Selectors that have just broken must still give values like their old ones."""
+    if source.trouble and source.trouble.breaks:
+        baselines.rewrite(db, source.id, _with_other_records)
+    else:
+        baselines.forget(db, source.id)
+    sources.forget_earlier_versions(db, source.id)
+
+
+def _with_other_records(baseline: Baseline) -> Baseline:
+    return replace(baseline, edit=replace(baseline.edit or Edit(), other_records=True))
+
+
+def _repairs(history: Sequence[StoredVersion], in_use: Wrapper) -> Repairs:
+    # The fix for one page never was the source's wrapper.
+    history = [each for each in history if each.author is not Author.PAGE]
+    rolled_back = max((v.version for v in history if v.author is Author.ROLLBACK), default=0)
     replaced = [
         old.wrapper
         for old, new in pairwise(history)
-        if new.author in MENDS or (old.author, new.author) == (Author.REPAIR, Author.ROLLBACK)
+        if new.author in MENDS or (old.author in MENDS and old.version < rolled_back)
     ]
+    if not (current := history[-1].wrapper).selects_like(in_use):
+        return Repairs([*replaced, current], in_use)
     made = (each.wrapper for each in reversed(history) if each.author not in OF_SETTINGS)
     return Repairs(replaced, next(made, None))
 

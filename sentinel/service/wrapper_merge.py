@@ -16,7 +16,7 @@ class Repairs:
     """What a source's history says of the selectors that are out of date."""
 
     replaced: Sequence[Wrapper] = ()
-    """The versions that a repair, a review or the editor has put an end to."""
+    """The versions that a repair, a person or the return of an earlier layout has ended."""
     newest: Wrapper | None = None
     """The last version that was not made by an edit of the settings."""
 
