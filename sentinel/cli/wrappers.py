@@ -130,6 +130,11 @@ def sync(
             f"No repair is committed yet for {first_of(prepared.broken)}. A new database would "
             "trust the old selectors, so sync again once there is one."
         )
+    if prepared.mixed:
+        warn(
+            f"Some pages of {first_of(prepared.mixed)} were last read with other selectors. "
+            "A file holds only the current ones, so a new database may misread those pages."
+        )
     if check and prepared.behind:
         raise SystemExit(1)
 

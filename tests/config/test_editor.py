@@ -71,3 +71,19 @@ def test_sources_that_are_one_inline_list_keep_their_comments():
     assert result.startswith(text.partition("  { name = 'b'")[0])
     assert result.endswith("}, # two\r\n]\r\n")
     assert tomllib.loads(result)["sources"][1] == {"name": "b", "fields": {"price": {"css": "b"}}}
+
+
+@pytest.mark.parametrize(
+    ("fields", "left"),
+    [
+        ("[sources.fields]\nprice = 'a'\n", ""),
+        ("fields = { price = 'a' }\n", ""),
+        ("fields = {b = 'b', price = 'a'}\n", "b"),
+    ],
+)
+def test_a_table_goes_with_its_last_key(fields, left):
+    editor = TomlText(FIRST + fields)
+    editor.delete(PRICE)
+    editor.delete_if_empty(PRICE[:-1])
+    source = tomllib.loads(str(editor))["sources"][1]
+    assert source == ({"fields": {left: left}} if left else {})

@@ -93,8 +93,10 @@ class TomlText:
                 del self._below[prefix][statement]
 
     def delete_if_empty(self, place: Place) -> None:
-        """A header with nothing below it, and no comment."""
-        is_empty = self.is_table(place) and all(s.place == place for s in self._below[place])
+        """A header with nothing below it, or `{}`, if it has no comment."""
+        is_empty = self._below[place] and all(
+            s.place == place and not s.value.strip("{ }") for s in self._below[place]
+        )
         if is_empty and not self.has_comment(place):
             self.delete(place)
 

@@ -14,6 +14,7 @@ from sentinel.config.toml.editor import TomlText
 from sentinel.config.toml.reader import LINE_END, as_text, parse_toml, read_toml_bytes
 from sentinel.config.toml.saving import encoded_like, replace_files
 from sentinel.model import Wrapper
+from sentinel.service.cut_config import removed_sources
 from sentinel.service.definitions import Definitions
 from sentinel.service.files.placement import Member, write_wrappers
 from sentinel.service.sync_config import wrapper_under
@@ -21,6 +22,7 @@ from sentinel.service.workspace import Refusal, sources_matching
 from sentinel.store import Store, StoreError
 from sentinel.store.db.sqlite import file_of
 from sentinel.store.queries import sources
+from sentinel.store.queries.pages import page_states
 
 
 class Files:
@@ -66,6 +68,8 @@ class Sync:
     """The sources whose selectors it writes."""
     broken: Sequence[str]
     """Those that wait for a repair, so that no selectors are right for them yet."""
+    mixed: Sequence[str]
+    """Those with pages that only another version than the current one reads."""
 
 
 def prepare_sync(path: Path, names: Sequence[str] = (), tags: Sequence[str] = ()) -> Sync:
@@ -73,15 +77,18 @@ def prepare_sync(path: Path, names: Sequence[str] = (), tags: Sequence[str] = ()
     files = Files()
     config = parse_config(files.text(path), path, files.text)
     with closing(_existing_store(config)) as store, store.read() as db:
+        # A file that was cut short would otherwise pass as up to date.
+        removed_sources(db, config)
         chosen = set(sources_matching(db, names, tags) if names or tags else config.sources)
         in_use = _wrappers_in_use(db, config)
         behind = {name: wrapper for name, wrapper in in_use.items() if name in chosen}
         members = _members(db, config, files, in_use, chosen) if behind else {}
         broken = [name for name in sources.with_break(db) if name in chosen]
+        mixed = [name for name in page_states.with_other_versions(db) if name in chosen]
     if behind:
         write_wrappers(list(members.values()), files.editor)
         _verify(files, config, members)
-    return Sync(files, behind, broken)
+    return Sync(files, behind, broken, mixed)
 
 
 def sources_behind(config: Config) -> list[str]:

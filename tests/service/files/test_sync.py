@@ -145,6 +145,10 @@ class TestShared:
         sync(fleet)
         assert self.sources.read_text() == self.plain
 
+    def test_a_file_that_was_emptied_is_not_up_to_date(self, fleet):
+        self.sources.write_text("")
+        assert "gives nothing" in fleet.refusal("wrappers", "sync", "--check")
+
     def test_a_sync_of_some_sources_changes_no_other(self, fleet):
         self.serve(fleet, a=cards, b=cards)
         preset = self.preset.read_text()

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from sentinel.model import Outcome
 from sentinel.store.columns import rows_as
-from sentinel.store.schema import SOURCE_PAGES, StoredPage
+from sentinel.store.schema import SOURCE_PAGES, SOURCES, StoredPage
 
 PageState = Literal["suspect", "unavailable", "unchecked", "ok"]
 """Most urgent first. A review or a repair is the source's, never one page's."""
@@ -38,3 +38,11 @@ def count_by_state(db: Connection, source_id: int) -> dict[str, int]:
     rows = db.execute(query.group_by(_PAGE.outcome))
     counts = {str(outcome or "unchecked"): count for outcome, count in rows}
     return {state: counts.get(state, 0) for state in get_args(PageState)}
+
+
+def with_other_versions(db: Connection) -> list[str]:
+    """The sources with pages whose records come from an earlier version, or from a page's fix."""
+    used = select(_PAGE.source_id, _PAGE.published_version).distinct().subquery()
+    query = select(SOURCES.c.name, SOURCES.c.earlier_versions, used.c.published_version)
+    rows = db.execute(query.join(used, used.c.source_id == SOURCES.c.id).order_by(SOURCES.c.id))
+    return list(dict.fromkeys(name for name, earlier, version in rows if version in earlier))
