@@ -80,8 +80,13 @@ def share_fix(
     if not (state.wrapper and state.baseline and page.good_page):
         return _refused(state, "It has no good records to verify the fix against.")
     # Two lists on one template can look alike, and the fix for one would pass as the other.
-    good_rows = extract_rows(state.baseline.wrapper, page.good_page)
-    if extract_rows(broken, page.good_page) != good_rows:
+    if state.baseline.edit:
+        # No page has shown yet what the edited selectors read.
+        is_alike = broken.selects_like(state.wrapper)
+    else:
+        good_rows = extract_rows(state.baseline.wrapper, page.good_page)
+        is_alike = extract_rows(broken, page.good_page) == good_rows
+    if not is_alike:
         return _refused(state, "Its wrapper reads other data than the one fixed.")
     if not fix.has_fields_of(state.wrapper):
         return _refused(state, "The fix has other fields than this source.")

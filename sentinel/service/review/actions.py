@@ -80,7 +80,8 @@ class Reviewer:
             return Approval(report)
         origin = (report.source, report.wrapper_version, review_id, self._actor)
         repriced = decide.repriced_fields(baseline, decision.baseline)
-        offer = OfferedFix(*origin, baseline.wrapper, fix, None, now() + LONGEST_INCIDENT, repriced)
+        broken = (baseline.edit and case.loaded.state.wrapper) or baseline.wrapper
+        offer = OfferedFix(*origin, broken, fix, None, now() + LONGEST_INCIDENT, repriced)
         return Approval(report, await share_with(self._workspace, self._runner, members, offer))
 
     async def accept(self, review_id: int, shown: int | None = None) -> Report:

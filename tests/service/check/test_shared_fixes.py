@@ -51,3 +51,24 @@ def test_an_answer_for_the_incident_reaches_the_presets_other_hosts(project, che
     reports = project.lines("review", "approve", review["id"], "--incident")
     assert [each["outcome"] for each in reports] == ["repaired"] * 2
     assert project.records("b") == LISTS["b"]
+
+
+def test_an_answer_for_the_incident_replaces_no_field_that_a_source_has_just_added(project):
+    lists = {name: stock.things(8, seed) for seed, name in enumerate("abc", 1)}
+    preset = {"item": ITEM, "fields": columns("name", "sku", "price"), "min_confidence": 1.0}
+
+    def check(order, **added):
+        tables = [project.source(n, item=None, fields=added.get(n), preset="p") for n in lists]
+        project.write(*tables, presets={"p": preset})
+        for name, things in lists.items():
+            project.site.serve(f"/{name}", table(order, things))
+        project.lines("check"), project.lines("check")
+
+    check(ORDER)
+    town, name = ({"extra": css} for css in columns("town", "name").values())
+    check(SWAPPED, a=town, b=town, c=name)
+    (review,) = project.lines("review", "list", "a")
+    reports = project.lines("review", "approve", review["id"], "--incident")
+    assert [each["outcome"] for each in reports].count("repaired") == 2
+    assert [each["extra"] for each in project.records("b")] == [t["town"] for t in lists["b"]]
+    assert project.status("c")["outcome"] == "review"
