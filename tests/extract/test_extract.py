@@ -208,6 +208,7 @@ def test_a_few_unreadable_values_become_null():
         ({"item": "p[a"}, "not closed"),
         ({"item": "p", "fields": {"a": "> b"}}, "already starts at the item"),
         ({"item": ".md:flex"}, "write a colon"),
+        ({"item": "#list\u00a0tr"}, "non-breaking space"),
         ({"item": "p", "fields": {"a": {"atr": "x"}}}, "Did you mean `attr`?"),
         ({"item": "p", "fields": {"a": {"label": "x", "column": "y"}}}, "Keep one"),
         ({"item": "p", "fields": {"a": {"regex": "("}}}, "no regular expression"),

@@ -42,6 +42,7 @@ ITEM_LANGUAGES = {
     "XML": ("an XPath", "/*"),
 }
 HINTS = {
+    "[\u00a0\u200b\u3000]": "It has an invisible or non-breaking space: type it again.",
     r":scope|^\s*[>+~]": "A field's selector already starts at the item: leave that part out. "
     "For a sibling of the item, use `after`.",
     r"\.[\w-]+:(?!nth|not|has|is|first|last|only|where|empty)": "In a class name, write a colon "
