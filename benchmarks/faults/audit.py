@@ -13,14 +13,8 @@ from benchmarks.faults.shelves import Books, Shelf
 from sentinel.extract import Document, extract_rows
 from sentinel.model import Outcome
 from sentinel.store import Store
-from sentinel.store.queries import (
-    baselines,
-    change_feed,
-    records,
-    snapshots,
-    sources,
-    wrapper_versions,
-)
+from sentinel.store.queries import baselines, records, snapshots, sources, wrapper_versions
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.queries.pages import page_records
 from sentinel.store.schema import (
     CHECKS,

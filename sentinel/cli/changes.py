@@ -6,7 +6,7 @@ from sentinel.cli.shared.output import names_argument, print_json, tag_option
 from sentinel.service.output.published import read_changes
 from sentinel.service.output.serialize import change_line
 from sentinel.service.workspace import open_workspace
-from sentinel.store.queries.selection import Selection
+from sentinel.store.queries.overview.selection import Selection
 
 BATCH = 1000
 """Events read in one transaction, so that a long feed takes little memory."""

@@ -29,7 +29,7 @@ from sentinel.service.review.queue import Review, find_review, open_reviews
 from sentinel.service.review.sample_pages import page_of_snapshot, sample_pages
 from sentinel.service.workspace import Workspace, open_workspace, source_named
 from sentinel.store.queries.incidents import members_beside
-from sentinel.store.queries.selection import Selection
+from sentinel.store.queries.overview.selection import Selection
 from sentinel.store.schema import ReviewStatus
 from sentinel.workers.runner import Runner
 

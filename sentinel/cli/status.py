@@ -15,7 +15,7 @@ from sentinel.cli.shared.views import ago, file_is_behind, outcome_cell, remarks
 from sentinel.service.output.published import statuses
 from sentinel.service.output.serialize import status_line
 from sentinel.service.workspace import open_workspace
-from sentinel.store.queries.statuses import Status
+from sentinel.store.queries.overview.statuses import Status
 
 BEHIND = "Its file is behind."
 

@@ -12,7 +12,8 @@ from sentinel.daemon.config_reload import Reloader
 from sentinel.service.output.outbox_delivery import backlogs
 from sentinel.service.workspace import Workspace, now
 from sentinel.store import StoreError
-from sentinel.store.queries import sources, statuses
+from sentinel.store.queries import sources
+from sentinel.store.queries.overview import statuses
 
 LEAST_UNCHANGED = timedelta(days=7)
 """Most pages rest for some days, and each series slows a scrape."""

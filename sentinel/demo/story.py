@@ -12,7 +12,7 @@ from sentinel.model import Outcome, Record, Wrapper
 from sentinel.service.output.published import published, statuses
 from sentinel.service.workspace import source_named
 from sentinel.store.queries import wrapper_versions
-from sentinel.store.queries.statuses import Status
+from sentinel.store.queries.overview.statuses import Status
 
 PATIENCE_SECONDS = 60
 """A step takes a few seconds. This only keeps a failure from hanging."""

@@ -16,13 +16,13 @@ from sentinel.service.wrapper_merge import Merge
 from sentinel.store.queries import (
     actions,
     baselines,
-    feed_keys,
     outbox,
     records,
     reviews,
     sources,
     wrapper_versions,
 )
+from sentinel.store.queries.feed import feed_keys
 from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import ActionKind, Author, Crawl, Declaration, ReviewStatus, StoredSource
 from sentinel.telemetry import warn

@@ -20,7 +20,7 @@ from sentinel.service.remembered_config import load_known_config
 from sentinel.service.sync_config import apply_config
 from sentinel.store import Store, StoreError
 from sentinel.store.queries import outbox, sources
-from sentinel.store.queries.selection import is_pattern
+from sentinel.store.queries.overview.selection import is_pattern
 from sentinel.store.schema import StoredSource
 from sentinel.telemetry import warn
 

@@ -14,7 +14,8 @@ from sentinel.store import migrations
 from sentinel.store.db.backend import LONGEST_WAIT_SECONDS, StoreError
 from sentinel.store.db.engine import Store
 from sentinel.store.db.sqlite import SCHEME, file_of
-from sentinel.store.queries import change_feed, sessions
+from sentinel.store.queries import sessions
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.schema import CHECKS, COUNTERS, FACTS, PAGES, SOURCES, SUBSCRIPTIONS, metadata
 
 MARK = "backup"

@@ -9,7 +9,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, String, case, cast, extract, func, select, true
 
-from sentinel.store.queries.statuses import FILE_IS_BEHIND, IS_BROKEN, IS_PAUSED, LEAST_GRACE
+from sentinel.store.queries.overview.statuses import (
+    FILE_IS_BEHIND,
+    IS_BROKEN,
+    IS_PAUSED,
+    LEAST_GRACE,
+)
 from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus
 
 

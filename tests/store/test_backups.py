@@ -9,7 +9,8 @@ import pytest
 
 from sentinel.store import Store, backup
 from sentinel.store.migrations import VERSION_TABLE
-from sentinel.store.queries import change_feed, records, sources
+from sentinel.store.queries import records, sources
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.schema import metadata
 from tests.support import shop
 from tests.support.postgres import always_write

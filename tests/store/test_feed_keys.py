@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from sqlalchemy import update
 
 from sentinel.store.columns import to_json
-from sentinel.store.queries import change_feed, records
+from sentinel.store.queries import records
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.schema import SOURCES
 from tests.support import shop
 from tests.support.consumer import Consumer

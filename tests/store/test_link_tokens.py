@@ -2,8 +2,8 @@
 
 import pytest
 
-from sentinel.store.queries.change_feed import differences
-from sentinel.store.queries.link_tokens import changing_tokens
+from sentinel.store.queries.feed.change_feed import differences
+from sentinel.store.queries.feed.link_tokens import changing_tokens
 
 
 def events(old, new, key=(), names="ABC"):

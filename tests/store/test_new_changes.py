@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 import pytest
 
 from sentinel.store import Store, backup
-from sentinel.store.queries import change_feed, records, sources
+from sentinel.store.queries import records, sources
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.schema import Declaration
 
 NAMES = ("tea", "coffee", "cocoa")

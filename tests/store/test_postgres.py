@@ -12,7 +12,8 @@ from alembic.config import Config
 from sentinel.model import Page, Snapshot
 from sentinel.store import Store, StoreError, migrations
 from sentinel.store.migrations import VERSION_TABLE
-from sentinel.store.queries import snapshots, sources, statuses
+from sentinel.store.queries import snapshots, sources
+from sentinel.store.queries.overview import statuses
 from sentinel.store.schema import Declaration
 from tests.support import shop
 from tests.support.postgres import PASSWORD, always_write, free_port

@@ -12,7 +12,8 @@ from sentinel.model import Baseline, Field, Page, Snapshot, Trouble, Wrapper
 from sentinel.service.output.published import read_changes
 from sentinel.store import Store, StoreError
 from sentinel.store.migrations import VERSION_TABLE
-from sentinel.store.queries import baselines, change_feed, records, snapshots, sources
+from sentinel.store.queries import baselines, records, snapshots, sources
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.schema import Declaration, metadata
 from tests.support.rows import set_columns
 

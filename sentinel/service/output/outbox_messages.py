@@ -12,7 +12,8 @@ from sentinel.config import Config, wrapper_toml
 from sentinel.config.operations import Channel
 from sentinel.notify import Message, cut
 from sentinel.service.output.serialize import Line, change_line, timestamp
-from sentinel.store.queries import change_feed, outbox, sources, wrapper_versions
+from sentinel.store.queries import outbox, sources, wrapper_versions
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.schema import Author, NoticeKind, StoredNotice, StoredSubscription
 
 # After this, a review that nobody answers no longer hides new breaks of the same template.

@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 from sentinel.errors import SentinelError
 from sentinel.model import Record
 from sentinel.service.workspace import Workspace, now, source_named, sources_matching
-from sentinel.store.queries import change_feed, records, sources, wrapper_versions
+from sentinel.store.queries import records, sources, wrapper_versions
+from sentinel.store.queries.feed import change_feed
+from sentinel.store.queries.overview.selection import Selection, is_pattern
+from sentinel.store.queries.overview.statuses import Filter, Status, in_order, is_overdue, of_source
 from sentinel.store.queries.pages import page_records
 from sentinel.store.queries.pages.page_records import PageRecord
-from sentinel.store.queries.selection import Selection, is_pattern
-from sentinel.store.queries.statuses import Filter, Status, in_order, is_overdue, of_source
 from sentinel.store.schema import StoredChange, StoredSource
 
 START_AGAIN = "Load the records again, and use their cursor."

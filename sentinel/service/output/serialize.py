@@ -11,7 +11,7 @@ from sentinel.service.review.actions import Rejection
 from sentinel.service.review.queue import Review
 from sentinel.service.review.rollback import RollbackPlan
 from sentinel.service.workspace import now
-from sentinel.store.queries.statuses import Status
+from sentinel.store.queries.overview.statuses import Status
 from sentinel.store.schema import (
     StoredAction,
     StoredChange,

@@ -14,8 +14,9 @@ from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Leases
 from sentinel.service.review.case import load_case
 from sentinel.service.workspace import Workspace, now
-from sentinel.store.queries import reviews, sources, statuses
+from sentinel.store.queries import reviews, sources
 from sentinel.store.queries.incidents import Member
+from sentinel.store.queries.overview import statuses
 from sentinel.store.schema import ActionKind, OfferedFix
 from sentinel.workers.runner import Runner
 

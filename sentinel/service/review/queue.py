@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from sentinel.service.workspace import NotFound, Refusal, Workspace, source_named, sources_matching
-from sentinel.store.queries import actions, reviews, snapshots, statuses
+from sentinel.store.queries import actions, reviews, snapshots
 from sentinel.store.queries.incidents import incidents
+from sentinel.store.queries.overview import statuses
+from sentinel.store.queries.overview.selection import Selection
 from sentinel.store.queries.pages import page_states, source_pages
-from sentinel.store.queries.selection import Selection
 from sentinel.store.schema import (
     ActionKind,
     ReviewStatus,

@@ -6,9 +6,11 @@ from sqlalchemy import Connection
 
 from sentinel.service.workspace import Refusal, Workspace, now, source_named
 from sentinel.store import erasure
-from sentinel.store.queries import feed_keys, records, sources, statuses
+from sentinel.store.queries import records, sources
+from sentinel.store.queries.feed import feed_keys
+from sentinel.store.queries.overview import statuses
+from sentinel.store.queries.overview.statuses import Status
 from sentinel.store.queries.pages import page_records, source_pages
-from sentinel.store.queries.statuses import Status
 
 END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
 

@@ -9,8 +9,9 @@ from sentinel.config import Config, untrusted_source
 from sentinel.config.many_pages import PAGE_KEYS
 from sentinel.errors import SentinelError
 from sentinel.service.workspace import Refusal, Workspace, now, source_named
-from sentinel.store.queries import actions, sources, statuses, wrapper_versions
-from sentinel.store.queries.statuses import Status
+from sentinel.store.queries import actions, sources, wrapper_versions
+from sentinel.store.queries.overview import statuses
+from sentinel.store.queries.overview.statuses import Status
 from sentinel.store.schema import ActionKind, Declaration, StoredSource
 
 RIVALS = ({"every", "cron"}, set(PAGE_KEYS))

@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from sentinel.store import migrations
 from sentinel.store.db.backend import Access, Backend, StoreError
 from sentinel.store.db.sqlite import Sqlite, file_of
-from sentinel.store.queries import change_feed
+from sentinel.store.queries.feed import change_feed
 
 
 class Store:

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from sentinel.store.columns import row_as, rows_as
-from sentinel.store.queries.change_feed import newest, take_numbers
+from sentinel.store.queries.feed.change_feed import newest, take_numbers
 from sentinel.store.schema import (
     COUNTERS,
     NOTICES,

@@ -9,8 +9,9 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from sentinel.model import Record
 from sentinel.store.columns import to_json
-from sentinel.store.queries import change_feed, sources
-from sentinel.store.queries.link_tokens import changing_tokens
+from sentinel.store.queries import sources
+from sentinel.store.queries.feed import change_feed
+from sentinel.store.queries.feed.link_tokens import changing_tokens
 from sentinel.store.schema import RECORDS, StoredSource
 
 _OF_SOURCE = RECORDS.c.source_id == bindparam("source")

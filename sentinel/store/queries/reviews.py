@@ -9,7 +9,7 @@ from sqlalchemy import Connection, insert, select
 from sqlalchemy import update as sql_update
 
 from sentinel.store.columns import row_as, rows_as
-from sentinel.store.queries.selection import Selection, is_among
+from sentinel.store.queries.overview.selection import Selection, is_among
 from sentinel.store.schema import REVIEWS, SOURCES, ReviewStatus, StoredReview
 
 LARGEST_ID = 2**31 - 1

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select,
 
 from sentinel.model import Outcome, Trouble, Wrapper
 from sentinel.store.columns import row_as, rows_as
-from sentinel.store.queries.selection import is_among
+from sentinel.store.queries.overview.selection import is_among
 from sentinel.store.queries.template_groups import ask_to_regroup
 from sentinel.store.schema import (
     FACTS,

@@ -10,8 +10,8 @@ from sentinel.errors import SentinelError
 from sentinel.model import Record
 from sentinel.service.output.serialize import Line, change_line, changed_fields
 from sentinel.service.workspace import source_named
-from sentinel.store.queries import change_history
-from sentinel.store.queries.change_history import ChangeFilter
+from sentinel.store.queries.feed import change_history
+from sentinel.store.queries.feed.change_history import ChangeFilter
 from sentinel.store.schema import ChangeKind, StoredChange
 from sentinel.web.api import schemas
 from sentinel.web.api.bodies import NOT_TEXT, Words

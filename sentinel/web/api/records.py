@@ -21,7 +21,7 @@ from sentinel.service.output.published import (
 )
 from sentinel.service.output.serialize import Line, change_line, origin_line, record_lines
 from sentinel.service.workspace import now, source_named
-from sentinel.store.queries.selection import Selection
+from sentinel.store.queries.overview.selection import Selection
 from sentinel.store.schema import StoredSource
 from sentinel.web.api import schemas
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in

@@ -9,7 +9,7 @@ from sentinel.service.output.serialize import rejection_line, review_line
 from sentinel.service.review.preview import on_snapshot
 from sentinel.service.review.queue import load_review, with_source
 from sentinel.store.queries import reviews
-from sentinel.store.queries.selection import Selection
+from sentinel.store.queries.overview.selection import Selection
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.cursors import USUAL_LIMIT, After, Limit, number_in, page_of
 from sentinel.web.api.schemas import Collection

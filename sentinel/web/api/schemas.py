@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from sentinel.model import FieldType, Health, Outcome, Record
+from sentinel.store.queries.overview.statuses import Origin
 from sentinel.store.queries.pages.page_states import PageState
-from sentinel.store.queries.statuses import Origin
 from sentinel.store.schema import ActionKind, Author, ChangeKind, ReviewStatus
 
 T = TypeVar("T")

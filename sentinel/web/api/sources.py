@@ -13,8 +13,9 @@ from sentinel.service.output.serialize import action_line, candidate_line, check
 from sentinel.service.sources import manage, suggestions
 from sentinel.service.sources.delete import delete_source
 from sentinel.service.workspace import now, source_named
-from sentinel.store.queries import actions, check_log, statuses
-from sentinel.store.queries.statuses import Filter, Origin, State
+from sentinel.store.queries import actions, check_log
+from sentinel.store.queries.overview import statuses
+from sentinel.store.queries.overview.statuses import Filter, Origin, State
 from sentinel.web.api import bodies, schemas
 from sentinel.web.api.bodies import Words
 from sentinel.web.api.cursors import LARGEST_BIG_ID, USUAL_LIMIT, After, Limit, number_in, page_of

@@ -15,8 +15,8 @@ from sentinel.service.output.serialize import changed_fields
 from sentinel.service.output.wording import as_text
 from sentinel.service.review.queue import count_incidents
 from sentinel.service.workspace import now, source_named
-from sentinel.store.queries import change_feed, change_history
-from sentinel.store.queries.change_history import ChangeFilter
+from sentinel.store.queries.feed import change_feed, change_history
+from sentinel.store.queries.feed.change_history import ChangeFilter
 from sentinel.store.schema import ChangeKind, StoredChange
 from sentinel.web.api.bodies import Words
 from sentinel.web.api.changes import Address, key_in

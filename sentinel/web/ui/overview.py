@@ -11,10 +11,11 @@ from sqlalchemy import Connection
 
 from sentinel.service.review.queue import Review, load_review
 from sentinel.service.workspace import now
-from sentinel.store.queries import check_log, standings
+from sentinel.store.queries import check_log
 from sentinel.store.queries.incidents import Waiting, incidents
-from sentinel.store.queries.standings import BROKEN, STALE, URGENCY, Order, Standing
-from sentinel.store.queries.statuses import Filter
+from sentinel.store.queries.overview import standings
+from sentinel.store.queries.overview.standings import BROKEN, STALE, URGENCY, Order, Standing
+from sentinel.store.queries.overview.statuses import Filter
 from sentinel.web.api.bodies import Words
 from sentinel.web.context import Running
 from sentinel.web.rendering import render

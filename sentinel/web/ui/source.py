@@ -15,8 +15,10 @@ from sentinel.service.review.queue import count_incidents
 from sentinel.service.review.rollback import load_history
 from sentinel.service.review.timeline import load_timeline
 from sentinel.service.workspace import Refusal, Workspace, now
-from sentinel.store.queries import change_history, check_log, standings
-from sentinel.store.queries.change_history import ChangeFilter
+from sentinel.store.queries import check_log
+from sentinel.store.queries.feed import change_history
+from sentinel.store.queries.feed.change_history import ChangeFilter
+from sentinel.store.queries.overview import standings
 from sentinel.store.queries.pages import page_states
 from sentinel.store.queries.pages.page_states import PageState
 from sentinel.store.schema import StoredPage

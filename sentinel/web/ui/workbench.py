@@ -12,9 +12,10 @@ from sentinel.errors import SentinelError, WrapperError
 from sentinel.model import Outcome, Wrapper
 from sentinel.service.review.queue import Review, count_incidents, load_review, newest_snapshot
 from sentinel.service.workspace import source_named
-from sentinel.store.queries import check_log, snapshots, statuses
+from sentinel.store.queries import check_log, snapshots
 from sentinel.store.queries.incidents import members_beside
-from sentinel.store.queries.statuses import Status
+from sentinel.store.queries.overview import statuses
+from sentinel.store.queries.overview.statuses import Status
 from sentinel.store.schema import ReviewStatus
 from sentinel.web.api.bodies import OnSnapshot, Pointers, SnapshotQuery, refuse_broken_text
 from sentinel.web.api.wrappers import wrapper_in_query

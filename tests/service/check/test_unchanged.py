@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from sentinel.service.workspace import now
-from sentinel.store.queries import statuses
+from sentinel.store.queries.overview import statuses
 from tests.support import catalogue, shop
 
 

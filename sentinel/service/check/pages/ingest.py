@@ -30,7 +30,8 @@ from sentinel.service.check.pages.save import counted, crawl_of, save_batch
 from sentinel.service.check.save_outcome import Report
 from sentinel.service.leases import Lease
 from sentinel.service.workspace import Refusal, now
-from sentinel.store.queries import snapshots, sources, statuses
+from sentinel.store.queries import snapshots, sources
+from sentinel.store.queries.overview import statuses
 from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import StoredPage, StoredSource
 from sentinel.telemetry import Metrics

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, tuple_
 
 from sentinel.model import Record
 from sentinel.store.columns import to_json
-from sentinel.store.queries import change_feed, records
+from sentinel.store.queries import records
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.schema import PAGE_RECORDS, SOURCE_PAGES, StoredPage
 
 ROWS_AT_ONCE = 1000

@@ -5,7 +5,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from sentinel.store.queries import change_feed, records, sources
+from sentinel.store.queries import records, sources
+from sentinel.store.queries.feed import change_feed
 from sentinel.store.queries.pages import page_records, source_pages
 from sentinel.store.schema import CHANGES, StoredSource
 

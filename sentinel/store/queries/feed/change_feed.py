@@ -15,8 +15,8 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from sentinel.model import Record, hashable
 from sentinel.store.columns import rows_as
-from sentinel.store.queries.link_tokens import Token, without
-from sentinel.store.queries.selection import Selection, is_among, is_pattern
+from sentinel.store.queries.feed.link_tokens import Token, without
+from sentinel.store.queries.overview.selection import Selection, is_among, is_pattern
 from sentinel.store.schema import CHANGES, COUNTERS, NEW_CHANGES, SOURCES, ChangeKind, StoredChange
 
 T = TypeVar("T")

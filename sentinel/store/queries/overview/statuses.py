@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, String, case, cast, ex
 
 from sentinel.model import Outcome
 from sentinel.store.columns import has_word
-from sentinel.store.queries.selection import is_among
+from sentinel.store.queries.overview.selection import is_among
 from sentinel.store.schema import REVIEWS, SOURCES, Crawl, ReviewStatus
 
 State = Literal["review", "suspect", "unavailable", "repaired", "unchecked", "ok", "paused"]

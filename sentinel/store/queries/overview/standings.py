@@ -9,8 +9,8 @@ from typing import Any, Literal, get_args
 from sqlalchemy import ColumnElement, Connection, String, case, cast, func, select
 
 from sentinel.store.columns import row_as
-from sentinel.store.queries import statuses
-from sentinel.store.queries.statuses import Filter, Status
+from sentinel.store.queries.overview import statuses
+from sentinel.store.queries.overview.statuses import Filter, Status
 from sentinel.store.schema import ACTIONS, SOURCES, ActionKind, StoredAction
 
 Standing = Literal[

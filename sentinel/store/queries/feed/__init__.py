@@ -1,0 +1,1 @@
+"""The change feed: what counts as a change, and how events are numbered and read."""

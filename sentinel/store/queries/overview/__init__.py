@@ -1,0 +1,1 @@
+"""The queries that read, filter and count all sources at once."""
