@@ -185,6 +185,14 @@ def test_an_error_in_the_place_of_a_new_entry_holds_the_list_though_no_record_is
     assert decision.outcome is Outcome.UNAVAILABLE
 
 
+def test_an_error_behind_the_entries_that_a_filter_leaves_out_holds_the_list():
+    sold = each(CARD.replace('class="', 'class="sold ', 1), NEW)
+    wrapper = CARD_WRAPPER | {"item": CARD_WRAPPER["item"] + ":not(.sold)"}
+    source = Watched(wrapper, catalogue(each(CARD, OLD[:9]) + sold + each(CARD, OLD[9:])))
+    decision = source.check(catalogue(each(CARD, OLD[:9]) + sold + '<p class="error">Voi ei!</p>'))
+    assert decision.reasons[0] == 'The list is incomplete: the page says "Voi ei!".'
+
+
 def test_a_page_that_stops_before_its_first_record_is_no_empty_list():
     good = table(OLD).split("<aside>")[0] + "<footer>Closed on Mondays</footer></body></html>"
     cut = good[: good.index("<tbody>")] + "<tbody></body></html>"

@@ -1,5 +1,6 @@
 """What stands around a list: the heading above, the entries between, the notes beside it."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -18,7 +19,9 @@ LONGEST_NOTE = 200
 REACH = 8
 """How many elements on each side are looked at, at each level."""
 NOTE_LEVELS = 4
-MOST_NOTES = 16
+FAR_END = 2
+MOST_NOTES = 12
+"""On each side."""
 MOST_SECTIONS = 8
 
 
@@ -95,19 +98,30 @@ class Surroundings:
 
     def notes(self) -> list[Note]:
         """Each short element just before or after the list."""
-        found: dict[int, Note] = {}
-        for item, before in ((self._items[0], True), (self._items[-1], False)):
-            # What stands directly in the body, such as a banner, is about the whole site.
-            levels = self._levels(item)
-            for level in levels[: max(2, min(NOTE_LEVELS, len(levels) - 1))]:
-                for other in self._others(level, before=before):
-                    if other.tag not in ASIDES and _is_short(other) and not is_hidden(other):
-                        login = other.css_first('input[type="password"]') is not None
-                        as_entry = level is levels[0] and other.tag == level.tag
-                        found[other.mem_id] = Note(
-                            name_of(other), text_of(other), not before, login, as_entry
-                        )
-        return list(dict.fromkeys(found.values()))[:MOST_NOTES]
+        sides = (
+            self._notes_beside(self._items[0], before=True),
+            self._notes_beside(self._items[-1]),
+        )
+        return [note for side in sides for note in list(dict.fromkeys(side))[:MOST_NOTES]]
+
+    def _notes_beside(self, item: LexborNode, *, before: bool = False) -> Iterator[Note]:
+        # What stands directly in the body, such as a banner, is about the whole site.
+        levels = self._levels(item)
+        for level in levels[: max(2, min(NOTE_LEVELS, len(levels) - 1))]:
+            look = self._near_and_far if level is levels[0] else self._others
+            for other in look(level, before=before):
+                if other.tag not in ASIDES and _is_short(other) and not is_hidden(other):
+                    login = other.css_first('input[type="password"]') is not None
+                    as_entry = level is levels[0] and other.tag == level.tag
+                    yield Note(name_of(other), text_of(other), not before, login, as_entry)
+
+    def _near_and_far(self, entry: LexborNode, *, before: bool) -> Iterator[LexborNode]:
+        """The list may end far from its last item, behind the entries that a filter leaves out."""
+        others = siblings(entry, before=before, without=self._counts)
+        near = list(islice(others, REACH))
+        if near and near[-1].tag == entry.tag:
+            near += deque(others, maxlen=FAR_END)
+        return iter(near)
 
 
 def is_followed(nodes: Sequence[LexborNode]) -> bool:
