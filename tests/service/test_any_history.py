@@ -42,6 +42,7 @@ class History:
         self.layout, self.is_down = stock.ORDER, False
         self.has_unchecked_selector = False
         self.unsynced = None
+        self.pull_request = (None, None)
         self.consumer, self.cursor = Consumer(), ""
         urls = self.serve()
         where = {"urls": urls} if pages > 1 else {"url": urls[0]}
@@ -147,6 +148,24 @@ class History:
         assert all(after[key] == before[key] for key in ("wrapper_version", "review", "outcome"))
         self.unsynced = text
 
+    def open_pull_request(self):
+        text = self.project.config.read_text()
+        prepare_sync(self.project.config).files.save()
+        self.pull_request = (text, self.project.config.read_text())
+        self.project.config.write_text(text)
+
+    def merge_pull_request(self):
+        base, synced = self.pull_request
+        if base == self.project.config.read_text():
+            self.project.config.write_text(synced)
+            self.unsynced = base
+            self.reload()
+
+    def checked_redesign(self):
+        self.redesign()
+        self.check()
+        self.check()
+
     def revert(self):
         if self.unsynced:
             self.project.config.write_text(self.unsynced)
@@ -176,13 +195,16 @@ class History:
 
 
 WEIGHTS = {
-    History.check: 6,
+    History.check: 4,
     History.churn: 3,
     History.redesign: 3,
     History.outage: 1,
     History.edit: 5,
     History.sync: 2,
-    History.revert: 1,
+    History.revert: 2,
+    History.open_pull_request: 2,
+    History.merge_pull_request: 2,
+    History.checked_redesign: 3,
     History.answer: 3,
     History.use_editor: 1,
     History.roll_back: 1,

@@ -27,19 +27,6 @@ def assert_right(project, things=THINGS):
     assert project.records() == things
 
 
-@pytest.fixture
-def checked(project):
-    edit(project)
-    project.check(table())
-    return project
-
-
-@pytest.fixture
-def swapped(checked):
-    assert checked.check(table(SWAPPED), times=2)["outcome"] == "repaired"
-    return checked
-
-
 class TestWhenTheOldLayoutIsBack:
     def test_a_sync_of_the_repair_is_not_trusted(self, swapped):
         synced = unmerged_sync(swapped)

@@ -20,19 +20,6 @@ def current(project):
 
 
 @pytest.fixture
-def checked(project):
-    edit(project)
-    project.check(table())
-    return project
-
-
-@pytest.fixture
-def swapped(checked):
-    assert checked.check(table(SWAPPED), times=2)["outcome"] == "repaired"
-    return checked
-
-
-@pytest.fixture
 def redesigned(checked):
     assert checked.check(cards(), times=2)["outcome"] == "repaired"
     return checked
