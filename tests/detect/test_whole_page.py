@@ -186,7 +186,7 @@ def test_an_error_in_the_place_of_a_new_entry_holds_the_list_though_no_record_is
 
 
 def test_an_error_behind_the_entries_that_a_filter_leaves_out_holds_the_list():
-    sold = each(CARD.replace('class="', 'class="sold ', 1), NEW)
+    sold = each(CARD.replace('class="', 'class="sold ', 1), tools(12, seed=3))
     wrapper = CARD_WRAPPER | {"item": CARD_WRAPPER["item"] + ":not(.sold)"}
     source = Watched(wrapper, catalogue(each(CARD, OLD[:9]) + sold + each(CARD, OLD[9:])))
     decision = source.check(catalogue(each(CARD, OLD[:9]) + sold + '<p class="error">Voi ei!</p>'))
