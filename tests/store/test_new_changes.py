@@ -9,9 +9,11 @@ import pytest
 from sentinel.store import Store, backup
 from sentinel.store.queries import records, sources
 from sentinel.store.queries.feed import change_feed
+from sentinel.store.queries.overview.selection import Selection
 from sentinel.store.schema import Declaration
 
 NAMES = ("tea", "coffee", "cocoa")
+TEA = Selection(("tea",))
 
 
 @pytest.fixture
@@ -67,7 +69,7 @@ def test_records_and_their_cursor_agree_while_others_write_and_number(store, url
                 with own.write_rows() as db:
                     publish(db, name, count)
                 with own.read_with_feed("tea") as db:
-                    events = change_feed.between(db, 0, change_feed.newest(db), 1, 100)
+                    events = change_feed.between(db, 0, change_feed.newest(db), TEA, 100)
                     assert [event.record for _, event in events] == records.load(db, 1)
 
     with ThreadPoolExecutor(len(NAMES)) as pool:
