@@ -219,3 +219,35 @@ def test_new_markup_is_not_learned_from_a_record_in_which_two_fields_have_one_va
     source = Watched(wrapper, site(f"<ul>{each(old, things)}</ul>"))
     decision = source.settle(site(f"<ul>{each(old, things[:10])}{each(new, things[10:])}</ul>"))
     assert decision.records == only(things, "name", "a", "b")
+
+
+def test_a_wanted_entry_in_a_design_that_only_unwanted_ones_had_is_not_dropped():
+    def entries(things, stock, prefix=""):
+        cells = f'<p class="{prefix}name">{{name}}</p><p class="{prefix}cost">{{price}}</p>'
+        return each(f'<article data-stock="{stock}">{cells}</article>', things)
+
+    wrapper = {"item": '[data-stock="in"]', "fields": {"name": ".name", "price": ".cost"}}
+    page = entries(OLD, "in") + entries(NEW[:2], "out", "new-")
+    decision = Watched(wrapper, site(page)).check(site(page + entries(NEW[2:3], "in", "new-")))
+    assert decision.reasons[0].startswith("No field has a value in an entry that shows")
+
+
+@pytest.mark.parametrize(("css", "is_flawed"), [("p:nth-child(3)", True), ("p.hint", False)])
+def test_a_repair_does_not_find_an_optional_field_only_where_a_badge_has_moved_it(css, is_flawed):
+    def page(tag, note):
+        parts = [("<i>New</i>", "Gift wrap"), ("", "Made by hand"), *[("", "")] * 4]
+        return site(
+            "".join(
+                f"<{tag}>{badge}<h3>{thing['name']}</h3>{text and note.format(text)}</{tag}>"
+                for thing, (badge, text) in zip(OLD, parts, strict=False)
+            )
+        )
+
+    old = {"item": "article", "fields": {"name": "h3", "note": ".note"}}
+    source = Watched(old, page("article", '<p class="note">{}</p>').replace("Made by hand", ""))
+    new = Inspection(source.state, snapshot(page("section", '<p class="hint">{}</p>')))
+    found = new.extract(parse_wrapper({"item": "section", "fields": {"name": "h3", "note": css}}))
+    faults = faults_of_candidate(new, found)
+    assert (
+        '`note` has no value in a record that shows "Made by hand".' in str(faults)
+    ) == is_flawed

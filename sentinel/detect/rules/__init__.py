@@ -60,6 +60,8 @@ FLAWS: tuple[Rule, ...] = (
     quantities.shuffled_values,
     missed.dropped_records,
     missed.missed_entries,
+    missed.unread_entries,
+    missed.missed_values,
     intent.narrowed_item,
 )
 """In the order in which their reasons help a reader."""

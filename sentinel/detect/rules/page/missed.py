@@ -20,6 +20,7 @@ from sentinel.model import Row, Verdict
 from sentinel.sampling import evenly
 
 MOST_SOUGHT = 24
+MOST_RECORDS_READ = 100
 ENTRY_LEVELS = 4
 """How far above its name the rest of a record may be."""
 SHORTEST_NAME = 3
@@ -128,6 +129,47 @@ def missed_entries(check: Comparison) -> Iterator[Verdict]:
         yield broken(
             f"`item` misses {len(missed)} of the list's entries, such as {quote(first.text)}."
         )
+
+
+def unread_entries(check: Comparison) -> Iterator[Verdict]:
+    """Entries that `item` matches and no field does, as when a new design reaches a few."""
+    if (unread := _unread(check.found)) and check.good and not _unread(check.good):
+        yield broken(f"No field has a value in an entry that shows {quote(unread[0].text)}.")
+
+
+def _unread(found: Extraction) -> list[Node]:
+    blanks = found.items_without_record() if found.rows else []
+    if not blanks:
+        return []
+    items = found.documents[0].matches(found.wrapper.item)
+    ids = {node.mem_id for node in blanks}
+    # Header rows are told apart without the cost of the page's tree.
+    builds = {child_tags(node) for node in evenly(items, MOST_SOUGHT) if node.mem_id not in ids}
+    if builds.isdisjoint(map(child_tags, blanks)):
+        return []
+    return [node for node in twins(found) if node.tree.sources[node.index].mem_id in ids]
+
+
+def missed_values(check: Comparison) -> Iterator[Verdict]:
+    """A candidate's field that counts its position, and so misses values in its own markup."""
+    found = check.found
+    for name, spec in found.wrapper.fields.items() if not check.proven else ():
+        if check.new[name].fill in (0, 1) or ":nth-" not in (spec.css or "") or spec.regex:
+            continue
+        named = {path for path in check.now.fields[name].paths if "." in path.rpartition(" ")[2]}
+        records = evenly(found.located(0), MOST_RECORDS_READ) if named else []
+        alike = [(nodes, _nodes_at(item, named)) for item, nodes in records]
+        # Markup that a record has twice says nothing of which one is the field.
+        if all(len(each) <= 1 for _, each in alike):
+            spare = (n for nodes, each in alike for n in each if n not in nodes.values())
+            for node in islice(spare, 1):
+                yield broken(f"`{name}` has no value in a record that shows {quote(node.text)}.")
+
+
+def _nodes_at(item: Node, paths: set[str]) -> list[Node]:
+    sources = item.tree.sources
+    shown = (node for node in item.descendants() if node.text)
+    return [node for node in shown if path_of(sources[node.index], sources[item.index]) in paths]
 
 
 def _skipped_entries(found: Extraction) -> set[Node]:
