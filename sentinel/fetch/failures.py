@@ -13,12 +13,13 @@ import httpx
 
 from sentinel.errors import SentinelError
 
+MOVED = " If the page has moved, change `url`, or the list that has its address."
 STATUS_HINTS = {
     401: " The page needs a login.",
     403: " The site may be blocking this client.",
-    404: " If the page has moved, change `url`.",
+    404: MOVED,
     407: " Check the user and password of the proxy.",
-    410: " If the page has moved, change `url`.",
+    410: MOVED,
     429: " Check less often, or raise `host_delay`.",
 }
 MALFORMED_HEADER = re.compile(r"""illegal header line: (?:bytearray\()?b['"]([^:='"]{0,60})""")
