@@ -200,8 +200,11 @@ class Audit:
             yield from self._flaws_of_pages(db, source, published)
         elif name in self._published:
             version, snapshot_id = self._published[name]
-            if source.published_version != version or source.wrapper_version != version:
+            # The two differ when an earlier layout is back, as the keys of JSON come back.
+            if source.wrapper_version != max(authors):
                 yield "its wrapper version is not that of its last repair"
+            if source.published_version != version:
+                yield "its records' version is not that of their check"
             if baselines.good_snapshot(db, source.id) != snapshot_id:
                 yield "its baseline is not that of its records"
             if self._found(db, source, version, snapshot_id) != published.get(None):

@@ -102,7 +102,10 @@ class _Run:
                 if number % length == place * length // len(faults):
                     fault()
                     self.audit.figures.update(filter(None, [name]))
+            known = set(self.audit.problems)
             self._kill_one()
+            for problem in set(self.audit.problems) - known:
+                self._say(problem)
             found = f"{self.audit.figures['checks']} checks, {len(self.audit.problems)} problems"
             self._say(f"kill {number + 1}: {found} so far")
 
