@@ -2,7 +2,8 @@
 
     python -m tests.release.make_store PATH/TO/sentinel tests/release/format_N
 
-Run it once for each store format. `format_1` is by 19767df, and is never made again.
+Run it once for each store format, and never again. `format_1` is by 19767df, at migration 0001, and
+`format_2` is at migration 0007.
 """
 
 import json
@@ -24,12 +25,16 @@ from tests.support.receiver import SECRET, Receiver
 from tests.support.site import Site
 
 EVENTS = ["incidents", "repairs", "changes"]
+# 19767df saw through a wrong declaration. Later releases must be told the encoding.
+SOURCES = pages.SOURCES | {
+    name: pages.SOURCES[name] | {"encoding": true} for name, (true, _) in pages.ENCODINGS.items()
+}
 # Ports are in variables, so that the config's digests hold on any port.
 CONFIG = {
     "public_url": "http://sentinel.test",
     "defaults": {"host_delay": "0s", "proxy": "${SHOP_PROXY}"},
     "notify": [{"name": "hook", "webhook": "${HOOK}", "secret": SECRET, "events": EVENTS}],
-    "sources": [{"name": n, "url": f"{pages.HOST}/{n}", **s} for n, s in pages.SOURCES.items()],
+    "sources": [{"name": n, "url": f"{pages.HOST}/{n}", **s} for n, s in SOURCES.items()],
 }
 QUESTIONS = [
     "status",

@@ -158,6 +158,7 @@ def test_the_waiting_notices_are_delivered_once(release, project, receiver):
     assert set(release["refused"]) <= {post.headers["webhook-id"] for post in receiver.posts}
 
 
+@pytest.mark.parametrize("folder", FORMATS[:1], ids=["format_1"])
 @pytest.mark.parametrize(
     ("content_type", "is_ok"),
     [("text/html; charset=utf-8", False), ("text/html;charset=UTF-8", True)],

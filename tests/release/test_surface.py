@@ -29,6 +29,7 @@ def test_every_config_key_is_still_accepted(project):
     shutil.copy(HERE / "every_key.toml", project.config)
     trustme.CA().cert_pem.write_to_path(project.folder / "ca.pem")
     (project.folder / "examples.txt").write_text("Tea\nCoffee\n")
+    (project.folder / "urls.txt").write_text("http://shop.test/prices.xlsx\n")
     result = project.run("validate")
     assert result.exit_code == 0, result.output
 
