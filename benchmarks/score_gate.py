@@ -31,7 +31,7 @@ REACHED = [
     ("formats, read", RIGHT, 13),
     ("formats, keep", RIGHT, 6),
     ("formats, no_data", RIGHT, 3),
-    ("formats, repair", RIGHT, 10),
+    ("formats, repair", RIGHT, 11),
     ("sites, redesigned", RIGHT, 5),
     ("sites, half and then all", RIGHT, 5),
     ("timelines", RIGHT, 482),
