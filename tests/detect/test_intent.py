@@ -251,3 +251,27 @@ def test_a_repair_does_not_find_an_optional_field_only_where_a_badge_has_moved_i
     assert (
         '`note` has no value in a record that shows "Made by hand".' in str(faults)
     ) == is_flawed
+
+
+def test_a_repair_does_not_get_past_a_badge_by_leaving_its_entry_out():
+    badged = CARD.replace('"tool"', '"tool featured"').replace("</a>", "</a> <mark>New</mark>")
+    page = Inspection(
+        Watched(CARD_WRAPPER, cards(OLD)).state,
+        snapshot(cards(OLD).replace("</section>", each(badged, NEW[:1]) + "</section>")),
+    )
+    narrower = parse_wrapper({**CARD_WRAPPER, "item": "article.tool:not(.featured)"})
+    assert "leaves out an entry" in str(faults_of_candidate(page, page.extract(narrower)))
+
+
+@pytest.mark.parametrize(("css", "is_flawed"), [("p", True), ("p.hint", False)])
+def test_a_repair_does_not_fill_a_missing_value_from_the_next_field(css, is_flawed):
+    def page(tag, name):
+        entry = f'<{tag}><h3>{{name}}</h3><p class="{name}">By hand</p><p class="code">{{sku}}</p>'
+        bare = entry.replace(f'<p class="{name}">By hand</p>', "")
+        return site(each(f"{entry}</{tag}>", OLD[:-1]) + each(f"{bare}</{tag}>", OLD[-1:]))
+
+    fields = {"name": "h3", "note": ".note", "sku": ".code"}
+    source = Watched({"item": "article", "fields": fields}, page("article", "note"))
+    new = Inspection(source.state, snapshot(page("section", "hint")))
+    found = new.extract(parse_wrapper({"item": "section", "fields": fields | {"note": css}}))
+    assert ("`note` and `sku` both take" in str(faults_of_candidate(new, found))) == is_flawed

@@ -62,6 +62,7 @@ FLAWS: tuple[Rule, ...] = (
     missed.missed_entries,
     missed.unread_entries,
     missed.missed_values,
+    missed.borrowed_values,
     intent.narrowed_item,
 )
 """In the order in which their reasons help a reader."""

@@ -15,7 +15,7 @@ from sentinel.extract.context.markup import name_of
 from sentinel.extract.extraction import Extraction
 from sentinel.extract.rows import column_of
 from sentinel.extract.tree import Node
-from sentinel.model import Verdict, Wrapper
+from sentinel.model import Row, Verdict, Wrapper
 
 NOTICEABLE_LOSS = 0.1
 FEW_FIELDS = 2
@@ -54,8 +54,23 @@ def lost_by_narrowing(check: Comparison) -> Iterator[tuple[str, Node]]:
         wider = Extraction(replace(new, item=css), check.found.documents[:1])
         for (node, _), row in zip(wider.located(0), wider.rows, strict=True):
             like = None if node in items else kin.get(_standing(node))
+            if not (like or node in items) and _is_marked_entry(check, node, row):
+                like = next((item for item in items if item.parent is node.parent), None)
             if like and _has_kinds_of(node, like) and 2 * sum(map(bool, row.values())) > len(row):
                 yield css, node
+
+
+def _is_marked_entry(check: Comparison, node: Node, row: Row) -> bool:
+    """Whether only `item` is new, and this is a whole record with a class such as `featured`."""
+    same_fields = check.found.wrapper.fields == check.baseline.wrapper.fields
+    lacking = sum(not row[name] for name in check.names if check.reference[name].fill == 1)
+    # One field may be optional, though the first records all had it.
+    is_whole = lacking <= 1 and sum(map(bool, row.values())) > FEW_FIELDS
+    return same_fields and is_whole and not _is_advertisement(node)
+
+
+def _is_advertisement(node: Node) -> bool:
+    return bool(SUGGESTED.search(" ".join(node.classes).replace("_", " ")))
 
 
 def _without_new_conditions(check: Comparison) -> list[str]:
@@ -141,7 +156,7 @@ def twins(found: Extraction) -> list[Node]:
         for node in document.tree.nodes
         if node.path in paths and node.children and node.text and node not in matched
         if node.parent in parents or items[0].index < node.index < items[-1].index
-        if not SUGGESTED.search(" ".join(node.classes).replace("_", " "))
+        if not _is_advertisement(node)
     ]
     builds = {_build(item): item for item in items} if among else {}
     return [n for n in among if (like := builds.get(_build(n))) and _has_kinds_of(n, like)]

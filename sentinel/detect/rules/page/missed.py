@@ -1,7 +1,7 @@
 """Does the wrapper take all of the list?"""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import combinations, islice, takewhile
 
 from sentinel.detect.comparison import Comparison, inside_records
 from sentinel.detect.filters import without_skipping
@@ -164,6 +164,18 @@ def missed_values(check: Comparison) -> Iterator[Verdict]:
             spare = (n for nodes, each in alike for n in each if n not in nodes.values())
             for node in islice(spare, 1):
                 yield broken(f"`{name}` has no value in a record that shows {quote(node.text)}.")
+
+
+def borrowed_values(check: Comparison) -> Iterator[Verdict]:
+    """A candidate's optional field that falls to another field's element where it is missing."""
+    rows = check.found.rows
+    for one, other in combinations(check.names, 2) if not check.proven else ():
+        same = [row for row in rows if row[one] and row[one] == row[other]]
+        if not 0 < len(same) < len(rows) or any(r[one] == r[other] for r in check.baseline.rows):
+            continue
+        located = (nodes for _, nodes in check.found.located(0))
+        if node := next((at[one] for at in located if at[one] and at[one] is at[other]), None):
+            yield broken(f"`{one}` and `{other}` both take {quote(node.text)} in one record.")
 
 
 def _nodes_at(item: Node, paths: set[str]) -> list[Node]:
