@@ -64,9 +64,13 @@ def has_word(
     if word.isascii() and escaped(word) == word:
         return column.icontains(word, autoescape=True)
     # SQLite knows the cases of ASCII alone, and PostgreSQL those of its locale.
-    cases = ({sign, sign.lower(), sign.upper()} for sign in unicodedata.normalize("NFC", word))
+    word = unicodedata.normalize("NFC", word)
+    cases = ({sign, sign.lower(), sign.upper()} for sign in word)
     spellings = (sorted({*forms, *map(escaped, forms)}) for forms in cases)
-    return column.regexp_match("".join(f"(?:{'|'.join(map(re.escape, s))})" for s in spellings))
+    pattern = "".join(f"(?:{'|'.join(map(re.escape, s))})" for s in spellings)
+    # On SQLite a pattern calls Python for each row, so its plain part rules most out first.
+    plain = max(re.findall("[A-Za-z0-9]*", word), key=len)
+    return column.icontains(plain) & column.regexp_match(pattern)
 
 
 def rows_as(kind: type[M], db: Connection, query: Executable, **values: object) -> list[M]:
