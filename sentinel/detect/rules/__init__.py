@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterator
 
 from sentinel.detect.comparison import Comparison
-from sentinel.detect.rules import fields, keys, lists, meaning, quantities, records, wording
+from sentinel.detect.rules import (
+    fields,
+    keys,
+    lists,
+    meaning,
+    optional_fields,
+    quantities,
+    records,
+    wording,
+)
 from sentinel.detect.rules.page import completeness, identity, intent, missed, sections
 from sentinel.model import Verdict
 
@@ -61,8 +70,8 @@ FLAWS: tuple[Rule, ...] = (
     missed.dropped_records,
     missed.missed_entries,
     missed.unread_entries,
-    missed.missed_values,
-    missed.borrowed_values,
+    optional_fields.missed_values,
+    optional_fields.borrowed_values,
     intent.narrowed_item,
 )
 """In the order in which their reasons help a reader."""

@@ -53,8 +53,10 @@ def lost_by_narrowing(check: Comparison) -> Iterator[tuple[str, Node]]:
     for css in (old.item, *_without_new_conditions(check)):
         wider = Extraction(replace(new, item=css), check.found.documents[:1])
         for (node, _), row in zip(wider.located(0), wider.rows, strict=True):
-            like = None if node in items else kin.get(_standing(node))
-            if not (like or node in items) and _is_marked_entry(check, node, row):
+            if node in items:
+                continue
+            like = kin.get(_standing(node))
+            if not like and _is_marked_entry(check, node, row):
                 like = next((item for item in items if item.parent is node.parent), None)
             if like and _has_kinds_of(node, like) and 2 * sum(map(bool, row.values())) > len(row):
                 yield css, node
